@@ -1,0 +1,310 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The interfaces of lbrcap.ko: a generic netlink family and a perf PMU, both named "lbrcap".
+ *
+ * They only grow. Numbers keep their meaning, and structures gain fields at their end. A client
+ * skips the messages, attributes and flag bits that it doesn't know.
+ *
+ * Generic netlink
+ * ===============
+ *
+ * Every request needs CAP_SYS_ADMIN in the initial user namespace and carries
+ * LBRCAP_GENL_VERSION in its header. An attribute that is unknown, repeated or of the wrong size
+ * fails the request. A failed request changes nothing, and is answered by LBRCAP_MSG_REFUSED and
+ * then the usual NLMSG_ERROR. Replies carry the request's command and sequence number; the
+ * messages that a session streams have sequence number 0. No message is longer than
+ * LBRCAP_MAX_MESSAGE. Attributes in [brackets] are optional.
+ *
+ * LBRCAP_CMD_INFO: describe the module's state. Touches nothing.
+ *	reply:	 RELEASE, SESSIONS, [BRANCH] (the filter that lbrcap has set now),
+ *		 [FOREIGN_CPUS] (only while lbrcap itself isn't using the LBR)
+ *
+ * LBRCAP_CMD_START: attach the sites and start this socket's session. A socket has one session
+ * in its life, and closing the socket ends it. Every probe is live when the reply arrives. Don't
+ * ask for an ACK: it would queue behind the first hits.
+ *	request: SITE (1 to LBRCAP_MAX_SITES times), [FLAGS], [BRANCH], [ROUTE], [DEPTH], [RATE],
+ *		 [COUNT], [BUFFER], [MAXACTIVE], [PIDS], [TIDS], [ANCESTOR], [COMM], [CPUS],
+ *		 [ERRNOS]
+ *	reply:	 [LBR] and [BRANCH] (absent with LBRCAP_F_NO_LBR), BUFFER, MAXACTIVE, SITE_STATES.
+ *		 If BRANCH differs from the request's, LBRCAP_F_MAY_NARROW was used.
+ *
+ * LBRCAP_CMD_STOP: detach this socket's session. There is no reply: the remaining hits follow,
+ * and then LBRCAP_MSG_END. Stopping a session that has ended by itself is no error.
+ *
+ * LBRCAP_CMD_SELFTEST: probe a function of the module's own on every online CPU, and compare
+ * the history with its known path. BRANCH must include "any" or "cond".
+ *	request: ROUTE (not auto), AT, [BRANCH]
+ *	reply:	 LBR, BRANCH, SELFTESTS
+ *
+ * LBRCAP_MSG_REFUSED: REASON, TEXT, [INDEX] (of the site at fault)
+ * LBRCAP_MSG_HITS: HITS. A session's hits arrive in time order. While the socket is full they
+ *	wait in the session's rings, and only a full ring loses them.
+ * LBRCAP_MSG_DETACHED: INDEX, REASON, TEXT. The module has detached one site.
+ * LBRCAP_MSG_END: TOTALS, SITE_TOTALS. The session's last message: it was stopped, has reached
+ *	COUNT or has no site left. Its probes are gone.
+ *
+ * perf
+ * ====
+ *
+ * attr.config1 ("addr") is the address to probe, and attr.config holds the LBRCAP_PERF_* fields.
+ * attr.config2 ("exits") may hold a return probe's exits, as in struct lbrcap_site: up to four
+ * 16-bit offsets from the address, each plus one, starting at bit 0.
+ */
+#ifndef _UAPI_LINUX_LBRCAP_H
+#define _UAPI_LINUX_LBRCAP_H
+
+#include <linux/types.h>
+
+#define LBRCAP_GENL_NAME    "lbrcap"
+#define LBRCAP_GENL_VERSION 1
+
+#define LBRCAP_MAX_MESSAGE   65536
+#define LBRCAP_MAX_SESSIONS  16
+#define LBRCAP_MAX_SITES     1024 /* in a session */
+#define LBRCAP_MAX_PROBES    4096 /* of all sessions and perf events together */
+#define LBRCAP_MAX_EXITS     4
+#define LBRCAP_MAX_IDS	     16 /* in PIDS, and in TIDS */
+#define LBRCAP_MAX_CPUS	     8192
+#define LBRCAP_MAX_ERRNO     4095
+#define LBRCAP_MAX_DEPTH     64
+#define LBRCAP_MAX_STACK     64
+#define LBRCAP_MAX_INSTANCES 262144 /* a session's return sites times its MAXACTIVE */
+#define LBRCAP_MIN_BUFFER    (16 << 10)
+#define LBRCAP_MAX_MEMORY    (1 << 30) /* all rings together; also at most a quarter of RAM */
+#define LBRCAP_NR_ARGS	     6
+#define LBRCAP_COMM_LEN	     16
+#define LBRCAP_DEFAULT_RATE  10000
+
+enum lbrcap_cmd {
+	LBRCAP_CMD_UNSPEC,
+	LBRCAP_CMD_INFO,
+	LBRCAP_CMD_START,
+	LBRCAP_CMD_STOP,
+	LBRCAP_CMD_SELFTEST,
+	LBRCAP_MSG_REFUSED,
+	LBRCAP_MSG_HITS,
+	LBRCAP_MSG_DETACHED,
+	LBRCAP_MSG_END,
+	__LBRCAP_CMD_MAX
+};
+
+/* An array of structures has a fixed stride: further fields will come in a new attribute. */
+enum lbrcap_attr {
+	LBRCAP_A_UNSPEC,
+	LBRCAP_A_SITE,	    /* struct lbrcap_site; its place among the others is its index */
+	LBRCAP_A_FLAGS,	    /* u32, LBRCAP_F_* */
+	LBRCAP_A_BRANCH,    /* u32, PERF_SAMPLE_BRANCH_* types and levels; default ANY | KERNEL */
+	LBRCAP_A_ROUTE,	    /* u32, enum lbrcap_route */
+	LBRCAP_A_DEPTH,	    /* u32, read only this many useful entries; from 1 */
+	LBRCAP_A_RATE,	    /* u32, snapshots a second for each CPU; 0: no limit and no guard */
+	LBRCAP_A_COUNT,	    /* u64, end after this many hits; from 1 */
+	LBRCAP_A_BUFFER,    /* u32, bytes in each CPU's ring; rounded up to a power of two */
+	LBRCAP_A_MAXACTIVE, /* u32, calls in flight for each kretprobe; from 1 */
+	LBRCAP_A_PIDS,	    /* u32[], keep hits of these processes... */
+	LBRCAP_A_TIDS,	    /* u32[], ...or of these threads */
+	LBRCAP_A_ANCESTOR,  /* u32, keep hits of this process's descendants, from their exec */
+	LBRCAP_A_COMM,	    /* string, keep hits of tasks with this name */
+	LBRCAP_A_CPUS,	    /* u8[], keep hits on CPU n if bit n % 8 of byte n / 8 is set */
+	LBRCAP_A_ERRNOS,   /* u16[], with LBRCAP_F_ERRORS: only these errors, as positive numbers */
+	LBRCAP_A_AT,	   /* u32, enum lbrcap_at */
+	LBRCAP_A_RELEASE,  /* string, the module's release */
+	LBRCAP_A_SESSIONS, /* u32 */
+	LBRCAP_A_FOREIGN_CPUS, /* u32, the CPUs on which someone else has the LBR on */
+	LBRCAP_A_LBR,	       /* struct lbrcap_lbr */
+	LBRCAP_A_SITE_STATES,  /* struct lbrcap_site_state[], by index */
+	LBRCAP_A_SELFTESTS,    /* struct lbrcap_selftest[] */
+	LBRCAP_A_REASON,       /* u32, enum lbrcap_reason */
+	LBRCAP_A_TEXT,	       /* string, the reason in words */
+	LBRCAP_A_INDEX,	       /* u32 */
+	LBRCAP_A_HITS,	       /* records that start with struct lbrcap_hit, back to back */
+	LBRCAP_A_TOTALS,       /* struct lbrcap_totals */
+	LBRCAP_A_SITE_TOTALS,  /* struct lbrcap_site_totals[], by index */
+	__LBRCAP_A_MAX
+};
+
+#define LBRCAP_F_ARGS	    (1U << 0) /* add the argument registers; a return has its entry's */
+#define LBRCAP_F_STACK	    (1U << 1) /* add the kernel stack */
+#define LBRCAP_F_NO_LBR	    (1U << 2) /* leave the LBR alone: hits have no branches */
+#define LBRCAP_F_ERRORS	    (1U << 3) /* keep only the returns that fail */
+#define LBRCAP_F_MAY_NARROW (1U << 4) /* use "cond" if "any" would leave under half of the LBR */
+
+/* The way from the probed instruction to the code that freezes the LBR. */
+enum lbrcap_route {
+	LBRCAP_ROUTE_AUTO,
+	LBRCAP_ROUTE_KPROBE,	 /* anywhere; a kretprobe for a return */
+	LBRCAP_ROUTE_FTRACE,	 /* entries only */
+	LBRCAP_ROUTE_BREAKPOINT, /* four addresses in all; a return needs its exits, and has no args
+				  */
+	__LBRCAP_ROUTE_MAX
+};
+
+enum lbrcap_at {
+	LBRCAP_AT_ENTRY,
+	LBRCAP_AT_OFFSET,
+	LBRCAP_AT_RETURN,
+	__LBRCAP_AT_MAX
+};
+
+/* Why a request or a site was refused, or a site detached. The errno is the request's. */
+enum lbrcap_reason {
+	LBRCAP_REASON_NONE,
+	LBRCAP_REASON_FAILED,	   /* any: a call into the kernel failed; see TEXT */
+	LBRCAP_REASON_MALFORMED,   /* EINVAL */
+	LBRCAP_REASON_VERSION,	   /* EPROTONOSUPPORT: another version, or an unknown attribute */
+	LBRCAP_REASON_PERMISSION,  /* EPERM */
+	LBRCAP_REASON_LOCKDOWN,	   /* EPERM */
+	LBRCAP_REASON_STATE,	   /* EALREADY, ENOENT: the socket has a session, or has none */
+	LBRCAP_REASON_LIMIT,	   /* E2BIG, EMFILE, ENOMEM: one of the LBRCAP_MAX_* */
+	LBRCAP_REASON_NO_TASK,	   /* ESRCH */
+	LBRCAP_REASON_NO_LBR,	   /* EOPNOTSUPP: perf has no LBR here */
+	LBRCAP_REASON_UNKNOWN_LBR, /* EOPNOTSUPP: it has one that lbrcap can't read */
+	LBRCAP_REASON_BAD_FILTER,  /* EOPNOTSUPP */
+	LBRCAP_REASON_FILTER_BUSY, /* EBUSY: another lbrcap user has set another filter */
+	LBRCAP_REASON_LBR_BUSY,	   /* EBUSY: another perf event holds the LBR */
+	LBRCAP_REASON_NOT_TEXT,	   /* EFAULT: the address is in no kernel function */
+	LBRCAP_REASON_NOT_ENTRY,   /* EINVAL: a return probe needs a function's entry */
+	LBRCAP_REASON_MID_INSN,	   /* EILSEQ: the address is inside an instruction */
+	LBRCAP_REASON_FORBIDDEN,   /* EINVAL: a probe there isn't safe */
+	LBRCAP_REASON_NO_ROUTE,	   /* EOPNOTSUPP: the route doesn't reach this site, or work here */
+	LBRCAP_REASON_NO_BREAKPOINT, /* ENOSPC: the debug registers are taken */
+	LBRCAP_REASON_UNLOADED,	     /* the site's module has gone */
+	LBRCAP_REASON_OVERLOAD,	     /* the probes took over a quarter of a CPU for two seconds */
+	LBRCAP_REASON_LIVEPATCH,     /* a new live patch may bypass the site's exits */
+	__LBRCAP_REASON_MAX
+};
+
+#define LBRCAP_SITE_RETURN   (1U << 0)
+#define LBRCAP_SITE_OPTIONAL (1U << 1) /* if it is refused, go on; one site has to attach */
+/* The type of the result. Without these, -4095 to -1 in either width is an error. */
+#define LBRCAP_SITE_INT	 (1U << 2)
+#define LBRCAP_SITE_LONG (1U << 3) /* or a pointer */
+
+/*
+ * @exits lets a return probe use breakpoints. It lists every return instruction (or jump to a
+ * return thunk) of the function, and is empty if the function can leave in any other way.
+ */
+struct lbrcap_site {
+	__u64 addr;
+	__u32 flags;
+	__u32 nr_exits;
+	__u64 exits[LBRCAP_MAX_EXITS];
+};
+
+struct lbrcap_site_state {
+	__u8 reason; /* LBRCAP_REASON_NONE if it is attached */
+	__u8 route;
+	__u8 wasted; /* by this route in the self-test */
+	__u8 reserved;
+};
+
+enum lbrcap_lbr_kind {
+	LBRCAP_LBR_INTEL = 1, /* model-specific, in @format */
+	LBRCAP_LBR_INTEL_ARCH,
+	LBRCAP_LBR_AMD_V2,
+};
+
+/* The fields of struct lbrcap_branch that this CPU fills in. */
+#define LBRCAP_CAP_MISPREDICT (1U << 0)
+#define LBRCAP_CAP_CYCLES     (1U << 1)
+#define LBRCAP_CAP_TYPE	      (1U << 2)
+#define LBRCAP_CAP_TSX	      (1U << 3)
+
+struct lbrcap_lbr {
+	__u8 kind;
+	__u8 format;
+	__u16 depth;
+	__u32 caps;
+};
+
+/* Bits without a name here, or without their LBRCAP_CAP_*, may hold anything. */
+#define LBRCAP_BRANCH_MISPREDICTED (1U << 31)
+#define LBRCAP_BRANCH_IN_TX	   (1U << 30)
+#define LBRCAP_BRANCH_ABORT	   (1U << 29)
+#define LBRCAP_BRANCH_TYPE(flags)  (((flags) >> 24) & 0xf)
+
+/* Higher values are other branches: system calls, interrupts and the returns from them. */
+enum lbrcap_branch_type {
+	LBRCAP_TYPE_COND,
+	LBRCAP_TYPE_IND_JUMP,
+	LBRCAP_TYPE_JUMP,
+	LBRCAP_TYPE_IND_CALL,
+	LBRCAP_TYPE_CALL,
+	LBRCAP_TYPE_RETURN,
+};
+
+struct lbrcap_branch {
+	__u64 from; /* all ones where the CPU hides a source in user space */
+	__u64 to;
+	__u16 cycles; /* since the branch before; 0 if unknown */
+	__u16 reserved;
+	__u32 flags;
+};
+
+/* A hit with one of the first three has no branches. */
+#define LBRCAP_HIT_STALE     (1U << 0) /* the LBR was off, frozen or set up by someone else */
+#define LBRCAP_HIT_DISTURBED (1U << 1) /* it moved during the capture */
+#define LBRCAP_HIT_EXHAUSTED (1U << 2) /* the capture path used it all */
+#define LBRCAP_HIT_CUT	     (1U << 3) /* older entries were dropped at an earlier hit or a gap */
+
+/*
+ * At @header_size follow @nr_branches struct lbrcap_branch, newest first; @nr_args __u64; and
+ * @nr_stack __u64, innermost first. The next record starts at @size, a multiple of 8.
+ */
+struct lbrcap_hit {
+	__u16 size;
+	__u16 header_size;
+	__u16 site; /* its index */
+	__u16 flags;
+	__u64 time_ns; /* CLOCK_MONOTONIC */
+	__u64 ip; /* where the history ends: the site, or the return instruction; 0 if unknown */
+	__u64 retval; /* the result register, at a return */
+	__u32 cpu;
+	__u32 pid; /* in the initial PID namespace, like @tid */
+	__u32 tid;
+	__u8 wasted; /* entries that the capture path used */
+	__u8 nr_branches;
+	__u8 nr_args;
+	__u8 nr_stack;
+	char comm[LBRCAP_COMM_LEN]; /* any bytes, up to a NUL or the end */
+};
+
+/* hits = delivered + filtered + throttled + lost */
+struct lbrcap_totals {
+	__u64 hits;
+	__u64 delivered;
+	__u64 filtered;
+	__u64 throttled;
+	__u64 lost;   /* the ring was full, or the hit came where it can't be recorded */
+	__u64 missed; /* skipped by the kernel's kprobes, and not among @hits */
+};
+
+struct lbrcap_site_totals {
+	__u64 hits;
+	__u64 delivered;
+	__u64 missed;
+};
+
+enum lbrcap_verdict {
+	LBRCAP_VERDICT_RIGHT,
+	LBRCAP_VERDICT_FLAGGED, /* see @flags */
+	LBRCAP_VERDICT_WRONG,
+	LBRCAP_VERDICT_NO_HIT,
+};
+
+struct lbrcap_selftest {
+	__u16 cpu;
+	__u8 verdict;
+	__u8 flags; /* LBRCAP_HIT_* */
+	__u8 wasted;
+	__u8 kept;
+};
+
+/* attr.config; other bits are refused. The names are the terms in the PMU's format/ folder. */
+#define LBRCAP_PERF_RETPROBE	(1ULL << 0) /* "retprobe" */
+#define LBRCAP_PERF_ERRORS	(1ULL << 1) /* "errors": only the returns that fail */
+#define LBRCAP_PERF_ROUTE_SHIFT 4	    /* "route": enum lbrcap_route */
+#define LBRCAP_PERF_ROUTE_MASK	(0xfULL << LBRCAP_PERF_ROUTE_SHIFT)
+#define LBRCAP_PERF_ERRNO_SHIFT 16 /* "errno": only the returns that fail with this error */
+#define LBRCAP_PERF_ERRNO_MASK	(0xfffULL << LBRCAP_PERF_ERRNO_SHIFT)
+
+#endif /* _UAPI_LINUX_LBRCAP_H */
