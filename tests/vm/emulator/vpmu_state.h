@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the counters (vpmu.c) and the branch records (vpmu_lbr.c) share. */
+#ifndef I386_VPMU_STATE_H
+#define I386_VPMU_STATE_H
+
+#include "vpmu.h"
+
+#define DEBUGCTL_LBR	    BIT_ULL(0)
+#define DEBUGCTL_FREEZE_LBR BIT_ULL(11)
+#define STATUS_LBR_FROZEN   BIT_ULL(58)
+
+#define MAX_DEPTH      32
+#define COUNTERS       6
+#define FIXED_COUNTERS 4
+#define PREDICTOR_SIZE 4096
+
+/* The legacy values are the format numbers that IA32_PERF_CAPABILITIES reports. */
+enum layout {
+	LBR_ABSENT = 0,
+	LBR_FLAGS = 3,
+	LBR_FLAGS_TSX = 4,
+	LBR_INFO = 5,
+	LBR_TIME = 6,
+	LBR_INFO_NO_TSX = 7,
+	LBR_ARCH = 0x3f,
+	LBR_AMD,
+};
+
+struct model {
+	int number;
+	enum layout layout;
+	unsigned depth;
+	unsigned version; /* of the counters; from 2 on they have global controls */
+	bool call_stack;
+	bool hybrid;
+};
+
+struct record {
+	uint64_t from, to, info;
+};
+
+struct vpmu {
+	const struct model *model;
+
+	struct record stack[MAX_DEPTH];
+	unsigned depth, top;
+	uint64_t debugctl, select, arch_ctl, amd_cfg;
+	uint64_t last_record_at, recorded;
+	uint64_t predicted[PREDICTOR_SIZE];
+
+	uint64_t evtsel[COUNTERS], counter[COUNTERS], fixed[FIXED_COUNTERS];
+	uint64_t fixed_ctrl, global_ctrl, global_status;
+	uint64_t counted_until;
+	bool counted_in_user;
+	bool counting; /* some counter may be running */
+
+	uint32_t msr_reads, msr_writes;
+};
+
+static inline bool in_user(const CPUX86State *env)
+{
+	return env->hflags & HF_CPL_MASK;
+}
+
+void lbr_record(CPUX86State *env, uint64_t from, uint64_t to, enum vpmu_branch kind,
+		unsigned fusable);
+void lbr_debug_exception(CPUX86State *env);
+enum vpmu_access lbr_rdmsr(CPUX86State *env, uint32_t msr, uint64_t *val);
+enum vpmu_access lbr_wrmsr(CPUX86State *env, uint32_t msr, uint64_t val);
+
+#endif
