@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0
+# The targets of the test machine; docs/testing.md describes them.
+
+GUESTS ?= 2
+
+.PHONY: demo test test-all bench lint
+
+demo:
+	@tests/vm/run demo
+
+test:
+	@tests/vm/run test --unit -q -n $(GUESTS)
+
+test-all:
+	@tests/vm/run test --unit -q -n $(GUESTS) --all
+
+lint:
+	@scripts/lint

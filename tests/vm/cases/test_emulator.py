@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The emulated CPU, as the kernel's own LBR driver decodes it. lbrcap plays no part."""
+
+from typing import NamedTuple
+
+import pytest
+
+from machine.fixture import inputs
+
+BRANCH_SAMPLE_TYPES = {"any": 1 << 3, "cond": 1 << 10}
+WRONG_PATH = 1
+
+
+class Entry(NamedTuple):
+    source: int
+    target: int
+    mispredicted: int
+    cycles: int
+    speculation: int
+
+
+def sample_walks(guest, fixture, value, branch="any", cpu=0):
+    """The samples whose newest entry is a conditional branch of fixture_walk."""
+    lines = guest.run(f"sample_branches {cpu} 20011 {BRANCH_SAMPLE_TYPES[branch]} "
+                      f"fixture walk {value} --repeat 15000 --cpu {cpu}").stdout.splitlines()
+    samples = [[Entry(*(int(field, 0) for field in word.split("/"))) for word in line.split()]
+               for line in lines]
+    steps = fixture.path("walk", value, branch="cond")
+    return [sample for sample in samples if sample and sample[0][:2] in steps]
+
+
+def agreeing_entries(sample, path):
+    """Asserts that the sample is a stretch of the path, and returns that stretch's length."""
+    expected = path[path.index(sample[0][:2]):][:len(sample)]
+    assert [entry[:2] for entry in sample[:len(expected)]] == expected
+    return len(expected)
+
+
+@pytest.mark.every_cpu
+@pytest.mark.parametrize("branch, cpu", [("any", 0), ("cond", 1)])
+def test_sampled_branch_stacks_are_the_fixtures_path(guest, fixture, branch, cpu):
+    value, = inputs(cpu, 1)
+    path = fixture.path("walk", value, branch=branch)
+    samples = sample_walks(guest, fixture, value, branch, cpu)
+    full = [sample for sample in samples if agreeing_entries(sample, path) == guest.cpu.depth]
+    assert len(full) >= 3
+    # A step goes where it went in the walk before; only a clash in the predictor misses it.
+    assert sum(sample[0].mispredicted for sample in full) < len(full) / 2
+    if branch == "any":  # but fixture_leaf never returns to the same place twice in a row
+        assert any(entry.mispredicted for sample in full for entry in sample)
+    assert {sample[0].cycles > 0 for sample in full} == {guest.cpu.cycles}
+
+
+@pytest.mark.cpus("zen4")
+@pytest.mark.boot(emulator="amd-noise=on")
+def test_the_kernel_sees_through_amds_noise(guest, fixture):
+    value, = inputs(2, 1)
+    path = fixture.path("walk", value)
+    samples = sample_walks(guest, fixture, value)
+    real = [[entry for entry in sample if entry.speculation != WRONG_PATH] for sample in samples]
+    assert max(agreeing_entries(sample, path) for sample in real) >= 11
+    assert real != samples, "no wrong-path entry"
+    assert all(len(sample) < guest.cpu.depth for sample in samples), "no erratum entry"
+
+
+@pytest.mark.cpus("zen3", "no-lbr", "no-pmu")
+def test_a_cpu_without_lbr_refuses_branch_sampling(guest):
+    done = guest.run("sample_branches 0 20011 8 true", check=False)
+    assert done.status == 1 and "perf_event_open" in done.stderr

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Incremental builds of all that runs in a guest, in copies of the checkout kept in the cache."""
+
+import contextlib
+import fcntl
+import functools
+import hashlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from .host import CACHE, TOP, tool
+from .kernels import Kernel
+
+JOBS = f"-j{len(os.sched_getaffinity(0))}"
+
+
+@contextlib.contextmanager
+def workspace(name: str, *settings: object) -> Iterator[Path]:
+    """An up-to-date copy of the sources, locked. Only files that changed get a new time."""
+    key = hashlib.sha256(repr((TOP, settings)).encode()).hexdigest()[:8]
+    folder = CACHE / "builds" / f"{TOP.name}-{name}-{key}".replace(" ", "_")
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(f"{folder}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        tool("rsync", "-rlp", "--checksum", "--delete", "--exclude=.git",
+             f"--exclude-from={TOP}/.gitignore", f"{TOP}/", folder)
+        yield folder
+
+
+def make(*command: str | Path) -> None:
+    """Shows the output only if it holds a warning."""
+    output = tool(*command, "-s", JOBS)
+    if "warning" in output.lower():
+        print(output, file=sys.stderr)
+
+
+@functools.cache
+def modules(kernel: Kernel) -> dict[str, Path]:
+    """lbrcap.ko and fixture.ko for this kernel, by module name."""
+    command = (*kernel.make, "CONFIG_DEBUG_INFO_BTF_MODULES=")
+    with workspace(kernel.name, kernel.headers, kernel.make) as top:
+        make(*command, "-C", kernel.headers, f"M={top}/tests/fixture", "modules")
+        if not (top / "Kbuild").exists():
+            return {"fixture": top / "tests/fixture/fixture.ko"}
+        make(*command, "-C", top, f"KDIR={kernel.headers}", "lbrcap.ko")
+    return {"fixture": top / "tests/fixture/fixture.ko", "lbrcap": top / "lbrcap.ko"}
+
+
+@functools.cache
+def programs() -> dict[str, Path]:
+    """lbrcap-read and the guest's other programs, by name. They run on the host too."""
+    with workspace("programs") as top:
+        make("make", "-C", top, "-f", "tests/vm/programs.mk")
+        built = {path.name: path for path in (top / "build/guest").iterdir()}
+        if not (top / "user/build.mk").exists() or not (top / "Makefile").exists():
+            return built
+        make("make", "-C", top, "lbrcap-read")
+    return built | {"lbrcap-read": top / "lbrcap-read"}

@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A booted guest, as the cases see it."""
+
+import contextlib
+import functools
+import re
+import shlex
+import shutil
+import signal
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import archive, build
+from .channel import TIMEOUT, Process
+from .cpus import CPUS
+from .host import MachineError, tool
+from .kernels import Kernel
+from .qemu import Machine, Qemu
+from .trace import Trace
+
+BOOT_TIMEOUT = 300
+KERNEL_TROUBLE = re.compile(
+    r"\] (WARNING:|INFO: (task|possible|inconsistent|suspicious|trying))|cut here|BUG[: ]|Oops"
+    r"|Kernel panic|UBSAN:|unchecked MSR access|detected stall|NMI received for unknown reason"
+    r"|Out of memory|suspected memory leaks|general protection fault")
+SHOW_TASKS = """for task in /proc/[0-9]*/task/*; do
+    grep -q '^State:.[DR]' $task/status || [ -e $task/exe ] || continue
+    echo "$task $(cat $task/comm)"; head -n 12 $task/stack
+done 2>&1 | head -n 200"""
+
+
+class Guest:
+    def __init__(self, machine: Machine, kernel: Kernel, interactive: bool = False) -> None:
+        self.machine = machine
+        self.kernel = kernel
+        self.cpu = CPUS[machine.cpu]
+        self.installed: set[str] = set()
+        self.qemu = Qemu(machine, kernel, interactive)
+        self.channel = self.qemu.channel
+        try:
+            self.channel.wait(lambda: self.channel.agent.pid, BOOT_TIMEOUT, self.channel.agent)
+            self.boot_log = self.check()
+        except MachineError as error:
+            console = self.qemu.read_console()
+            self.stop()
+            raise MachineError(f"{machine} didn't boot: {error}\n{console}") from None
+
+    def stop(self) -> None:
+        self.qemu.stop()
+
+    def start(self, command: str, stdin: str | bytes = b"") -> Process:
+        """Starts a shell command in /tmp, as root."""
+        return self.channel.start(command, stdin.encode() if isinstance(stdin, str) else stdin)
+
+    def run(self, command: str, check: bool = True, timeout: float | None = TIMEOUT,
+            stdin: str | bytes = b"") -> Process:
+        return self.start(command, stdin).wait(check, timeout)
+
+    def get(self, path: str) -> bytes:
+        return self.run(f"cat {shlex.quote(path)}").data
+
+    def put(self, path: str, content: str | bytes | Path) -> None:
+        """Writes a file, executable, with any folders that it needs."""
+        path = shlex.quote(path)
+        self.run(f'mkdir -p "$(dirname {path})" && cat >{path} && chmod 755 {path}',
+                 stdin=content.read_bytes() if isinstance(content, Path) else content)
+
+    def install(self, program: str) -> None:
+        """Copies one of the host's programs, such as perf, to /usr/bin with its libraries."""
+        if program in self.installed:
+            return
+        path = shutil.which(program, path="/usr/bin:/usr/sbin")
+        if not path:
+            raise MachineError(f"the host has no {program}; add its package to scripts/setup")
+        files = {name: source for name, source in archive.with_libraries([Path(path)]).items()
+                 if name not in archive.base_files()}
+        self.run("cd / && cpio -idu", stdin=archive.pack(files))
+        self.installed.add(program)
+
+    @contextlib.contextmanager
+    def trace(self, options: str, timeout: float = TIMEOUT) -> Iterator[Trace]:
+        """Runs the reader around a block, which begins once the probes are live."""
+        trace = Trace(self.start(f"exec lbrcap-read --json {options}"))
+        trace.reader.wait_for("lbrcap-read: tracing", timeout)
+        yield trace
+        trace.reader.signal(signal.SIGINT)
+        trace.finish(timeout)
+
+    def capture(self, options: str, timeout: float = TIMEOUT) -> Trace:
+        """Runs a reader that ends by itself, as with "-- COMMAND"."""
+        return Trace(self.start(f"exec lbrcap-read --json {options}")).finish(timeout)
+
+    def module_symbols(self, module: str) -> list[tuple[str, int, int]]:
+        """The name, address and size of each function of lbrcap or the fixture, if it's loaded."""
+        listing = self.run(f"cd /sys/module/{module}/sections && grep -sH . .*text*", check=False)
+        sections = {name: int(address, 16)
+                    for name, address in re.findall(r"(\S+):(0x\w+)", listing.stdout)}
+        table = tool("objdump", "-t", build.modules(self.kernel)[module])
+        return [(name, sections[section] + int(offset, 16), int(size, 16))
+                for offset, section, size, name
+                in re.findall(r"^(\w+) .* F (\S+)\t(\w+) (\S+)$", table, re.M)
+                if section in sections and not section.startswith(".init")]
+
+    @functools.cached_property
+    def kernel_symbols(self) -> dict[str, int]:
+        lines = re.findall(r"^(\w+) . (\S+)$", self.get("/proc/kallsyms").decode(), re.M)
+        return {name: int(address, 16) for address, name in reversed(lines)}
+
+    def symbol(self, name: str) -> int:
+        """The address of a function of the fixture or lbrcap, or of a symbol of the kernel."""
+        for module in build.modules(self.kernel):
+            for found, address, _ in self.module_symbols(module):
+                if found == name:
+                    return address
+        return self.kernel_symbols[name]
+
+    @functools.cached_property
+    def has_lbr(self) -> bool:
+        """Whether this kernel drives this CPU's LBR."""
+        caps = self.run("cat /sys/bus/event_source/devices/cpu*/caps/branches", check=False)
+        return bool(self.cpu.lbr) and str(self.cpu.depth) in caps.stdout.split()
+
+    def load_modules(self) -> None:
+        self.run(" && ".join(f"{{ [ -d /sys/module/{name} ] || insmod /modules/{name}.ko; }}"
+                             for name in build.modules(self.kernel)))
+
+    def check(self) -> str:
+        """Cleans up, and returns the kernel's new messages. Raises if the guest is unwell."""
+        log, problem = "", ""
+        try:
+            if self.channel.timed_out:
+                problem = "the guest hung\n" + self.run(SHOW_TASKS, timeout=15).stdout
+            else:
+                reset = self.run("exec reset-guest", check=False)
+                log = reset.stdout
+                problem = f"lbrcap can't be unloaded: {reset.stderr[-200:]}" if reset.status else ""
+        except MachineError as error:
+            problem = "the guest died" if self.channel.closed else f"the guest hung: {error}"
+        console = self.qemu.read_console()
+        if trouble := KERNEL_TROUBLE.search(console) or KERNEL_TROUBLE.search(log):
+            problem = f"the kernel reported {trouble[0].strip('] ')!r}; {problem}"
+        if problem:
+            raise MachineError(f"{problem}\n{max(console, log, key=len)}")
+        return log

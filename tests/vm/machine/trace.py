@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What lbrcap-read --json printed."""
+
+import json
+from typing import Any
+
+from .channel import Process
+
+Record = dict[str, Any]
+
+
+class Trace:
+    """The header, hits and totals are there once the reader has ended."""
+
+    header: Record
+    hits: list[Record]
+    totals: Record
+
+    def __init__(self, reader: Process) -> None:
+        self.reader = reader
+
+    def finish(self, timeout: float) -> "Trace":
+        lines = self.reader.wait(timeout=timeout).data.splitlines()
+        self.header, *records, self.totals = map(json.loads, lines)
+        self.hits = [record for record in records if record["type"] == "hit"]
+
+        totals = self.totals
+        fates = sum(totals[fate] for fate in ("delivered", "filtered", "throttled", "lost"))
+        if (self.header["type"], totals["type"]) != ("header", "totals"):
+            raise AssertionError(f"no header first, or no totals last: {self.reader}")
+        if totals["hits"] != fates:
+            raise AssertionError(f"the totals don't add up: {totals}")
+        if totals["delivered"] != len(self.hits) and "--summary" not in self.reader.command:
+            raise AssertionError(f"{len(self.hits)} hits were printed, but {totals}")
+        return self
+
+
+def history(hit: Record) -> list[tuple[int, int]]:
+    """A hit's (from, to) addresses, newest first, as Fixture.path() gives them."""
+    return [(int(branch["from"], 16), int(branch["to"], 16)) for branch in hit["branches"]]
