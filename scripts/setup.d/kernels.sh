@@ -34,7 +34,7 @@ unpack_kernel() {
 		logged "unpacking $package" dpkg -x "$(printf '%s\n' "$package"_*.deb | sort -V | tail -n 1)" root
 	done
 	# Debian's header packages name each other by absolute path.
-	sed -i "s| /usr/src/| $PWD/root/usr/src/|" "root/usr/src/linux-headers-$release/Makefile"
+	sed -Ei "s|([ =])/usr/src/|\\1$PWD/root/usr/src/|" "root/usr/src/linux-headers-$release/Makefile"
 	ln -sfn "root/usr/src/linux-headers-$release" headers
 	ln -sf "$(find root -type f -name 'vmlinuz*' -print -quit)" vmlinuz
 	[[ $release != *-cloud-* ]] || ln -sf "root/usr/lib/debug/boot/vmlinux-$release" vmlinux
@@ -54,7 +54,7 @@ bootstrap_trixie() {
 	as_root chown -R "$(id -u):$(id -g)" trixie
 	cat >make <<-EOF
 		#!/bin/sh
-		exec bwrap --bind '$PWD/trixie' / --dev /dev --bind '$CACHE' '$CACHE' \\
+		exec bwrap --bind '$PWD/trixie' / --dev /dev --bind /proc /proc --bind '$CACHE' '$CACHE' \\
 			--setenv PATH /usr/bin:/usr/sbin --setenv LC_ALL C --unsetenv TMPDIR make "\$@"
 	EOF
 	chmod +x make

@@ -1,14 +1,31 @@
 # SPDX-License-Identifier: GPL-2.0
 """The emulated CPU, as the kernel's own LBR driver decodes it. lbrcap plays no part."""
 
+import errno
 from typing import NamedTuple
 
 import pytest
 
+from machine.cpus import CPUS
 from machine.fixture import inputs
 
 BRANCH_SAMPLE_TYPES = {"any": 1 << 3, "cond": 1 << 10}
 WRONG_PATH = 1
+
+# A register of each kind, and the CPU models that have it.
+LEGACY = {"silvermont", "sandybridge", "haswell", "skylake", "goldmont", "tremont"}
+REGISTERS = {
+    0x040: {"silvermont"},  # FROM
+    0x1c8: LEGACY,  # LBR_SELECT
+    0x1c9: LEGACY,  # TOS
+    0x690: {"haswell", "skylake", "goldmont", "tremont"},  # a 17th FROM, or something else
+    0x6c0: LEGACY - {"silvermont"},  # TO
+    0x6d0: {"skylake", "goldmont", "tremont"},  # a 17th TO
+    0xdc0: {"skylake", "tremont"},  # INFO
+    0x14ce: {"sapphirerapids", "alderlake"},  # LBR_CTL
+    0xc000010f: {"zen4"},  # DBG_EXTN_CFG
+    0xc0010300: {"zen4"},  # FROM
+}
 
 
 class Entry(NamedTuple):
@@ -19,14 +36,17 @@ class Entry(NamedTuple):
     speculation: int
 
 
+def take_samples(guest, value, branch="any", cpu=0, under=""):
+    lines = guest.run(f"{under} sample_branches {cpu} 20011 {BRANCH_SAMPLE_TYPES[branch]} "
+                      f"fixture walk {value} --repeat 15000 --cpu {cpu}").stdout.splitlines()
+    return [[Entry(*(int(field, 0) for field in word.split("/"))) for word in line.split()]
+            for line in lines if line]
+
+
 def sample_walks(guest, fixture, value, branch="any", cpu=0):
     """The samples whose newest entry is a conditional branch of fixture_walk."""
-    lines = guest.run(f"sample_branches {cpu} 20011 {BRANCH_SAMPLE_TYPES[branch]} "
-                      f"fixture walk {value} --repeat 15000 --cpu {cpu}").stdout.splitlines()
-    samples = [[Entry(*(int(field, 0) for field in word.split("/"))) for word in line.split()]
-               for line in lines]
     steps = fixture.path("walk", value, branch="cond")
-    return [sample for sample in samples if sample and sample[0][:2] in steps]
+    return [entries for entries in take_samples(guest, value, branch, cpu) if entries[0][:2] in steps]
 
 
 def agreeing_entries(sample, path):
@@ -67,3 +87,26 @@ def test_the_kernel_sees_through_amds_noise(guest, fixture):
 def test_a_cpu_without_lbr_refuses_branch_sampling(guest):
     done = guest.run("sample_branches 0 20011 8 true", check=False)
     assert done.status == 1 and "perf_event_open" in done.stderr
+
+
+@pytest.mark.cpus(*CPUS)
+def test_the_registers_that_a_model_lacks_fault(guest):
+    results = guest.run(";".join(f"fixture rdmsr {msr} --print" for msr in REGISTERS)).stdout
+    present = {msr for msr, result in zip(REGISTERS, results.split()) if int(result) != -errno.EIO}
+    assert present == {msr for msr, models in REGISTERS.items() if guest.cpu.name in models}
+
+
+def share_stopped_at_a_breakpoint(guest, fixture):
+    """How many of the samples end at fixture_target, while a breakpoint is set there."""
+    target = fixture.address("fixture_target")
+    samples = take_samples(guest, 0, under=f"perf stat -e mem:{target:#x}:x")
+    return sum(entries[0].target == target for entries in samples) / len(samples)
+
+
+def test_a_debug_exception_stops_the_lbr(guest, fixture, perf):
+    assert share_stopped_at_a_breakpoint(guest, fixture) > 0.5
+
+
+@pytest.mark.boot(emulator="kvm-debug=on")
+def test_a_debug_exception_leaves_the_lbr_on_as_under_kvm(guest, fixture, perf):
+    assert share_stopped_at_a_breakpoint(guest, fixture) < 0.1

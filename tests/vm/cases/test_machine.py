@@ -80,3 +80,12 @@ def test_the_fixture_has_the_shapes_that_cases_rely_on(guest, fixture):
 @pytest.mark.parametrize("mode", ["wait", "invalid", "sleep", "file", "ctl"])
 def test_the_epoll_workload_gets_the_results_it_expects(guest, mode):
     assert guest.run(f"epoll {mode} 20").stderr == ""
+
+
+@pytest.mark.slow
+def test_commands_work_under_lockdown(guest):
+    if "SECURITY_LOCKDOWN_LSM" not in guest.kernel.config:
+        pytest.skip("this kernel has no lockdown")
+    guest.lock_down("confidentiality")
+    assert b"[confidentiality]" in guest.get("/sys/kernel/security/lockdown")
+    assert not guest.reusable

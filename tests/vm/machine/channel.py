@@ -76,10 +76,6 @@ class Channel:
         self.processes: dict[int, Process] = {}
         threading.Thread(target=self.listen, daemon=True).start()
 
-    @property
-    def works(self) -> bool:
-        return not self.closed and not self.timed_out
-
     def listen(self) -> None:
         with self.stream.makefile("rb") as stream, contextlib.suppress(OSError):
             while len(header := stream.read(HEADER.size)) == HEADER.size:

@@ -115,11 +115,11 @@ def test(options: argparse.Namespace) -> int:
 
     counts = unit_tests() if options.unit else Counter()
     arguments = [word for word in sys.argv[2:] if word != "--unit"]
-    if not any(Path(word.split("::")[0]).suffix == ".py" for word in arguments):
+    if not any("/" in word or ".py" in word for word in options.others):
         arguments.append(str(TOP / "tests/vm/cases"))
     os.environ["PYTHONPATH"] = str(TOP / "tests/vm")  # for the workers of -n
     status = pytest.main(["-c", str(TOP / "tests/vm/pytest.ini"), "-p", "machine.plugin",
-                          "--dist=loadgroup", *arguments], [Tally(counts)])
+                          f"--rootdir={TOP}", "--dist=loadgroup", *arguments], [Tally(counts)])
     if status:
         counts["failed"] = max(counts["failed"], 1)
     print(f"{counts['passed']} passed, {counts['failed']} failed"
@@ -153,6 +153,7 @@ def parse() -> argparse.Namespace:
     options, others = parser.parse_known_args()
     if others and options.action is not test:
         parser.error(f"unknown option {others[0]}")
+    options.others = others
     return options
 
 

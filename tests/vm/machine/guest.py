@@ -35,6 +35,7 @@ class Guest:
         self.kernel = kernel
         self.cpu = CPUS[machine.cpu]
         self.installed: set[str] = set()
+        self.spent = False  # set by a case that changes the guest for good
         self.qemu = Qemu(machine, kernel, interactive)
         self.channel = self.qemu.channel
         try:
@@ -123,6 +124,15 @@ class Guest:
     def load_modules(self) -> None:
         self.run(" && ".join(f"{{ [ -d /sys/module/{name} ] || insmod /modules/{name}.ko; }}"
                              for name in build.modules(self.kernel)))
+
+    def lock_down(self, level: str) -> None:
+        """As lockdown=LEVEL at boot, which would have refused the unsigned modules."""
+        self.spent = True
+        self.run(f"echo {level} >/sys/kernel/security/lockdown")
+
+    @property
+    def reusable(self) -> bool:
+        return not (self.spent or self.channel.closed or self.channel.timed_out)
 
     def check(self) -> str:
         """Cleans up, and returns the kernel's new messages. Raises if the guest is unwell."""

@@ -78,7 +78,7 @@ class Guests:
         self.failures: dict[Machine, str] = {}
 
     def boot(self, machine: Machine) -> Guest:
-        if self.current and self.current.machine == machine and self.current.channel.works:
+        if self.current and self.current.machine == machine and self.current.reusable:
             return self.current
         self.stop()
         if machine not in self.failures:

@@ -29,6 +29,7 @@ class Machine:
     smp: int = 2
     memory: int = 1024  # MiB
     threads: bool = False  # a host thread for each CPU: only for work that patches no code
+    icount: bool = False  # the clock advances 8 ns for each instruction; allows no PMI
 
     def __str__(self) -> str:
         plain = Machine(self.kernel, self.cpu)
@@ -57,6 +58,7 @@ class Qemu:
             "-L", "/usr/share/qemu", "-L", "/usr/share/seabios",
             "-nodefaults", "-display", "none", "-no-reboot",
             "-accel", f"tcg,thread={'multi' if machine.threads else 'single'}",
+            *(("-icount", "shift=3") if machine.icount else ()),
             "-cpu", ",".join(filter(None, cpu)),
             "-smp", str(machine.smp), "-m", str(machine.memory),
             "-kernel", str(kernel.image), "-initrd", str(initrd),
