@@ -14,5 +14,8 @@ test:
 test-all:
 	@tests/vm/run test --unit -q -n $(GUESTS) --all
 
+bench:
+	@tests/vm/run test -q tests/bench
+
 lint:
 	@scripts/lint

@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What a hit keeps and costs, by each route and by BPF."""
+
+import statistics
+
+import pytest
+
+import tracers
+from tracers import FUNCTION, cost, meter, totals
+
+pytestmark = tracers.BENCH_MACHINE
+
+CALLS = 300
+PACE = 2000  # calls a second: within the default --rate and the overload guard
+WORK = f"calls {CALLS} {PACE}"
+SWITCHES = "switches 500"
+ROUTES = {"entry": ("auto", "breakpoint", "ftrace", "kprobe"),
+          "return": ("auto", "breakpoint", "kprobe")}
+
+
+def measure_lbrcap(guest, options, fate):
+    """The cost of a call, nearly all of whose hits must meet `fate`, and the trace."""
+    with guest.trace(f"--func {FUNCTION} {options} --buffer 1M") as trace:
+        guest.run(f"taskset -p 2 {trace.reader.pid}")
+        measured = cost(guest, WORK)
+    assert trace.totals[fate] > 0.9 * CALLS, trace.totals
+    return measured, trace
+
+
+def measure_bpf(guest, at):
+    """The cost of a call, and the entries that aren't BPF's own."""
+    start = guest.symbol(FUNCTION)
+    body = range(start, min(other for other in guest.kernel_symbols.values() if other > start))
+    with tracers.bpf(guest, at) as reader:
+        measured = cost(guest, WORK)
+    found = totals(reader)
+    assert (found["delivered"], found["lost"]) == (CALLS, 0)
+    ends = [age for age, (source, target) in enumerate(found["last"])
+            if (target == start if at == "entry" else source in body)]
+    return measured, len(found["last"]) - ends[0] if ends else 0
+
+
+@pytest.mark.cpus("haswell", "skylake", "sapphirerapids", "zen4")
+def test_a_hit(guest, bpf, table):
+    bare = cost(guest, WORK)
+    added, rows = {}, []
+
+    def add(key, label, measured, kept=""):
+        added[key] = measured - bare
+        share = added[key].instructions / added[key[0], "BPF"].instructions
+        rows.append((label, kept, *added[key], f"{share:.2f}"))
+
+    for at, routes in ROUTES.items():
+        add((at, "BPF"), f"{at}, BPF", *measure_bpf(guest, at))
+        for route in routes:
+            options = f"--attach {route}" + " --return" * (at == "return")
+            measured, trace = measure_lbrcap(guest, options, "delivered")
+            notes = [trace.hits[0]["attach"]] * (route == "auto")
+            notes += [trace.header["branch"]] * (trace.header["branch"] != "any")
+            add((at, route), f"{at}, {route}" + f" ({', '.join(notes)})" * bool(notes), measured,
+                statistics.median_low(len(hit["branches"]) for hit in trace.hits))
+    for fate, options in (("filtered", "--comm nobody"), ("throttled", "--rate 1")):
+        add(("entry", fate), f"entry, auto, {fate}", measure_lbrcap(guest, options, fate)[0])
+
+    table(f"Added to a call of {FUNCTION} ({guest.kernel.release}, {guest.cpu.name}, "
+          f"{guest.cpu.depth} entries)",
+          ("", "kept", "instructions", "rdmsr", "wrmsr", "of BPF"), *rows)
+    assert added["entry", "filtered"].accesses <= 4
+    assert added["entry", "throttled"].accesses <= 4
+    for at in ROUTES:
+        assert added[at, "auto"].accesses < added[at, "BPF"].accesses
+        assert added[at, "auto"].instructions <= added[at, "BPF"].instructions / 4
+
+
+def test_a_context_switch_and_nothing_attached(guest, bpf, table):
+    def measure():
+        return cost(guest, WORK), cost(guest, SWITCHES)
+
+    guest.run("rmmod lbrcap")
+    bare_call, bare_trip = measure()
+    guest.load_modules()
+    states = {"lbrcap loaded": measure()}
+    with tracers.lbrcap(guest, "--output /dev/null"):
+        states["lbrcap attached"] = measure()
+    guest.run("sleep 2")  # perf takes its hooks out of the scheduler a second later
+    states["lbrcap detached again"] = measure()
+    with tracers.bpf(guest):
+        states["BPF attached"] = measure()
+
+    table("Added to a context switch", ("", "instructions", "rdmsr", "wrmsr"),
+          *((state, *(count // 2 for count in trip - bare_trip))
+            for state, (_, trip) in states.items()))
+    for state in ("lbrcap loaded", "lbrcap detached again"):
+        call, trip = states[state]
+        assert (call, trip.accesses) == (bare_call, bare_trip.accesses), state
+        # The scheduler's own arithmetic varies by a few instructions from run to run.
+        assert trip.instructions == pytest.approx(bare_trip.instructions, rel=0.005), state
+
+
+def test_the_sender_and_the_reader(guest, bpf, table):
+    def each_hit(reader, hits=3000):
+        senders = guest.run(r"grep -l '^lbrcap' /proc/[0-9]*/comm | cut -d/ -f3").stdout.split()
+        senders = [task for task in senders if task != str(reader.pid)]
+        # The difference of two runs leaves out what is done once, such as loading names.
+        counts = [meter(guest, f"calls {calls} {PACE} {reader.pid} {' '.join(senders)}")
+                  for calls in (hits // 10, hits // 10, hits // 10 + hits)]
+        return [sum(counts[2][task] - counts[1][task] for task in tasks) // hits
+                for tasks in (senders, [str(reader.pid)])]
+
+    rows = []
+    for label, options in (("--write", "--write /dev/null"), ("--summary", "--summary"),
+                           ("--json", "--json --output /dev/null"), ("text", "--output /dev/null")):
+        with tracers.lbrcap(guest, f"{options} --buffer 4M") as reader:
+            rows.append((label, *each_hit(reader)))
+        assert totals(reader)["lost"] == 0
+    with tracers.bpf(guest) as reader:
+        rows.append(("BPF, raw records", "", each_hit(reader)[1]))
+    table(f"Instructions outside the probed task, for each hit, at {PACE:,} hits a second",
+          ("", "sender", "reader"), *rows)

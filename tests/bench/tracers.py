@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+"""lbrcap and BPF attached to the same function, and the meter that compares them."""
+
+import contextlib
+import json
+import re
+import signal
+from typing import NamedTuple
+
+import pytest
+
+FUNCTION = "do_epoll_wait"
+
+# The guest's clock counts instructions, so no figure depends on the host or its load.
+BENCH_MACHINE = [pytest.mark.kernels("6.12"), pytest.mark.boot(icount=True, args="nmi_watchdog=0")]
+
+
+class Cost(NamedTuple):
+    instructions: int
+    reads: int
+    writes: int
+
+    def __sub__(self, other):
+        return Cost(*(ours - theirs for ours, theirs in zip(self, other)))
+
+    @property
+    def accesses(self):
+        return self.reads + self.writes
+
+
+def meter(guest, arguments):
+    """Runs on CPU 0. The readers run on CPU 1."""
+    return json.loads(guest.run(f"taskset 1 meter {arguments}", timeout=600).stdout)
+
+
+def cost(guest, arguments):
+    return Cost(**meter(guest, arguments))
+
+
+@contextlib.contextmanager
+def running(guest, command):
+    reader = guest.start(f"exec taskset 2 {command}")
+    reader.wait_for(": tracing")
+    yield reader
+    reader.signal(signal.SIGINT)
+    reader.wait(timeout=600)
+
+
+def lbrcap(guest, options):
+    return running(guest, f"lbrcap-read --func {FUNCTION} {options}")
+
+
+def bpf(guest, at="entry", buffer=1 << 22):
+    return running(guest, f"bpf_read /tmp/snapshot.o {FUNCTION} {at} {buffer}")
+
+
+def totals(reader):
+    """The counts with which either reader ended."""
+    if "bpf_read" in reader.command:
+        return json.loads(reader.stdout)
+    return {word: int(count) for count, word in re.findall(r"(\d+) (\w+)", reader.stderr)}
