@@ -52,7 +52,7 @@ bootstrap_trixie() {
 	logged "fetching trixie's toolchain" as_root debootstrap --variant=minbase \
 		--include=gcc,make,libc6-dev,libelf1t64,libdw1t64,libssl3t64,pahole,kmod trixie trixie "$uri"
 	as_root chown -R "$(id -u):$(id -g)" trixie
-	cat >make <<-EOF
+	cat >./make <<-EOF
 		#!/bin/sh
 		exec bwrap --bind '$PWD/trixie' / --dev /dev --bind /proc /proc --bind '$CACHE' '$CACHE' \\
 			--setenv PATH /usr/bin:/usr/sbin --setenv LC_ALL C --unsetenv TMPDIR make "\$@"

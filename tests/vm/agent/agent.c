@@ -135,7 +135,7 @@ static void run(const char *command, size_t length)
 
 static void obey(void)
 {
-	struct message message;
+	struct message message = { 0 };
 	char ring, *data;
 
 	if (read(polled[DOORBELL].fd, &ring, 1) != 1)

@@ -46,7 +46,8 @@ def take_samples(guest, value, branch="any", cpu=0, under=""):
 def sample_walks(guest, fixture, value, branch="any", cpu=0):
     """The samples whose newest entry is a conditional branch of fixture_walk."""
     steps = fixture.path("walk", value, branch="cond")
-    return [entries for entries in take_samples(guest, value, branch, cpu) if entries[0][:2] in steps]
+    samples = take_samples(guest, value, branch, cpu)
+    return [entries for entries in samples if entries[0][:2] in steps]
 
 
 def agreeing_entries(sample, path):

@@ -20,7 +20,7 @@ bool channel_call(CPUX86State *env, uintptr_t retaddr)
 	int fd = env_archcpu(env)->channel_fd;
 	uint32_t leaf = env->regs[R_EAX];
 	target_ulong address = env->regs[R_EBX];
-	size_t length = MIN(env->regs[R_ECX], -(address | TARGET_PAGE_MASK));
+	size_t length = MIN(env->regs[R_ECX], TARGET_PAGE_SIZE - address % TARGET_PAGE_SIZE);
 	bool send = leaf == LEAF_SEND;
 	ssize_t moved;
 	void *buffer;
