@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0
+# lbrcap-read and its tests. libdw, capstone and libzstd are used where pkg-config finds them;
+# LIBDW=0, CAPSTONE=0 and ZSTD=0 leave them out.
+
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+READER_BUILD ?= build/user
+
+have = $(if $(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo y),1,0)
+ifndef LIBDW
+LIBDW := $(call have,libdw)
+endif
+ifndef CAPSTONE
+CAPSTONE := $(call have,capstone)
+endif
+ifndef ZSTD
+ZSTD := $(if $(filter 1,$(LIBDW)),$(call have,libzstd),0)
+endif
+
+# $(call with,LIBDW,words): the words, if that library is used.
+with = $(if $(filter 1,$($(1))),$(2))
+READER_PACKAGES := libnl-genl-3.0 $(call with,LIBDW,libdw libelf) $(call with,CAPSTONE,capstone) \
+	$(call with,ZSTD,libzstd)
+READER_CPPFLAGS := -std=gnu99 -D_GNU_SOURCE -Iinclude/uapi -DLBRCAP_RELEASE=\"$(RELEASE)\" \
+	$(foreach library,LIBDW CAPSTONE ZSTD,$(call with,$(library),-DHAVE_$(library))) \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(READER_PACKAGES) 2>/dev/null))
+READER_WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+READER_LIBS := $(shell $(PKG_CONFIG) --libs $(READER_PACKAGES) 2>/dev/null)
+READER_COMPILE = $(CC) $(READER_CPPFLAGS) $(READER_WARNINGS) $(CPPFLAGS) $(CFLAGS)
+
+READER_SOURCES := $(wildcard user/*.c)
+READER_OBJECTS := $(READER_SOURCES:user/%.c=$(READER_BUILD)/%.o)
+
+lbrcap-read: $(READER_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(READER_LIBS)
+
+$(READER_BUILD)/%.o: user/%.c $(READER_BUILD)/flags
+	$(READER_COMPILE) -MMD -MP -c -o $@ $<
+
+# Changes when the flags do, so that another choice of libraries builds everything again.
+$(READER_BUILD)/flags: FORCE
+	@$(PKG_CONFIG) --exists libnl-genl-3.0 || { \
+		echo "lbrcap: lbrcap-read needs pkg-config and libnl-3"; \
+		echo "  install libnl3-devel (RHEL, SLES) or libnl-genl-3-dev (Debian, Ubuntu)"; \
+		exit 1; } >&2
+	@mkdir -p $(@D)
+	@echo '$(READER_COMPILE) $(LDFLAGS)' | cmp -s - $@ || echo '$(READER_COMPILE) $(LDFLAGS)' >$@
+
+-include $(READER_OBJECTS:.o=.d)
+
+.PHONY: clean-reader
+clean: clean-reader
+clean-reader:
+	rm -f lbrcap-read

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "list.h"
+#include "live.h"
+#include "recording.h"
+
+int main(int argc, char **argv)
+{
+	static struct options options;
+	int status;
+
+	options_parse(&options, argc, argv);
+	if (options.mode == MODE_TRACE) {
+		status = live_run(&options);
+	} else {
+		ignore_write_signals();
+		if (options.mode == MODE_READ)
+			status = replay_run(&options);
+		else if (options.mode == MODE_CHECK)
+			die("--check isn't in this build");
+		else
+			status = list_run(&options);
+	}
+	options_free(&options);
+	return status;
+}

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "path.h"
+
+static bool is_thunk(const struct place *place)
+{
+	return place->role == ROLE_INDIRECT_THUNK || place->role == ROLE_RETURN_THUNK;
+}
+
+static enum flow hardware_flow(u32 flags)
+{
+	static const enum flow flows[] = {
+		[LBRCAP_TYPE_COND] = FLOW_COND, [LBRCAP_TYPE_IND_JUMP] = FLOW_JUMP,
+		[LBRCAP_TYPE_JUMP] = FLOW_JUMP, [LBRCAP_TYPE_IND_CALL] = FLOW_CALL,
+		[LBRCAP_TYPE_CALL] = FLOW_CALL, [LBRCAP_TYPE_RETURN] = FLOW_RETURN,
+	};
+
+	return LBRCAP_BRANCH_TYPE(flags) < ARRAY_SIZE(flows) ? flows[LBRCAP_BRANCH_TYPE(flags)] :
+							       FLOW_OTHER;
+}
+
+static enum flow flow_of(const struct hit *hit, size_t i, const struct trace *trace,
+			 struct places *places)
+{
+	struct branch branch = place_branch(places, hit->from[i]);
+
+	if (hit->from[i]->role == ROLE_RETURN_THUNK || hit->to[i]->role == ROLE_RETURN_THUNK)
+		return FLOW_RETURN;
+	if (hit->from[i]->role == ROLE_INDIRECT_THUNK) /* the oldest entry: a call, or a jump? */
+		return FLOW_NEXT;
+	if (trace->lbr.caps & LBRCAP_CAP_TYPE)
+		return hardware_flow(hit->branches[i].flags);
+	/* It went elsewhere: an interrupt came first, or the code has been patched since. */
+	if (branch.target && branch.target != hit->branches[i].to)
+		return FLOW_NEXT;
+	return branch.flow == FLOW_TRAP || branch.flow == FLOW_BUG ? FLOW_OTHER : branch.flow;
+}
+
+void path_fold(struct path *path, const struct hit *hit, const struct trace *trace,
+	       struct places *places)
+{
+	struct step *step = NULL;
+	u32 caps = trace->lbr.caps;
+
+	path->len = 0;
+	for (size_t i = hit->head.nr_branches; i--;) {
+		const struct lbrcap_branch *branch = &hit->branches[i];
+
+		if (!step || !is_thunk(step->to) || !is_thunk(hit->from[i])) {
+			step = &path->steps[path->len++];
+			*step = (struct step){ hit->from[i], NULL, flow_of(hit, i, trace, places) };
+		}
+		step->to = hit->to[i];
+		step->cycles += caps & LBRCAP_CAP_CYCLES ? branch->cycles : 0;
+		step->mispredicted |= (caps & LBRCAP_CAP_MISPREDICT) &&
+				      (branch->flags & LBRCAP_BRANCH_MISPREDICTED);
+		step->aborted |= (caps & LBRCAP_CAP_TSX) && (branch->flags & LBRCAP_BRANCH_ABORT);
+	}
+}
+
+const char *flow_name(enum flow flow)
+{
+	static const char *const names[] = {
+		[FLOW_NEXT] = "",     [FLOW_COND] = "cond",  [FLOW_JUMP] = "jump",
+		[FLOW_CALL] = "call", [FLOW_RETURN] = "ret", [FLOW_OTHER] = "far",
+	};
+
+	return names[flow];
+}

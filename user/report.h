@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The way of every hit, live or recorded, from its record to the output. */
+#ifndef LBRCAP_REPORT_H
+#define LBRCAP_REPORT_H
+
+#include "output.h"
+
+struct report {
+	const struct options *options;
+	struct kernel kernel;
+	struct trace trace;
+	struct places places;
+	struct output output;
+	struct summary *summary;
+	struct recorder *recorder;
+
+	u64 shown;
+	u64 stale;
+	bool is_full; /* the count is reached, or the output or the recording takes no more */
+};
+
+void report_init(struct report *report, const struct options *options);
+/* Once the trace is described and the output is open. */
+void report_begin(struct report *report);
+/* Takes records back to back. Returns false if one is malformed. */
+bool report_hits(struct report *report, const void *records, size_t size);
+void report_flush(struct report *report);
+/* Drops what is known about addresses, to bound the memory or because modules have changed. */
+void report_forget(struct report *report);
+/* Once the trace has its totals. Returns false if any output was lost. */
+bool report_end(struct report *report);
+void report_free(struct report *report);
+
+#endif

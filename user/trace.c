@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "trace.h"
+
+const char *site_at_name(enum site_at at)
+{
+	static const char *const names[NR_SITE_ATS] = { "entry", "offset", "return", "inline" };
+
+	return names[at];
+}
+
+void trace_settle(struct trace *trace)
+{
+	u64 shown = 0;
+
+	for (size_t i = 0; i < trace->sites.len; i++) {
+		struct site *site = &trace->sites.at[i];
+
+		site->totals.delivered = site->shown;
+		shown += site->shown;
+	}
+	trace->totals.filtered += trace->totals.delivered - shown;
+	trace->totals.delivered = shown;
+}
+
+void trace_free(struct trace *trace)
+{
+	for (size_t i = 0; i < trace->sites.len; i++)
+		free(trace->sites.at[i].probe);
+	free(trace->sites.at);
+}

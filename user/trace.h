@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a run is about, apart from its hits. A recording holds the same. */
+#ifndef LBRCAP_TRACE_H
+#define LBRCAP_TRACE_H
+
+#include <linux/lbrcap.h>
+
+#include "util.h"
+
+/* These numbers are in recordings. */
+enum site_at {
+	AT_ENTRY,
+	AT_OFFSET,
+	AT_RETURN,
+	AT_INLINE,
+	NR_SITE_ATS
+};
+
+struct site {
+	u64 addr;
+	char *probe; /* what the user calls it */
+	enum site_at at;
+	u8 result; /* a size, or RESULT_* */
+	u8 route;
+	struct lbrcap_site_totals totals;
+	u64 shown; /* the hits that went to the output */
+
+	bool is_optional;
+	bool is_from_glob;
+	bool is_refused;
+	bool is_detached;
+	bool may_be_inlined; /* it was named, and there may be copies without a probe */
+};
+
+struct trace {
+	u64 boot_time_ns;
+	struct lbrcap_lbr lbr;
+	u32 branch; /* BRANCH_* */
+	u32 flags;  /* LBRCAP_F_* */
+	VECTOR(struct site) sites;
+
+	struct lbrcap_totals totals;
+	bool has_command_status;
+	int command_status;
+	bool is_cut_short; /* a recording without its end: the totals count only what it holds */
+};
+
+const char *site_at_name(enum site_at at);
+/* Moves the hits that the module delivered, but that weren't shown, to "filtered". */
+void trace_settle(struct trace *trace);
+void trace_free(struct trace *trace);
+
+#endif
