@@ -32,7 +32,7 @@
  * and then LBRCAP_MSG_END. Stopping a session that has ended by itself is no error.
  *
  * LBRCAP_CMD_SELFTEST: probe a function of the module's own on every online CPU, and compare
- * the history with its known path. BRANCH must include "any" or "cond".
+ * the history with its known path. BRANCH must be "any" or "cond".
  *	request: ROUTE (not auto), AT, [BRANCH]
  *	reply:	 LBR, BRANCH, SELFTESTS
  *

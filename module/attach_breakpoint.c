@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Hardware breakpoints. An Intel CPU stops its LBR as it raises the debug exception, so they waste
+ * nothing. There are four, debuggers want them too, and since Linux 5.8 none fires in an NMI.
+ */
+#include <linux/hw_breakpoint.h>
+
+#include "attach.h"
+#include "capture.h"
+#include "compat/kprobes.h"
+#include "cpu_events.h"
+#include "selftest_path.h"
+
+struct breakpoint {
+	struct cpu_events events;
+	struct probe *probe;
+};
+
+struct breakpoint_probe {
+	struct probe probe;
+	unsigned int nr;
+	struct breakpoint breakpoints[LBRCAP_MAX_EXITS];
+};
+
+static unsigned int nr_breakpoints;
+
+static void handle_breakpoint(struct perf_event *event, struct perf_sample_data *data,
+			      struct pt_regs *regs)
+{
+	struct hit hit;
+
+	capture_freeze(&hit);
+	hit.probe = container_of(event->overflow_handler_context, struct breakpoint, events)->probe;
+	hit.regs = regs;
+	hit.ip = regs->ip;
+	hit.way_out = regs->ip;
+	capture(&hit);
+}
+
+static int breakpoint_open(struct breakpoint *bp, struct probe *probe, unsigned long addr,
+			   struct refusal *why)
+{
+	struct cpu_events *events = &bp->events;
+	int err;
+
+	bp->probe = probe;
+	hw_breakpoint_init(&events->attr);
+	events->attr.bp_addr = addr;
+	events->attr.bp_type = HW_BREAKPOINT_X;
+	events->attr.bp_len = sizeof(long);
+	events->handler = handle_breakpoint;
+	events->cpus = alloc_percpu(struct cpu_event);
+
+	err = events->cpus ? cpu_events_open(events) : -ENOMEM;
+	if (!err) {
+		nr_breakpoints++;
+		return 0;
+	}
+	free_percpu(events->cpus);
+	if (err == -ENOSPC)
+		return refuse(why, NO_BREAKPOINT, err,
+			      "a debugger or perf is using the CPU's other breakpoints");
+	if (err == -EINVAL)
+		return refuse(why, FORBIDDEN, err, "the kernel allows no breakpoint here");
+	return refuse(why, FAILED, err, "the kernel refused a breakpoint (error %d)", err);
+}
+
+static void breakpoint_close(struct breakpoint *bp)
+{
+	cpu_events_close(&bp->events);
+	free_percpu(bp->events.cpus);
+	nr_breakpoints--;
+}
+
+static DEFINE_PER_CPU(unsigned int, witnessed);
+
+static int witness(struct kprobe *kp, struct pt_regs *regs)
+{
+	this_cpu_inc(witnessed);
+	return 0;
+}
+
+static bool self_test_is_witnessed(void)
+{
+	unsigned long flags;
+	bool seen;
+
+	local_irq_save(flags);
+	this_cpu_write(witnessed, 0);
+	selftest_walk(false);
+	seen = this_cpu_read(witnessed);
+	local_irq_restore(flags);
+	return seen;
+}
+
+/*
+ * Where the kernel leaves breakpoints on while it handles one, a breakpoint in that code recurses
+ * until the stack is gone. So take a debug exception in the self-test, with a kprobe watching
+ * whether the function has a part in it.
+ */
+static int prove_safe(struct probe *probe, struct refusal *why)
+{
+	struct kprobe kp = { .addr = (void *)probe->site.function.start, .pre_handler = witness };
+	struct breakpoint trial = {};
+	struct site site;
+	int err;
+
+	if (!probe->site.traceable)
+		return refuse(why, FORBIDDEN, -EINVAL,
+			      "this kernel can't show that a breakpoint in this function is safe");
+	err = kprobe_refusal(register_kprobe(&kp), why);
+	if (err)
+		return err;
+
+	selftest_site(&site, LBRCAP_AT_OFFSET);
+	err = breakpoint_open(&trial, probe, site.insn, why); /* the probe has no taps yet */
+	if (!err) {
+		/* With kprobes or ftrace turned off, the witness sees nothing. */
+		if (site_opcode((unsigned long)kp.addr) != OPCODE_CALL || self_test_is_witnessed())
+			err = refuse(why, FORBIDDEN, -EINVAL,
+				     "the kernel may run this function to handle a breakpoint");
+		breakpoint_close(&trial);
+	}
+	unregister_kprobe(&kp);
+	return err;
+}
+
+/* A breakpoint is set anywhere. A kprobe, which need not be armed, is checked. */
+static int check_address(unsigned long addr, struct refusal *why)
+{
+	struct kprobe kp = { .addr = (void *)addr, .flags = KPROBE_FLAG_DISABLED };
+	int err = register_kprobe(&kp);
+
+	if (!err)
+		unregister_kprobe(&kp);
+	return kprobe_refusal(err, why);
+}
+
+static int check(struct probe *probe, unsigned int nr, struct refusal *why)
+{
+	const struct site *site = &probe->site;
+
+	if (site->fragile)
+		return refuse(why, FORBIDDEN, -EINVAL, "a trap in this function isn't safe");
+	if (nr_breakpoints + nr > HBP_NUM)
+		return refuse(why, NO_BREAKPOINT, -ENOSPC,
+			      "a CPU has %d breakpoints: %u are in use, and this site needs %u",
+			      HBP_NUM, nr_breakpoints, nr);
+	if (selftest_has(site->addr))
+		return 0;
+	return check_address(site->insn, why)	      ?:
+		       KERNEL_GUARDS_DEBUG_EXCEPTIONS ? 0 :
+							prove_safe(probe, why);
+}
+
+static void close_all(struct breakpoint_probe *bpp)
+{
+	while (bpp->nr)
+		breakpoint_close(&bpp->breakpoints[--bpp->nr]);
+}
+
+static int attach(struct probe *probe, struct refusal *why)
+{
+	struct breakpoint_probe *bpp = container_of(probe, struct breakpoint_probe, probe);
+	const struct site *site = &probe->site;
+	bool is_return = site->at == LBRCAP_AT_RETURN;
+	const unsigned long *addrs = is_return ? site->exits : &site->insn;
+	unsigned int nr = is_return ? site->nr_exits : 1;
+	int err = check(probe, nr, why);
+
+	while (!err && bpp->nr < nr) {
+		err = breakpoint_open(&bpp->breakpoints[bpp->nr], probe, addrs[bpp->nr], why);
+		if (!err)
+			bpp->nr++;
+	}
+	if (err)
+		close_all(bpp);
+	return err;
+}
+
+static void detach(struct list_head *probes)
+{
+	struct breakpoint_probe *bpp;
+
+	list_for_each_entry(bpp, probes, probe.node)
+		close_all(bpp);
+}
+
+const struct route breakpoint_route = {
+	.id = LBRCAP_ROUTE_BREAKPOINT,
+	.name = "breakpoint",
+	.size = sizeof(struct breakpoint_probe),
+	.attach = attach,
+	.detach = detach,
+};

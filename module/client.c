@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/netlink.h>
+#include <net/sock.h>
+
+#include "chore.h"
+#include "client.h"
+
+enum client_state {
+	FREE,
+	STARTING,
+	RUNNING,
+	CLOSED
+};
+
+struct client {
+	enum client_state state;
+	struct sock *socket; /* with a reference */
+	struct session *session;
+	struct sender *sender;
+};
+
+/* Covers each client's @state and @socket. Before Linux 4.6 the release notifier may not sleep. */
+static DEFINE_SPINLOCK(lock);
+static struct client clients[LBRCAP_MAX_SESSIONS];
+
+#define for_each_client(client) \
+	for (client = clients; client < clients + ARRAY_SIZE(clients); client++)
+
+static struct client *find(const struct sock *socket)
+{
+	struct client *client;
+
+	for_each_client(client)
+		if (client->socket == socket)
+			return client;
+	return NULL;
+}
+
+static struct client *reserve(struct sock *socket, struct refusal *why)
+{
+	struct client *client;
+
+	spin_lock(&lock);
+	if (find(socket)) {
+		client = ERR_PTR(refuse(why, STATE, -EALREADY, "this socket has had its session"));
+	} else if (!(client = find(NULL))) {
+		client = ERR_PTR(refuse(why, LIMIT, -EMFILE,
+					"lbrcap already has its limit of %d sessions",
+					LBRCAP_MAX_SESSIONS));
+	} else {
+		sock_hold(socket);
+		*client = (struct client){ .state = STARTING, .socket = socket };
+	}
+	spin_unlock(&lock);
+	return client;
+}
+
+void client_destroy(struct client *client)
+{
+	struct sock *socket = client->socket;
+
+	if (client->sender)
+		sender_destroy(client->sender);
+	if (client->session)
+		session_destroy(client->session);
+	filter_ignore_tasks(client - clients, 0, 0);
+
+	spin_lock(&lock);
+	*client = (struct client){ .state = FREE };
+	spin_unlock(&lock);
+	sock_put(socket);
+}
+
+struct client *client_create(struct sock *socket, struct genl_family *family,
+			     const struct nl_request *request, struct refusal *why)
+{
+	struct client *client = reserve(socket, why);
+	struct session *session;
+
+	if (IS_ERR(client))
+		return client;
+	filter_ignore_tasks(client - clients, current->tgid, current->tgid);
+
+	session = session_create(request, why);
+	if (IS_ERR(session)) {
+		client_destroy(client);
+		return ERR_CAST(session);
+	}
+	client->session = session;
+	client->sender = sender_create(session, socket, family);
+	if (!client->sender) {
+		client_destroy(client);
+		return ERR_PTR(refuse_memory(why));
+	}
+	filter_ignore_tasks(client - clients, current->tgid, sender_pid(client->sender));
+	return client;
+}
+
+struct session *client_session(const struct client *client)
+{
+	return client->session;
+}
+
+void client_start(struct client *client)
+{
+	__module_get(THIS_MODULE);
+	sender_start(client->sender);
+	spin_lock(&lock);
+	client->state = RUNNING;
+	spin_unlock(&lock);
+}
+
+int client_stop(const struct sock *socket, struct refusal *why)
+{
+	struct client *client;
+	int err = 0;
+
+	spin_lock(&lock);
+	client = find(socket);
+	if (client && client->state == RUNNING) {
+		WRITE_ONCE(client->session->stopping, true);
+		wake_up_process(client->session->sender);
+	} else {
+		err = refuse(why, STATE, -ENOENT, "this socket has no session");
+	}
+	spin_unlock(&lock);
+	return err;
+}
+
+unsigned int clients_count(void)
+{
+	struct client *client;
+	unsigned int count = 0;
+
+	for_each_client(client)
+		count += READ_ONCE(client->state) != FREE;
+	return count;
+}
+
+static void destroy_closed(void)
+{
+	struct client *client;
+
+	for_each_client(client)
+		if (READ_ONCE(client->state) == CLOSED)
+			client_destroy(client);
+}
+
+static DEFINE_CHORE(destroying, destroy_closed);
+
+/* The module may be unloaded from here on: its exit waits for this notifier, and for the chore. */
+static int socket_closed(struct notifier_block *nb, unsigned long event, void *data)
+{
+	const struct netlink_notify *notify = data;
+	struct client *client;
+
+	if (event != NETLINK_URELEASE || notify->protocol != NETLINK_GENERIC)
+		return NOTIFY_DONE;
+
+	spin_lock(&lock);
+	for_each_client(client) {
+		if (client->state == RUNNING && sock_flag(client->socket, SOCK_DEAD)) {
+			WRITE_ONCE(client->state, CLOSED);
+			chore_run_soon(&destroying);
+			module_put(THIS_MODULE);
+		}
+	}
+	spin_unlock(&lock);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block close_notifier = { .notifier_call = socket_closed };
+
+int __init clients_init(void)
+{
+	return netlink_register_notifier(&close_notifier);
+}
+
+void clients_exit(void)
+{
+	netlink_unregister_notifier(&close_notifier);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LBRCAP_COMPAT_FTRACE_H
+#define LBRCAP_COMPAT_FTRACE_H
+
+#include <linux/ftrace.h>
+
+#ifndef HAVE_FTRACE_REGS
+#define ftrace_regs	       pt_regs
+#define ftrace_get_regs(fregs) (fregs)
+#endif
+
+/* The flag that has ftrace call an ops directly, with no recursion guard in between. */
+#ifdef HAVE_FTRACE_RECURSION_SAFE
+#define FTRACE_OPS_UNGUARDED FTRACE_OPS_FL_RECURSION_SAFE
+#else
+#define FTRACE_OPS_UNGUARDED 0
+#endif
+
+/*
+ * A kernel with no trampolines of an ops's own, such as RHEL 7's, calls with preemption off and
+ * may not wait for that when it unregisters one.
+ */
+static inline void ftrace_wait_for_callbacks(void)
+{
+#ifndef HAVE_FTRACE_TRAMPOLINES
+	kick_all_cpus_sync();
+	synchronize_sched();
+#endif
+}
+
+#endif

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/timex.h>
+
+#include "attach.h"
+#include "compat/kprobes.h"
+#include "history.h"
+#include "keeper.h"
+#include "path.h"
+#include "selftest.h"
+#include "selftest_path.h"
+
+#define MAX_TRIES    256 /* for a run that no NMI interrupts */
+#define TIMED_RUNS   8
+#define NR_INSTANCES 4
+
+/* A narrow filter has to show one of these, or the self-test leaves no trace to learn by. */
+#define TYPES_IN_SELFTEST                                                                  \
+	(PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_CALL | PERF_SAMPLE_BRANCH_ANY_CALL | \
+	 PERF_SAMPLE_BRANCH_ANY_RETURN)
+
+enum reading {
+	READ_NOTHING,
+	READ_HISTORY,
+	READ_UNTRIMMED
+};
+
+/* The probe lock allows one self-test at a time. */
+static struct {
+	struct tap tap;
+	enum reading reading;
+	unsigned int nr_hits;
+	unsigned long returned_to;
+	bool stopped_by_debug;
+	bool interrupted;
+	struct history history;
+	struct lbrcap_branch branches[LBRCAP_MAX_DEPTH];
+} test;
+
+static void note_hit(struct tap *tap, struct hit *hit)
+{
+	if (hit->kind != HIT_NORMAL)
+		return;
+	test.nr_hits++;
+	test.stopped_by_debug = hit->stopped_by_debug;
+	if (test.reading == READ_HISTORY) {
+		hit_history(hit, test.branches, LBRCAP_MAX_DEPTH);
+		test.history = hit->history;
+	} else if (test.reading == READ_UNTRIMMED) {
+		test.history.nr = hit_untrimmed(hit, test.branches);
+	}
+}
+
+/* With interrupts off. Only the last visit reads, to keep the run short under a PMI storm. */
+static void walk(void *reading)
+{
+	bool learning = *(enum reading *)reading == READ_UNTRIMMED;
+	unsigned int nmis = this_cpu_read(nmi_log.count), visits;
+
+	test.reading = READ_NOTHING;
+	for (visits = learning ? SELFTEST_VISITS : 1; visits > 1; visits--)
+		selftest_walk(false);
+	test.nr_hits = 0;
+	test.history = (struct history){};
+	test.reading = *(enum reading *)reading;
+	test.returned_to = selftest_walk(!learning);
+	test.interrupted = nmis != this_cpu_read(nmi_log.count);
+}
+
+static int walk_on(int cpu, enum reading reading)
+{
+	unsigned int tries = MAX_TRIES;
+	int err;
+
+	do {
+		err = smp_call_function_single(cpu, walk, &reading, true);
+	} while (!err && test.interrupted && --tries);
+	return err;
+}
+
+/* On any CPU that stays online. */
+static void walk_here(enum reading reading)
+{
+	while (walk_on(raw_smp_processor_id(), reading))
+		cpu_relax();
+}
+
+/* Whether this filter shows the ladders, and of a return thunk all or nothing. */
+bool selftest_can_judge(u32 filter)
+{
+	filter &= ~PERF_SAMPLE_BRANCH_USER;
+	return filter == BRANCH_DEFAULT ||
+	       filter == (PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_KERNEL);
+}
+
+static struct lbrcap_selftest judge(enum lbrcap_at at, bool with_history)
+{
+	struct lbrcap_selftest result = {
+		.verdict = LBRCAP_VERDICT_RIGHT,
+		.flags = test.history.flags,
+		.wasted = test.history.wasted,
+		.kept = test.history.nr,
+	};
+
+	if (test.nr_hits != 1)
+		result.verdict = LBRCAP_VERDICT_NO_HIT;
+	else if (result.flags & ~LBRCAP_HIT_CUT)
+		result.verdict = LBRCAP_VERDICT_FLAGGED;
+	else if (with_history && selftest_can_judge(keeper_filter) &&
+		 !(result.kept && selftest_matches(at, test.branches, result.kept)))
+		result.verdict = LBRCAP_VERDICT_WRONG;
+	return result;
+}
+
+/* The least time of a walk, less what capture() has accounted for. */
+static u32 time_walk(void)
+{
+	u64 least = U32_MAX, spent;
+	unsigned long flags;
+	unsigned int i;
+
+	test.reading = READ_NOTHING;
+	for (i = 0; i < TIMED_RUNS; i++) {
+		local_irq_save(flags);
+		spent = capture_cycles(smp_processor_id()) - get_cycles();
+		selftest_walk(false);
+		spent += get_cycles() - capture_cycles(smp_processor_id());
+		local_irq_restore(flags);
+		least = min(least, spent);
+	}
+	return least;
+}
+
+static void learn_functions(void)
+{
+	walk_here(READ_UNTRIMMED);
+	if (!test.interrupted)
+		path_learn_functions(test.branches, test.history.nr);
+}
+
+static int stand_by(struct kprobe *kp, struct pt_regs *regs)
+{
+	return 0;
+}
+
+static void stand_by_after_step(struct kprobe *kp, struct pt_regs *regs, unsigned long flags)
+{
+	capture_stepped(test.tap.probe, regs->ip);
+}
+
+/* The path is longer where a site is shared with someone else's probe, or is a trap. */
+static void learn_functions_in_company(const struct site *site)
+{
+	struct kprobe bystander = { .addr = (void *)site->insn, .pre_handler = stand_by };
+
+	if (site->at == LBRCAP_AT_OFFSET)
+		bystander.post_handler = stand_by_after_step;
+	if (register_kprobe(&bystander))
+		return;
+	learn_functions();
+	unregister_kprobe(&bystander);
+}
+
+static bool is_kretprobe(const struct probe *probe)
+{
+	return probe->site.at == LBRCAP_AT_RETURN && probe->route->id == LBRCAP_ROUTE_KPROBE;
+}
+
+static bool functions_can_be_learned(void)
+{
+	return filter_is_narrow(keeper_filter) && keeper_filter & PERF_SAMPLE_BRANCH_KERNEL &&
+	       keeper_filter & TYPES_IN_SELFTEST;
+}
+
+static void learn(const struct probe *probe)
+{
+	walk_here(READ_NOTHING);
+	if (is_kretprobe(probe) && test.nr_hits)
+		path.trampoline = test.returned_to;
+	if (functions_can_be_learned())
+		learn_functions();
+
+	walk_here(READ_HISTORY);
+	if (probe->route->id == LBRCAP_ROUTE_BREAKPOINT && test.stopped_by_debug)
+		path.debug_stops_lbr = true;
+	if (is_kretprobe(probe) && !filter_is_narrow(keeper_filter) && !test.interrupted)
+		path_learn_hops(test.branches, test.history.nr);
+}
+
+static void end(void)
+{
+	tap_close(&test.tap);
+	probes_sync();
+}
+
+static int begin(enum lbrcap_route route, enum lbrcap_at at, struct refusal *why)
+{
+	struct probe *probe;
+	struct site site;
+	int err;
+
+	selftest_site(&site, at);
+	probe = probe_attach(&site, route, NR_INSTANCES, why);
+	if (IS_ERR(probe))
+		return PTR_ERR(probe);
+
+	test.tap = (struct tap){ .hit = note_hit };
+	tap_open_on(&test.tap, probe);
+	err = tap_settle(&test.tap, why);
+	if (err)
+		end();
+	else
+		tap_start(&test.tap);
+	return err;
+}
+
+int selftest_measure(enum lbrcap_route route, enum lbrcap_at at, bool with_history,
+		     struct measurement *measurement, struct refusal *why)
+{
+	u32 unprobed = time_walk(), probed;
+	int err = begin(route, at, why);
+
+	if (err)
+		return err;
+	if (with_history)
+		learn(test.tap.probe);
+	walk_here(with_history ? READ_HISTORY : READ_NOTHING);
+	measurement->result = judge(at, with_history);
+	probed = time_walk();
+	measurement->trap_cycles = probed - min(probed, unprobed);
+
+	if (with_history && functions_can_be_learned() && route != LBRCAP_ROUTE_BREAKPOINT)
+		learn_functions_in_company(&test.tap.probe->site);
+	end();
+	return 0;
+}
+
+int selftest_every_cpu(enum lbrcap_route route, enum lbrcap_at at, struct lbrcap_selftest *results,
+		       struct refusal *why)
+{
+	int cpu, nr = 0, err = begin(route, at, why);
+
+	if (err)
+		return err;
+	learn(test.tap.probe);
+	for_each_online_cpu(cpu) {
+		if (walk_on(cpu, READ_HISTORY))
+			continue;
+		results[nr] = judge(at, true);
+		results[nr++].cpu = cpu;
+	}
+	end();
+	return nr;
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/stringify.h>
+
+#include "selftest_path.h"
+
+#define RUNGS	  LBRCAP_MAX_DEPTH
+#define RUNG_SIZE 3
+
+/*
+ * Stores the offset of the ladder's top in @top; a symbol there would split the function in two.
+ * The instruction at the top is long enough for a kprobe to become a jump.
+ */
+/* clang-format off */
+#define LADDER(function, top, every_rung)			\
+	asm volatile("test %0, %0\n"				\
+		     ".rept " __stringify(RUNGS) " - 1\n"	\
+		     "jnz 1f; nop; 1:\n"			\
+		     ".endr\n"					\
+		     "jnc 2f; nop; 2:\n"			\
+		     "mov $0, %%eax\n"				\
+		     ".pushsection .rodata\n"			\
+		     ".balign 4\n"				\
+		     #top ": .long 2b - " #function "\n"	\
+		     ".popsection"				\
+		     : : "r"((int)(every_rung)) : "rax", "cc", "memory")
+/* clang-format on */
+
+extern const u32 selftest_walk_top, selftest_target_top;
+
+static struct extent walk, target, leaf;
+
+/* Under a filter for calls or returns, this parts a kretprobe's two visits. */
+static noinline __noclone void selftest_leaf(void)
+{
+	barrier();
+}
+
+static noinline __noclone __used unsigned long selftest_target(bool every_rung)
+{
+	selftest_leaf();
+	LADDER(selftest_target, selftest_target_top, every_rung);
+	return _RET_IP_;
+}
+
+noinline __noclone unsigned long selftest_walk(bool every_rung)
+{
+	unsigned long returned_to;
+
+	LADDER(selftest_walk, selftest_walk_top, every_rung);
+	returned_to = selftest_target(every_rung);
+	barrier(); /* not a tail call */
+	return returned_to;
+}
+
+bool selftest_has(unsigned long addr)
+{
+	return extent_has(&walk, addr) || extent_has(&target, addr) || extent_has(&leaf, addr);
+}
+
+/* No branch lies between the top of the target's ladder and its return, so that is its exit. */
+void selftest_site(struct site *site, enum lbrcap_at at)
+{
+	unsigned long top = target.start + selftest_target_top;
+
+	site_describe(site, at == LBRCAP_AT_OFFSET ? top : target.start);
+	site->at = at;
+	site->fragile = false;
+	if (at == LBRCAP_AT_RETURN)
+		site->exits[site->nr_exits++] = top;
+}
+
+/* Whether this is how selftest_walk(true) gets to the site. */
+bool selftest_matches(enum lbrcap_at at, const struct lbrcap_branch *branches, unsigned int nr)
+{
+	unsigned long to = target.start + selftest_target_top;
+
+	if (at == LBRCAP_AT_ENTRY) {
+		to = walk.start + selftest_walk_top;
+		if (nr && extent_has(&walk, branches->from) && !extent_has(&walk, branches->to)) {
+			branches++; /* the call, unless the filter hides it */
+			nr--;
+		}
+	}
+	for (; nr; nr--, branches++, to -= RUNG_SIZE)
+		if (branches->to != to || branches->from != to - RUNG_SIZE)
+			return false;
+	return true;
+}
+
+int __init selftest_path_init(void)
+{
+	walk = function_at(selftest_walk);
+	target = function_at(selftest_target);
+	leaf = function_at(selftest_leaf);
+	return walk.size && target.size && leaf.size ? 0 : -ENOENT;
+}
