@@ -12,7 +12,7 @@
 #include "live.h"
 #include "mappings.h"
 #include "names.h"
-#include "recording.h"
+#include "recorder.h"
 #include "refusal.h"
 #include "session.h"
 #include "sites.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "list.h"
 #include "live.h"
-#include "recording.h"
+#include "replay.h"
 
 int main(int argc, char **argv)
 {

@@ -38,17 +38,21 @@ void json_hit(struct output *output, const struct hit *hit);
 void json_totals(struct output *output);
 /* Adds "probe", "ip", "sym", "at" and so on, without braces. */
 void json_site(struct output *output, const struct site *site);
-/* Adds "from", "to" and their names, without braces. */
+/* Adds "from", "to" and their names, without braces. @to may be NULL. */
 void json_ends(struct output *output, struct place *from, struct place *to);
 /* Adds ,"PREFIXsym", ,"PREFIXsrc" and so on. */
 void json_place(struct buf *buf, const char *prefix, const struct place *place);
 void json_address(struct buf *buf, u64 addr);
+void json_retval(struct buf *buf, s64 value);
 void json_error(struct buf *buf, unsigned int error);
 
 void text_hit(struct output *output, const struct hit *hit);
 /* A table of branches. @notes, if there are any, replace the cycles and the mispredictions. */
 void text_path(struct output *output, const struct path *path, const struct hit *hit,
 	       char *const *notes);
+/* Adds the source line of @place, if it has one, and the newline. */
+void text_end_line(struct output *output, const struct place *place);
+void text_value(struct buf *buf, s64 value);
 /* Adds "EINVAL", or "errno 999". */
 void text_error(struct buf *buf, unsigned int error);
 

@@ -32,6 +32,14 @@ void json_address(struct buf *buf, u64 addr)
 	buf_char(buf, '"');
 }
 
+void json_retval(struct buf *buf, s64 value)
+{
+	if (value >= -MAX_EXACT_INT && value <= MAX_EXACT_INT) {
+		buf_str(buf, ",\"retval\":");
+		buf_signed(buf, value);
+	}
+}
+
 void json_error(struct buf *buf, unsigned int error)
 {
 	if (errno_name(error))
@@ -84,11 +92,11 @@ static inline const struct buf *end_text(struct place *place, bool is_to)
 
 void json_ends(struct output *output, struct place *from, struct place *to)
 {
-	const struct buf *ends[] = { end_text(from, false), end_text(to, true) };
+	const struct buf *ends[] = { end_text(from, false), to ? end_text(to, true) : NULL };
 
-	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(ends) && ends[i]; i++)
 		buf_add(&output->buf, ends[i]->data + 1, ends[i]->data[0] - 1);
-	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(ends) && ends[i]; i++)
 		buf_add(&output->buf, ends[i]->data + ends[i]->data[0],
 			ends[i]->len - ends[i]->data[0]);
 }
@@ -129,10 +137,8 @@ static void add_result(struct buf *buf, const struct hit *hit)
 
 	buf_str(buf, ",\"retval_raw\":");
 	json_address(buf, hit->head.retval);
-	if (result.has_value && result.value >= -MAX_EXACT_INT && result.value <= MAX_EXACT_INT) {
-		buf_str(buf, ",\"retval\":");
-		buf_signed(buf, result.value);
-	}
+	if (result.has_value)
+		json_retval(buf, result.value);
 	if (result.error)
 		json_error(buf, result.error);
 }

@@ -7,6 +7,7 @@
 #define MAX_DECIMAL  0xffffffffLL /* anything larger is likely to be an address */
 #define CYCLES_WIDTH 5
 #define MISPREDICTED "  miss"
+#define NO_BRANCH    "(not taken)"
 #define INSN_INDENT  10
 
 void text_error(struct buf *buf, unsigned int error)
@@ -15,6 +16,14 @@ void text_error(struct buf *buf, unsigned int error)
 		buf_str(buf, errno_name(error));
 	else
 		buf_printf(buf, "errno %u", error);
+}
+
+void text_value(struct buf *buf, s64 value)
+{
+	if (value > MAX_DECIMAL || value < -MAX_DECIMAL)
+		buf_hex(buf, value);
+	else
+		buf_signed(buf, value);
 }
 
 static size_t label_width(const struct place *place)
@@ -35,7 +44,7 @@ static void add_label(struct buf *buf, const struct place *place, size_t width)
 	buf_spaces(buf, width - MIN(width, label_width(place)));
 }
 
-static void end_line(struct output *output, const struct place *place)
+void text_end_line(struct output *output, const struct place *place)
 {
 	struct buf *buf = &output->buf;
 
@@ -103,7 +112,8 @@ void text_path(struct output *output, const struct path *path, const struct hit 
 
 	for (size_t i = 0; i < path->len; i++) {
 		from_width = MAX(from_width, label_width(path->steps[i].from));
-		to_width = MAX(to_width, label_width(path->steps[i].to));
+		to_width = MAX(to_width, path->steps[i].to ? label_width(path->steps[i].to) :
+							     strlen(NO_BRANCH));
 	}
 	for (size_t i = 0; i < path->len; i++) {
 		const struct step *step = &path->steps[i];
@@ -112,15 +122,20 @@ void text_path(struct output *output, const struct path *path, const struct hit 
 		buf_str(buf, flow_name(step->flow));
 		buf_spaces(buf, FLOW_WIDTH - strlen(flow_name(step->flow)));
 		add_label(buf, step->from, from_width);
-		buf_str(buf, " -> ");
-		add_label(buf, step->to, to_width);
+		if (step->to) {
+			buf_str(buf, " -> ");
+			add_label(buf, step->to, to_width);
+		} else {
+			buf_printf(buf, "    %-*s", (int)to_width,
+				   step->flow == FLOW_COND ? NO_BRANCH : "(cmov)");
+		}
 		if (notes)
 			buf_str(buf, notes[i]);
 		else
 			add_timing(output, step);
-		end_line(output, step->from);
+		text_end_line(output, step->from);
 
-		if (!output->options->insn || !is_kernel_address(step->to->addr))
+		if (!output->options->insn || !step->to || !is_kernel_address(step->to->addr))
 			continue;
 		if (i + 1 == path->len)
 			add_run(output, run_to_hit(output->places, step->to->addr, hit));
@@ -155,7 +170,7 @@ static void add_heading(struct output *output, const struct hit *hit)
 	for (size_t i = head->nr_stack; i--;) {
 		buf_str(buf, i + 1 == head->nr_stack ? "  stack " : "        ");
 		add_label(buf, hit->callers[i], 0);
-		end_line(output, hit->callers[i]);
+		text_end_line(output, hit->callers[i]);
 	}
 }
 
@@ -184,10 +199,8 @@ static void add_result(struct output *output, const struct hit *hit)
 
 	buf_plain(buf, hit->site->probe);
 	buf_str(buf, result.has_value ? " returns " : " returns");
-	if (result.value > MAX_DECIMAL || result.value < -MAX_DECIMAL)
-		buf_hex(buf, result.value);
-	else if (result.has_value)
-		buf_signed(buf, result.value);
+	if (result.has_value)
+		text_value(buf, result.value);
 	if (result.error) {
 		output_colour(output, RED);
 		buf_str(buf, " (");
@@ -215,7 +228,7 @@ void text_hit(struct output *output, const struct hit *hit)
 	} else {
 		add_label(buf, hit->at_site, 0);
 		output_colour(output, PLAIN);
-		end_line(output, hit->at_site);
+		text_end_line(output, hit->at_site);
 	}
 	buf_char(buf, '\n');
 }

@@ -57,6 +57,32 @@ void path_fold(struct path *path, const struct hit *hit, const struct trace *tra
 	}
 }
 
+bool path_cut_at_entry(struct path *path, const struct hit *hit)
+{
+	int nesting = 0; /* of the calls that have returned since: one may be recursive */
+
+	for (size_t i = path->len; hit->site->at == AT_RETURN && i--;) {
+		const struct step *step = &path->steps[i];
+
+		if (step->to->addr == hit->site->addr && nesting <= 0) {
+			path->len -= i;
+			memmove(path->steps, step, path->len * sizeof(*step));
+			return true;
+		}
+		nesting += (step->flow == FLOW_RETURN) - (step->flow == FLOW_CALL);
+	}
+	return false;
+}
+
+u64 path_hash(const struct path *path, const struct hit *hit)
+{
+	u64 hash = hash_mix(0, hit->head.ip);
+
+	for (size_t i = 0; i < path->len; i++)
+		hash = hash_mix(hash_mix(hash, path->steps[i].from->addr), path->steps[i].to->addr);
+	return hash;
+}
+
 const char *flow_name(enum flow flow)
 {
 	static const char *const names[] = {

@@ -6,8 +6,8 @@
 #include "places.h"
 
 struct step {
-	struct place *from, *to;
-	enum flow flow; /* FLOW_NEXT if it is unknown, and FLOW_OTHER for an interrupt */
+	struct place *from, *to; /* @to is NULL for a check that a summary shows as not taken */
+	enum flow flow;		 /* FLOW_NEXT if it is unknown, and FLOW_OTHER for an interrupt */
 	bool mispredicted;
 	bool aborted; /* a transaction */
 	u32 cycles;
@@ -15,11 +15,14 @@ struct step {
 
 struct path {
 	size_t len;
-	struct step steps[LBRCAP_MAX_DEPTH];
+	struct step steps[LBRCAP_MAX_DEPTH + 1];
 };
 
 void path_fold(struct path *path, const struct hit *hit, const struct trace *trace,
 	       struct places *places);
+/* For a return, drops what came before the call. Returns whether the path begins with that. */
+bool path_cut_at_entry(struct path *path, const struct hit *hit);
+u64 path_hash(const struct path *path, const struct hit *hit);
 const char *flow_name(enum flow flow); /* "" for FLOW_NEXT */
 
 #endif

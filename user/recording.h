@@ -1,37 +1,48 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The layout of a recording, which docs/recording.md specifies. */
 #ifndef LBRCAP_RECORDING_H
 #define LBRCAP_RECORDING_H
 
-#include "report.h"
-static inline struct recorder *recorder_open(const struct options *o)
-{
-	die("--write isn't in this build");
-}
-static inline int replay_run(const struct options *o)
-{
-	die("--read isn't in this build");
-}
-static inline bool recorder_begin(struct recorder *r, struct trace *t, struct places *p)
-{
-	return false;
-}
-static inline bool recorder_hit(struct recorder *r, const struct hit *h, const void *p)
-{
-	return false;
-}
-static inline bool recorder_flush(struct recorder *r)
-{
-	return false;
-}
-static inline bool recorder_end(struct recorder *r)
-{
-	return false;
-}
-static inline void recorder_forget(struct recorder *r)
-{
-}
-static inline void recorder_free(struct recorder *r)
-{
-}
+#include "buf.h"
+
+#define RECORDING_MAGIC	  "\x89LBRCAP\n"
+#define RECORDING_VERSION 1
+#define MAX_RECORD	  (1 << 20)
+
+struct recording_header {
+	char magic[8];
+	u32 version;
+	u32 crc; /* of the fields above */
+};
+
+struct record_header {
+	u32 type;
+	u32 size; /* of the payload that follows */
+	u32 payload_crc;
+	u32 crc; /* of the fields above, which tells a damaged size from a file that is cut short */
+};
+
+enum record_type {
+	RECORD_TRACE = 1,
+	RECORD_IMAGE,
+	RECORD_SYMBOL,
+	RECORD_CODE,
+	RECORD_PLACE,
+	RECORD_HIT,
+	RECORD_FORGET,
+	RECORD_END,
+};
+
+/* A reader skips the types that it doesn't know, unless they have this bit. */
+#define RECORD_ESSENTIAL (1U << 31)
+
+#define SITE_REFUSED	    (1U << 0)
+#define SITE_MAY_BE_INLINED (1U << 1)
+#define NO_COMMAND_STATUS   (~0U)
+
+u32 recording_crc(const void *data, size_t size);
+/* Appends a header, and returns where it is. The payload follows, and then record_close(). */
+size_t record_open(struct buf *buf, enum record_type type);
+void record_close(struct buf *buf, size_t start);
 
 #endif

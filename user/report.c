@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "recording.h"
+#include "recorder.h"
 #include "report.h"
 #include "summary.h"
 #include "totals.h"
@@ -17,12 +17,12 @@ void report_init(struct report *report, const struct options *options)
 
 void report_begin(struct report *report)
 {
+	if (report->recorder)
+		recorder_begin(report->recorder, &report->trace, &report->places);
 	if (report->options->format == FORMAT_JSON)
 		json_header(&report->output);
 	if (report->options->summary)
 		report->summary = summary_new(&report->trace, &report->places);
-	if (report->recorder && !recorder_begin(report->recorder, &report->trace, &report->places))
-		report->is_full = true;
 	report_flush(report);
 }
 
@@ -60,11 +60,11 @@ static bool is_wanted(const struct options *options, const struct hit *hit)
 	return !options->errors || has_wanted_error(options, hit);
 }
 
-static void take_hit(struct report *report, struct hit *hit, const void *record)
+void report_hit(struct report *report, struct hit *hit, const void *record)
 {
 	const struct options *options = report->options;
 
-	if (options->mode == MODE_READ && !is_wanted(options, hit))
+	if (report->is_full || (options->mode == MODE_READ && !is_wanted(options, hit)))
 		return;
 	if (options->depth)
 		hit->head.nr_branches = MIN(hit->head.nr_branches, options->depth);
@@ -100,8 +100,7 @@ bool report_hits(struct report *report, const void *records, size_t size)
 		len = hit_decode(&hit, &report->trace, record, size - at);
 		if (!len)
 			return false;
-		if (!report->is_full)
-			take_hit(report, &hit, record);
+		report_hit(report, &hit, record);
 	}
 	return true;
 }
@@ -130,6 +129,8 @@ bool report_end(struct report *report)
 	trace_settle(&report->trace);
 	if (report->recorder)
 		is_whole = recorder_end(report->recorder);
+	if (report->summary)
+		summary_finish(report->summary);
 	if (options->format == FORMAT_DOT)
 		summary_dot(report->summary, output);
 	else if (options->summary && options->format == FORMAT_JSON)

@@ -22,6 +22,8 @@ struct report {
 void report_init(struct report *report, const struct options *options);
 /* Once the trace is described and the output is open. */
 void report_begin(struct report *report);
+/* @record is what @hit was decoded from. */
+void report_hit(struct report *report, struct hit *hit, const void *record);
 /* Takes records back to back. Returns false if one is malformed. */
 bool report_hits(struct report *report, const void *records, size_t size);
 void report_flush(struct report *report);

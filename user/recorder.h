@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes a recording. The functions that return false have found that it takes no more. */
+#ifndef LBRCAP_RECORDER_H
+#define LBRCAP_RECORDER_H
+
+#include "places.h"
+
+/* Ends the program if the file can't be made. An exit before recorder_begin() removes it. */
+struct recorder *recorder_open(const struct options *options);
+void recorder_begin(struct recorder *recorder, const struct trace *trace, struct places *places);
+/* @record is the module's, from which @hit was decoded. */
+bool recorder_hit(struct recorder *recorder, const struct hit *hit, const void *record);
+bool recorder_flush(struct recorder *recorder);
+/* Follows places_forget(). */
+void recorder_forget(struct recorder *recorder);
+/* Returns false, having said why, if it stopped at anything but --max-size or a closed pipe. */
+bool recorder_end(struct recorder *recorder);
+void recorder_free(struct recorder *recorder);
+
+#endif

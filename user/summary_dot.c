@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A node is a straight run of code, or a result. An edge is a branch. */
+#include "summary.h"
+
+#define PATHS_OF_A_GROUP 8
+#define MAX_PEN		 5.0
+#define FAILING		 "#c62828"
+#define FAILING_FILL	 "#fde0dc"
+#define DECIDING_FILL	 "#ffe082"
+#define SUCCESS_FILL	 "#dcedc8"
+
+struct item {
+	u64 key;
+	u64 hits, failures;
+	struct buf label;
+	struct buf decides; /* further lines of the label */
+	bool is_result;
+	size_t tail, head; /* an edge's nodes */
+};
+
+struct items {
+	VECTOR(struct item) all;
+	struct table indexes; /* plus one */
+};
+
+struct graph {
+	struct items nodes, edges;
+};
+
+static size_t count_item(struct items *items, u64 key, const struct group *group, u64 hits)
+{
+	size_t index = (size_t)table_get(&items->indexes, key);
+
+	if (!index) {
+		vector_add(&items->all)->key = key;
+		index = items->all.len;
+		table_put(&items->indexes, key, (void *)index);
+	}
+	items->all.at[index - 1].hits += hits;
+	items->all.at[index - 1].failures += group->error ? hits : 0;
+	return index - 1;
+}
+
+static void add_line(struct buf *label, const char *text)
+{
+	for (; *text; text++) {
+		if (*text == '"' || *text == '\\')
+			buf_char(label, '\\');
+		buf_char(label, *text);
+	}
+	buf_str(label, "\\n");
+}
+
+/* "function+0x10 .. +0x4c", and the line of the branch that ends it. Either may be NULL. */
+static void label_run(struct buf *label, const struct place *start, const struct place *end)
+{
+	const char *offset = end ? strrchr(end->label, '+') : NULL;
+	const struct place *last = end ? end : start;
+	char *text;
+
+	if (start && offset && strncmp(start->label, end->label, offset - end->label + 1) == 0)
+		text = start->addr == end->addr ? xstrdup(end->label) :
+						  xprintf("%s .. %s", start->label, offset);
+	else
+		text = xprintf("%s%s.. %s", start ? start->label : "", start ? " " : "",
+			       end ? end->label : "");
+	add_line(label, text);
+	if (place_line(last))
+		add_line(label, place_line(last));
+	free(text);
+}
+
+static void mark_decision(struct item *node, const struct group *group,
+			  const struct decision *decision)
+{
+	const struct source *source = &decision->at->source;
+	struct buf text = { 0 }, line = { 0 };
+
+	buf_str(&text, "decides ");
+	buf_group_result(&text, group);
+	buf_printf(&text, ": %s%s", decision->at->label,
+		   decision->outcome == NOT_TAKEN ? " not taken" : "");
+	if (source->frames.len)
+		buf_printf(&text, ", %s", source->frames.at[source->frames.len - 1].line);
+	add_line(&line, buf_string(&text));
+	if (!strstr(buf_string(&node->decides), buf_string(&line)))
+		buf_str(&node->decides, line.data);
+	buf_free(&text);
+	buf_free(&line);
+}
+
+static void add_edge(struct graph *graph, size_t tail, size_t head, const struct group *group,
+		     u64 hits)
+{
+	size_t edge = count_item(&graph->edges, (u64)tail << 32 | head, group, hits);
+
+	graph->edges.all.at[edge].tail = tail;
+	graph->edges.all.at[edge].head = head;
+}
+
+/* Node i is the run that ends with step i. A callee gets its own nodes at each of its calls. */
+static void add_path(struct graph *graph, const struct group *group, const struct tally *tally,
+		     size_t result)
+{
+	u64 contexts[LBRCAP_MAX_DEPTH + 1] = { group->site->addr };
+	size_t previous = 0, depth = 0;
+
+	for (size_t i = 0; i <= tally->len; i++) {
+		const struct step *step = i < tally->len ? &tally->steps[i].step : NULL;
+		const struct place *start = i ? tally->steps[i - 1].step.to : NULL;
+		u64 key = hash_mix(hash_mix(contexts[depth], start ? start->addr : 0),
+				   step ? step->from->addr : 0);
+		size_t index = count_item(&graph->nodes, key, group, tally->count);
+		struct item *node = &graph->nodes.all.at[index];
+
+		if (!node->label.len)
+			label_run(&node->label, start, step ? step->from : NULL);
+		if (tally->decision.outcome && tally->decision.step == i)
+			mark_decision(node, group, &tally->decision);
+		if (i)
+			add_edge(graph, previous, index, group, tally->count);
+		previous = index;
+
+		if (step && step->flow == FLOW_CALL && step->to->addr != group->site->addr) {
+			contexts[depth + 1] = hash_mix(contexts[depth], step->from->addr);
+			depth++;
+		} else if (step && step->flow == FLOW_RETURN && depth) {
+			depth--;
+		}
+	}
+	add_edge(graph, previous, result, group, tally->count);
+}
+
+static void add_group(struct graph *graph, const struct group *group, size_t number)
+{
+	size_t result = count_item(&graph->nodes, number, group, group->count);
+	struct item *node = &graph->nodes.all.at[result];
+	struct buf text = { 0 };
+
+	buf_plain(&text, group->site->probe);
+	if (group->site->at == AT_RETURN) {
+		buf_str(&text, " returns ");
+		buf_group_result(&text, group);
+	}
+	node->is_result = true;
+	add_line(&node->label, buf_string(&text));
+	buf_printf(&node->label, "%llu hit%s", group->count, plural(group->count));
+	buf_free(&text);
+	for (size_t i = 0; i < MIN(group->tallies.len, PATHS_OF_A_GROUP); i++)
+		add_path(graph, group, group->tallies.at[i], result);
+}
+
+static void print_node(struct buf *buf, struct item *node, size_t index)
+{
+	bool fails = node->failures == node->hits;
+	const char *fill = node->is_result ? SUCCESS_FILL : "white";
+
+	if (node->decides.len)
+		fill = DECIDING_FILL;
+	else if (fails)
+		fill = FAILING_FILL;
+	buf_printf(buf, "\tn%zu [label=\"%s%s\", fillcolor=\"%s\"%s%s];\n", index,
+		   buf_string(&node->label), buf_string(&node->decides), fill,
+		   fails ? ", color=\"" FAILING "\"" : "",
+		   node->is_result ? ", shape=ellipse, penwidth=2" : "");
+}
+
+static void free_items(struct items *items)
+{
+	for (size_t i = 0; i < items->all.len; i++) {
+		buf_free(&items->all.at[i].label);
+		buf_free(&items->all.at[i].decides);
+	}
+	free(items->all.at);
+	table_clear(&items->indexes, NULL);
+}
+
+void summary_dot(const struct summary *summary, struct output *output)
+{
+	struct graph graph = { { { 0 } } };
+	struct buf *buf = &output->buf;
+	u64 most = 1;
+
+	for (size_t i = 0; i < summary->groups.len; i++)
+		add_group(&graph, summary->groups.at[i], i);
+	for (size_t i = 0; i < graph.edges.all.len; i++)
+		most = MAX(most, graph.edges.all.at[i].hits);
+
+	buf_str(buf,
+		"digraph lbrcap {\n"
+		"\tgraph [ranksep=0.2, nodesep=0.3];\n"
+		"\tnode [shape=box, style=filled, fontname=Helvetica, fontsize=10, height=0.2];\n"
+		"\tedge [fontname=Helvetica, fontsize=9, arrowsize=0.6, color=gray40];\n");
+	for (size_t i = 0; i < graph.nodes.all.len; i++)
+		print_node(buf, &graph.nodes.all.at[i], i);
+	for (size_t i = 0; i < graph.edges.all.len; i++) {
+		const struct item *edge = &graph.edges.all.at[i];
+
+		buf_printf(buf, "\tn%zu -> n%zu [label=\" %llu\", penwidth=%.1f%s];\n", edge->tail,
+			   edge->head, edge->hits,
+			   1 + (MAX_PEN - 1) * (double)edge->hits / (double)most,
+			   edge->failures == edge->hits ? ", color=\"" FAILING "\"" : "");
+	}
+	buf_str(buf, "}\n");
+	free_items(&graph.nodes);
+	free_items(&graph.edges);
+}
