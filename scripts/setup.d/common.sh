@@ -112,3 +112,16 @@ open_archive() {
 	done >apt/sources.list
 	logged "reading the package lists of ${*:2}" archive apt-get update --error-on=any
 }
+
+# bootstrap SUITE FOLDER PACKAGE,...: a small Debian of the user's own, to enter with bwrap.
+bootstrap() {
+	local uri
+
+	install_packages debootstrap bubblewrap
+	uri=$(mirror "$1")
+	[[ $uri != mirror+file:* ]] || uri=$(awk '/^[a-z]/ { print $1; exit }' "${uri#mirror+file:}")
+	as_root rm -rf --one-file-system "$2"
+	logged "fetching a small Debian $1" \
+		as_root debootstrap --variant=minbase --include="$3" "$1" "$2" "$uri"
+	as_root chown -R "$(id -u):$(id -g)" "$2"
+}

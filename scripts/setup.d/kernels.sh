@@ -43,15 +43,7 @@ unpack_kernel() {
 
 # Trixie's kernels need its compiler, and their build tools need its C library.
 bootstrap_trixie() {
-	local uri
-
-	install_packages debootstrap bubblewrap
-	uri=$(mirror trixie)
-	[[ $uri != mirror+file:* ]] || uri=$(awk '/^[a-z]/ { print $1; exit }' "${uri#mirror+file:}")
-	as_root rm -rf --one-file-system trixie
-	logged "fetching trixie's toolchain" as_root debootstrap --variant=minbase \
-		--include=gcc,make,libc6-dev,libelf1t64,libdw1t64,libssl3t64,pahole,kmod trixie trixie "$uri"
-	as_root chown -R "$(id -u):$(id -g)" trixie
+	bootstrap trixie trixie gcc,make,libc6-dev,libelf1t64,libdw1t64,libssl3t64,pahole,kmod
 	cat >./make <<-EOF
 		#!/bin/sh
 		exec bwrap --bind '$PWD/trixie' / --dev /dev --bind /proc /proc --bind '$CACHE' '$CACHE' \\
