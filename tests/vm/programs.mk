@@ -10,6 +10,9 @@ SOURCES := $(wildcard tests/vm/agent/*.c tests/vm/guest/*.c tests/bench/*.c)
 
 programs: $(patsubst %.c,build/guest/%,$(notdir $(SOURCES)))
 
+# Stripped, it is the same in every checkout, and they can share their snapshots.
+build/guest/agent: GUEST_CFLAGS += -s
+
 build/guest/%: %.c tests/vm/programs.mk
 	@mkdir -p build/guest build/guest-deps
 	$(CC) $(GUEST_CFLAGS) -MMD -MP -MF build/guest-deps/$*.d -o $@ $< $(GUEST_LIBS)

@@ -40,7 +40,7 @@ struct record {
 };
 
 struct vpmu {
-	const struct model *model;
+	const struct model *model; /* all that follows is saved with the guest */
 
 	struct record stack[MAX_DEPTH];
 	unsigned depth, top;

@@ -31,24 +31,38 @@ def pack(files: Mapping[str, Path], folders: Iterable[str] = ()) -> bytes:
         member("TRAILER!!!", 0)))
 
 
-def with_libraries(programs: Iterable[Path]) -> dict[str, Path]:
-    """Programs in usr/bin, and the shared libraries that they need."""
-    files = {f"usr/bin/{path.name}": path for path in programs}
-    needed = subprocess.run(["ldd", *files.values()], capture_output=True, text=True).stdout
-    return files | {name[1:]: Path(name) for name in re.findall(r"(/\S+) \(0x", needed)}
+def libraries(programs: Iterable[Path]) -> dict[str, Path]:
+    needed = subprocess.run(["ldd", *programs], capture_output=True, text=True).stdout
+    return {name[1:]: Path(name) for name in sorted(re.findall(r"(/\S+) \(0x", needed))}
 
 
 @functools.cache
 def base_files() -> dict[str, Path]:
+    """What a guest boots with. It changes seldom, so that snapshots last."""
     return {
         "init": TOP / "tests/vm/agent/init",
-        "usr/bin/reset-guest": TOP / "tests/vm/agent/reset",
         "bin/busybox": Path("/bin/busybox"),
-        **with_libraries(build.programs().values()),
+        "bin/agent": build.programs()["agent"],
+        **libraries(build.programs().values()),
     }
 
 
-def initramfs(kernel: Kernel) -> bytes:
-    modules = {f"modules/{path.name}": path for path in build.modules(kernel).values()}
+@functools.cache
+def initramfs() -> bytes:
     console = member("dev/console", stat.S_IFCHR | 0o600, device=(5, 1))
-    return member("dev", stat.S_IFDIR | 0o755) + console + pack(base_files() | modules, FOLDERS)
+    return member("dev", stat.S_IFDIR | 0o755) + console + pack(base_files(), FOLDERS)
+
+
+def project(kernel: Kernel) -> bytes:
+    """The programs and modules, as they are now."""
+    return pack({
+        "usr/bin/reset-guest": TOP / "tests/vm/agent/reset",
+        **{f"usr/bin/{name}": path for name, path in build.programs().items() if name != "agent"},
+        **{f"modules/{path.name}": path for path in build.modules(kernel).values()},
+    })
+
+
+def program(path: Path) -> bytes:
+    """A program of the host, with the libraries that a guest lacks."""
+    missing = {name: file for name, file in libraries([path]).items() if name not in base_files()}
+    return pack({f"usr/bin/{path.name}": path, **missing})

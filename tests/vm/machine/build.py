@@ -2,15 +2,13 @@
 """Incremental builds of all that runs in a guest, in copies of the checkout kept in the cache."""
 
 import contextlib
-import fcntl
 import functools
-import hashlib
 import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from .host import CACHE, TOP, tool
+from .host import CACHE, TOP, digest, locked, tool
 from .kernels import Kernel
 
 JOBS = f"-j{len(os.sched_getaffinity(0))}"
@@ -19,11 +17,8 @@ JOBS = f"-j{len(os.sched_getaffinity(0))}"
 @contextlib.contextmanager
 def workspace(name: str, *settings: object) -> Iterator[Path]:
     """An up-to-date copy of the sources, locked. Only files that changed get a new time."""
-    key = hashlib.sha256(repr((TOP, settings)).encode()).hexdigest()[:8]
-    folder = CACHE / "builds" / f"{TOP.name}-{name}-{key}".replace(" ", "_")
-    folder.mkdir(parents=True, exist_ok=True)
-    with open(f"{folder}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    folder = CACHE / "builds" / f"{TOP.name}-{name}-{digest(TOP, settings)}".replace(" ", "_")
+    with locked(folder):
         tool("rsync", "-rlp", "--checksum", "--delete", "--exclude=.git",
              f"--exclude-from={TOP}/.gitignore", f"{TOP}/", folder)
         yield folder

@@ -72,7 +72,7 @@ class Channel:
         self.closed = False
         self.timed_out = False
         self.agent = Process(self, "boot")
-        self.starting = [self.agent]
+        self.starting: list[Process] = []
         self.processes: dict[int, Process] = {}
         threading.Thread(target=self.listen, daemon=True).start()
 
@@ -87,7 +87,9 @@ class Channel:
 
     def receive(self, kind: int, pid: int, value: int, data: bytes) -> None:
         with self.changed:
-            if kind == STARTED:
+            if (kind, pid) == (STARTED, 1):
+                self.agent.pid = pid
+            elif kind == STARTED:
                 self.processes[pid] = self.starting.pop(0)
                 self.processes[pid].pid = pid
             elif pid not in self.processes:  # an orphan, or a child that outlived its command

@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 import signal
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,10 +16,10 @@ from .channel import TIMEOUT, Process
 from .cpus import CPUS
 from .host import MachineError, tool
 from .kernels import Kernel
-from .qemu import Machine, Qemu
+from .qemu import Machine, Qemu, snapshot_of
 from .trace import Trace
 
-BOOT_TIMEOUT = 300
+UNPACK = "cd / && cpio -idu"
 KERNEL_TROUBLE = re.compile(
     r"\] (WARNING:|INFO: (task|possible|inconsistent|suspicious|trying))|cut here|BUG[: ]|Oops"
     r"|Kernel panic|UBSAN:|unchecked MSR access|detected stall|NMI received for unknown reason"
@@ -36,18 +37,18 @@ class Guest:
         self.cpu = CPUS[machine.cpu]
         self.installed: set[str] = set()
         self.spent = False  # set by a case that changes the guest for good
-        self.qemu = Qemu(machine, kernel, interactive)
+        files = archive.project(kernel)
+        self.qemu = Qemu(machine, kernel, snapshot_of(machine, kernel), interactive)
         self.channel = self.qemu.channel
         try:
-            self.channel.wait(lambda: self.channel.agent.pid, BOOT_TIMEOUT, self.channel.agent)
+            self.run(f"date -s @{time.time():.0f} && {UNPACK}", stdin=files)
             self.boot_log = self.check()
-        except MachineError as error:
-            console = self.qemu.read_console()
+        except BaseException:
             self.stop()
-            raise MachineError(f"{machine} didn't boot: {error}\n{console}") from None
+            raise
 
     def stop(self) -> None:
-        self.qemu.stop()
+        self.qemu.close()
 
     def start(self, command: str, stdin: str | bytes = b"") -> Process:
         """Starts a shell command in /tmp, as root."""
@@ -73,9 +74,7 @@ class Guest:
         path = shutil.which(program, path="/usr/bin:/usr/sbin")
         if not path:
             raise MachineError(f"the host has no {program}; add its package to scripts/setup")
-        files = {name: source for name, source in archive.with_libraries([Path(path)]).items()
-                 if name not in archive.base_files()}
-        self.run("cd / && cpio -idu", stdin=archive.pack(files))
+        self.run(UNPACK, stdin=archive.program(Path(path)))
         self.installed.add(program)
 
     @contextlib.contextmanager

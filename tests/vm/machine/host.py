@@ -1,9 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """The checkout, the cache, and scripts/setup."""
 
+import contextlib
+import fcntl
 import functools
+import hashlib
 import os
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[3]
@@ -14,6 +18,19 @@ CACHE = Path(os.environ.get("LBRCAP_CACHE")
 
 class MachineError(Exception):
     """The test machine could not be built, or its guest failed."""
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:12]
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keeps other runners away from a file or folder of the cache."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(f"{path}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 @functools.cache
