@@ -37,6 +37,7 @@ class Entry(NamedTuple):
 
 
 def take_samples(guest, value, branch="any", cpu=0, under=""):
+    guest.run("sysctl kernel.perf_cpu_time_max_percent=0")  # or a busy host means few samples
     lines = guest.run(f"{under} sample_branches {cpu} 20011 {BRANCH_SAMPLE_TYPES[branch]} "
                       f"fixture walk {value} --repeat 15000 --cpu {cpu}").stdout.splitlines()
     return [[Entry(*(int(field, 0) for field in word.split("/"))) for word in line.split()]
