@@ -5,7 +5,8 @@
 
 #include "debuginfo_private.h"
 
-#define MAX_NESTING 32
+#define MAX_NESTING  32
+#define KNOWN_FOLDER "/arch/x86/" /* at the top of the source */
 
 /* 0 for code that isn't in the running kernel: init text, or what the linker has dropped. */
 static u64 to_live(const struct debuginfo *debuginfo, u64 addr)
@@ -43,7 +44,7 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
 /* Not from .debug_aranges, which clang leaves out. */
 void debuginfo_index(struct debuginfo *debuginfo)
 {
-	static const char known_file[] = "init/main.c";
+
 	Dwarf_Off offset = 0, next;
 	size_t header;
 
@@ -61,8 +62,9 @@ void debuginfo_index(struct debuginfo *debuginfo)
 					(struct unit_range){ start, end, debuginfo->units.len };
 		*vector_add(&debuginfo->units) = unit;
 		name = dwarf_diename(&unit);
-		if (!debuginfo->source_root && name && ends_with(name, known_file))
-			debuginfo->source_root = xstrndup(name, strlen(name) - strlen(known_file));
+		if (!debuginfo->source_root && name && strstr(name, KNOWN_FOLDER))
+			debuginfo->source_root =
+				xstrndup(name, strstr(name, KNOWN_FOLDER) - name + 1);
 	}
 	vector_sort(&debuginfo->ranges, by_start);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The error is followed from the instruction that loads it to the return. The deciding branch is
- * then the last one on the path whose other way could have led to another result. That passes
- * over the branches of the cleanup, and over those that only hand the error on.
+ * then the last one on the path whose other way could have led to success or, if there is none,
+ * to another error. That passes over the cleanup, and over branches that only hand the error on.
  */
 #include "deciding.h"
 #include "names.h"
@@ -27,14 +27,16 @@ struct executed {
 	u64 next;
 	size_t step;
 	struct holders before;
-	u32 selects;	  /* the origin of what a conditional move has chosen */
+	u32 selects;	  /* the origin of what it has chosen without a branch */
 	u32 frame_result; /* the origin of what its function went on to return */
 };
 
 struct analysis {
 	struct kernel *kernel;
-	s64 error; /* negative */
+	s64 error;	/* negative */
+	bool any_error; /* every other error counts as the same result */
 	VECTOR(struct executed) trail;
+	const struct insn *origin; /* the load of the result */
 };
 
 static u32 origin_in(const struct holders *holders, int home)
@@ -63,12 +65,14 @@ static void overwrite(struct holders *holders, u16 registers, int home, u32 orig
 }
 
 /* A call counts as all that the callee does. A conditional move is taken to choose the error. */
-static void execute(struct holders *holders, const struct insn *insn, s64 error, u32 new_origin)
+static void execute(const struct analysis *analysis, struct holders *holders,
+		    const struct insn *insn, u32 new_origin)
 {
 	u32 origin = origin_in(holders, insn->source);
 	bool is_call = insn->branch.flow == FLOW_CALL;
 
-	if (insn->is_load && insn->constant == error)
+	if (insn->is_load &&
+	    (analysis->any_error ? is_error(insn->constant) : insn->constant == analysis->error))
 		origin = new_origin;
 	else if (insn->is_select && !origin)
 		origin = origin_in(holders, insn->dest);
@@ -152,6 +156,49 @@ static bool build_trail(struct analysis *analysis, const struct path *path, cons
 	return addr && add_run(analysis, addr, 0, path->len, has_all_branches);
 }
 
+/*
+ * "x ? 0 : -EINVAL" often becomes sbb and and. Turns the instruction that completes the error
+ * into a load of it, and notes which one chose it if the other value counts as another result.
+ */
+static void fold_formulas(struct analysis *analysis)
+{
+	struct executed *chooser = NULL;
+	int home = HOME_NONE;
+	u32 values[2] = { 0 };
+
+	for (size_t i = 0; i < analysis->trail.len; i++) {
+		struct executed *it = &analysis->trail.at[i];
+		struct insn *insn = &it->insn;
+
+		it->selects = 0;
+		if (insn->flag_value) {
+			chooser = it;
+			values[0] = 0;
+			values[1] = insn->flag_value;
+		} else if (chooser && insn->formula.input == home) {
+			for (size_t j = 0; j < ARRAY_SIZE(values); j++)
+				values[j] =
+					(values[j] * insn->formula.scale + insn->formula.addend) &
+					insn->formula.mask;
+		} else {
+			if (chooser &&
+			    (insn->branch.flow != FLOW_NEXT || (insn->clobbers & 1 << home)))
+				chooser = NULL;
+			continue;
+		}
+		home = insn->dest;
+		if (home == HOME_NONE || home >= NR_REGISTERS) {
+			chooser = NULL;
+		} else if ((s32)values[0] == analysis->error || (s32)values[1] == analysis->error) {
+			bool always_fails = is_error((s32)values[0]) && is_error((s32)values[1]);
+
+			insn->is_load = true;
+			insn->constant = analysis->error;
+			chooser->selects = analysis->any_error && always_fails ? 0 : i + 1;
+		}
+	}
+}
+
 /* Notes, for the instructions of the function that returns at @end, what it returns. */
 static void end_frame(struct analysis *analysis, size_t start, size_t end, u32 origin)
 {
@@ -172,6 +219,7 @@ static u32 follow_error(struct analysis *analysis)
 		u32 result = origin_in(&now, HOME_RAX);
 
 		it->before = now;
+		it->frame_result = 0;
 		if (insn->branch.flow == FLOW_CALL && it->next != insn->addr + insn->size) {
 			calls[depth++] = i;
 			memset(&now, 0, sizeof(now));
@@ -183,7 +231,7 @@ static u32 follow_error(struct analysis *analysis)
 			now.is_tested = false;
 			overwrite(&now, CALLER_SAVED, HOME_RAX, result);
 		} else {
-			execute(&now, insn, analysis->error, i + 1);
+			execute(analysis, &now, insn, i + 1);
 			if (insn->is_select && !(origin_in(&it->before, insn->source) &&
 						 origin_in(&it->before, insn->dest)))
 				it->selects = origin_in(&now, insn->dest);
@@ -240,11 +288,13 @@ static enum answer explore_insn(const struct analysis *analysis, struct explorat
 		return MAY_DIFFER; /* a tail call or an indirect jump */
 	if (!insn_decode(analysis->kernel, way.addr, &insn))
 		return UNREADABLE;
+	if (insn.addr == analysis->origin->addr)
+		insn = *analysis->origin;
 	if (insn.is_select && !way.holders.is_tested &&
 	    !(origin_in(&way.holders, insn.source) && origin_in(&way.holders, insn.dest)))
 		overwrite(&way.holders, 0, insn.dest, 0);
 	else
-		execute(&way.holders, &insn, analysis->error, 1);
+		execute(analysis, &way.holders, &insn, 1);
 
 	switch (insn.branch.flow) {
 	case FLOW_RETURN:
@@ -289,8 +339,16 @@ static enum answer explore(const struct analysis *analysis, const struct execute
 	return answer;
 }
 
-static const struct executed *find_check(const struct analysis *analysis, u32 origin)
+static const struct executed *find_check(struct analysis *analysis, bool any_error)
 {
+	u32 origin;
+
+	analysis->any_error = any_error;
+	fold_formulas(analysis);
+	origin = follow_error(analysis);
+	if (!origin || analysis->trail.at[origin - 1].insn.constant != analysis->error)
+		return NULL;
+	analysis->origin = &analysis->trail.at[origin - 1].insn;
 	for (size_t i = analysis->trail.len; i--;) {
 		const struct executed *it = &analysis->trail.at[i];
 		enum flow flow = it->insn.branch.flow;
@@ -321,17 +379,17 @@ struct decision decide_by_value(const struct path *path, const struct hit *hit,
 	struct analysis analysis = { places->kernel, -(s64)hit_result(hit).error };
 	struct decision decision = { UNDECIDED };
 	const struct executed *check = NULL;
-	u32 origin = 0;
+	bool is_built = (trace->branch & (BRANCH_ANY | BRANCH_COND)) &&
+			build_trail(&analysis, path, hit, trace->branch & BRANCH_ANY);
 
-	if ((trace->branch & (BRANCH_ANY | BRANCH_COND)) &&
-	    build_trail(&analysis, path, hit, trace->branch & BRANCH_ANY))
-		origin = follow_error(&analysis);
-	if (origin)
-		check = find_check(&analysis, origin);
+	if (is_built)
+		check = find_check(&analysis, true);
+	if (!check && is_built)
+		check = find_check(&analysis, false);
 	if (check) {
 		decision = (struct decision){ TAKEN, places_get(places, check->insn.addr), NULL,
 					      check->step };
-		if (check->insn.is_select)
+		if (check->insn.branch.flow == FLOW_NEXT)
 			decision.outcome = SELECTED;
 		else if (check->next == check->insn.addr + check->insn.size)
 			decision.outcome = NOT_TAKEN;

@@ -9,7 +9,7 @@ enum outcome {
 	UNDECIDED,
 	TAKEN,
 	NOT_TAKEN,
-	SELECTED, /* the check is a conditional move */
+	SELECTED, /* the check has no branch: a conditional move, or arithmetic on a flag */
 };
 
 struct decision {

@@ -33,11 +33,6 @@ size_t hit_decode(struct hit *hit, const struct trace *trace, const void *data, 
 	return head->size;
 }
 
-static bool is_error(s64 value)
-{
-	return value < 0 && value >= -LBRCAP_MAX_ERRNO;
-}
-
 struct result hit_result(const struct hit *hit)
 {
 	u64 raw = hit->head.retval;

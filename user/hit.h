@@ -25,6 +25,11 @@ struct hit {
 /* Decodes the first record in @data. Returns its size, or 0 if it is malformed. */
 size_t hit_decode(struct hit *hit, const struct trace *trace, const void *data, size_t size);
 
+static inline bool is_error(s64 value)
+{
+	return value < 0 && value >= -LBRCAP_MAX_ERRNO;
+}
+
 /* A return's value, as far as the function's type is known. */
 struct result {
 	bool has_value;

@@ -181,6 +181,61 @@ static void describe_data(const cs_insn *decoded, struct insn *insn)
 		insn->constant = first->size == 4 ? (s32)second->imm : second->imm;
 }
 
+/* Unlike operand_home(), of any width. */
+static int register_of(const cs_x86_op *op)
+{
+	return op->type == X86_OP_REG ? register_home(op->reg) : HOME_NONE;
+}
+
+static void describe_formula(const cs_insn *decoded, struct insn *insn)
+{
+	const cs_x86_op *first = &decoded->detail->x86.operands[0], *second = first + 1;
+	int input = second->type == X86_OP_IMM ? register_of(first) : HOME_NONE;
+	u32 scale = 1, addend = 0, mask = ~0U, imm = second->imm;
+
+	switch (decoded->id) {
+	case X86_INS_SBB:
+		insn->flag_value = register_of(first) == register_of(second) ? -1 : 0;
+		return;
+	case X86_INS_MOVZX:
+		input = register_of(second);
+		break;
+	case X86_INS_NEG:
+	case X86_INS_NOT:
+		input = register_of(first);
+		scale = -1;
+		addend = decoded->id == X86_INS_NOT ? -1 : 0;
+		break;
+	case X86_INS_AND:
+		mask = imm;
+		break;
+	case X86_INS_ADD:
+	case X86_INS_SUB:
+		addend = decoded->id == X86_INS_ADD ? imm : -imm;
+		break;
+	case X86_INS_SHL:
+		scale = 1U << (imm & 31);
+		break;
+	case X86_INS_LEA:
+		input = register_home(second->mem.index ? second->mem.index : second->mem.base);
+		if (second->mem.base && register_home(second->mem.base) != input)
+			return;
+		scale = (second->mem.index ? second->mem.scale : 0) + (second->mem.base != 0);
+		addend = second->mem.disp;
+		break;
+	default:
+		if (starts_with(decoded->mnemonic, "set")) {
+			insn->flag_value = 1;
+			insn->dest = register_of(first);
+		}
+		return;
+	}
+	insn->formula.input = input;
+	insn->formula.scale = scale;
+	insn->formula.addend = addend;
+	insn->formula.mask = mask;
+}
+
 struct decoder {
 	csh handle;
 	cs_insn *insn;
@@ -217,10 +272,11 @@ bool insn_decode(struct kernel *kernel, u64 addr, struct insn *insn)
 	insn->size = intel.insn->size;
 	insn->branch = branch_at(kernel, addr);
 	insn->is_nop = intel.insn->id == X86_INS_NOP;
-	insn->dest = insn->source = insn->tested = HOME_NONE;
+	insn->dest = insn->source = insn->tested = insn->formula.input = HOME_NONE;
 	if (!insn->is_nop) {
 		describe_writes(intel.handle, intel.insn, insn);
 		describe_data(intel.insn, insn);
+		describe_formula(intel.insn, insn);
 	}
 	snprintf(insn->text, sizeof(insn->text), "%.18s%s%.60s", att.insn->mnemonic,
 		 *att.insn->op_str ? " " : "", att.insn->op_str);

@@ -52,6 +52,13 @@ struct insn {
 	bool is_load; /* of @constant into @dest */
 	s64 constant;
 
+	/* Compilers choose between two results with a flag, and arithmetic on it. */
+	int flag_value; /* what it writes to @dest if its condition holds, or else 0: 1 or -1 */
+	struct {
+		int input; /* @dest becomes (@input * @scale + @addend) & @mask */
+		u32 scale, addend, mask;
+	} formula;
+
 	char text[80]; /* in AT&T syntax, as in the kernel */
 };
 

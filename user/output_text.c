@@ -127,7 +127,7 @@ void text_path(struct output *output, const struct path *path, const struct hit 
 			add_label(buf, step->to, to_width);
 		} else {
 			buf_printf(buf, "    %-*s", (int)to_width,
-				   step->flow == FLOW_COND ? NO_BRANCH : "(cmov)");
+				   step->flow == FLOW_COND ? NO_BRANCH : "(no branch)");
 		}
 		if (notes)
 			buf_str(buf, notes[i]);
@@ -180,7 +180,7 @@ static void add_flags(struct output *output, u16 flags)
 		"  (stale: the LBR was off, frozen or set up by someone else)\n",
 		"  (disturbed: the LBR moved while it was read)\n",
 		"  (exhausted: the way to the probe's handler used every entry)\n",
-		"  (cut: older branches were dropped at an earlier hit)\n",
+		"  (cut: older branches are missing, since a probe's handler ran)\n",
 	};
 
 	for (size_t bit = 0; bit < ARRAY_SIZE(texts); bit++) {

@@ -27,6 +27,9 @@ static enum flow flow_of(const struct hit *hit, size_t i, const struct trace *tr
 		return FLOW_RETURN;
 	if (hit->from[i]->role == ROLE_INDIRECT_THUNK) /* the oldest entry: a call, or a jump? */
 		return FLOW_NEXT;
+	if (is_kernel_address(hit->branches[i].to) &&
+	    (!is_kernel_address(hit->branches[i].from) || hit->branches[i].from == HIDDEN_ADDRESS))
+		return FLOW_OTHER;
 	if (trace->lbr.caps & LBRCAP_CAP_TYPE)
 		return hardware_flow(hit->branches[i].flags);
 	/* It went elsewhere: an interrupt came first, or the code has been patched since. */
@@ -55,6 +58,12 @@ void path_fold(struct path *path, const struct hit *hit, const struct trace *tra
 				      (branch->flags & LBRCAP_BRANCH_MISPREDICTED);
 		step->aborted |= (caps & LBRCAP_CAP_TSX) && (branch->flags & LBRCAP_BRANCH_ABORT);
 	}
+	path->end = hit->head.ip;
+	/* A jump to a return thunk at the very end is the probed return itself. */
+	if (step && hit->site->at == AT_RETURN && step->to->role == ROLE_RETURN_THUNK) {
+		path->end = step->from->addr;
+		path->len--;
+	}
 }
 
 bool path_cut_at_entry(struct path *path, const struct hit *hit)
@@ -74,9 +83,9 @@ bool path_cut_at_entry(struct path *path, const struct hit *hit)
 	return false;
 }
 
-u64 path_hash(const struct path *path, const struct hit *hit)
+u64 path_hash(const struct path *path)
 {
-	u64 hash = hash_mix(0, hit->head.ip);
+	u64 hash = hash_mix(0, path->end);
 
 	for (size_t i = 0; i < path->len; i++)
 		hash = hash_mix(hash_mix(hash, path->steps[i].from->addr), path->steps[i].to->addr);

@@ -15,6 +15,7 @@ struct step {
 
 struct path {
 	size_t len;
+	u64 end; /* of the last straight run; 0 if unknown */
 	struct step steps[LBRCAP_MAX_DEPTH + 1];
 };
 
@@ -22,7 +23,7 @@ void path_fold(struct path *path, const struct hit *hit, const struct trace *tra
 	       struct places *places);
 /* For a return, drops what came before the call. Returns whether the path begins with that. */
 bool path_cut_at_entry(struct path *path, const struct hit *hit);
-u64 path_hash(const struct path *path, const struct hit *hit);
+u64 path_hash(const struct path *path);
 const char *flow_name(enum flow flow); /* "" for FLOW_NEXT */
 
 #endif

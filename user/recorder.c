@@ -230,7 +230,7 @@ static void add_deciding_place(struct recorder *recorder, const struct hit *hit)
 		table_clear(&recorder->paths, NULL);
 	path_fold(&path, hit, recorder->trace, recorder->places);
 	path_cut_at_entry(&path, hit);
-	if (!table_mark(&recorder->paths, hash_mix(path_hash(&path, hit), hit->head.retval)))
+	if (!table_mark(&recorder->paths, hash_mix(path_hash(&path), hit->head.retval)))
 		return;
 	decision = decide_by_value(&path, hit, recorder->trace, recorder->places);
 	if (decision.at)

@@ -73,6 +73,5 @@ const struct run *run_between(struct places *places, u64 start, u64 end, u64 nex
 
 const struct run *run_to_hit(struct places *places, u64 start, const struct hit *hit)
 {
-	return run_between(places, start,
-			   hit->site->at == AT_RETURN ? hit->head.ip : hit->site->addr, 0);
+	return run_between(places, start, hit->site->at == AT_RETURN ? 0 : hit->site->addr, 0);
 }

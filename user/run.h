@@ -16,7 +16,7 @@ struct run {
 
 /*
  * From @start to the branch at @end that went to @next; or with @next 0 up to the probe at @end,
- * which is 0 for an unknown return instruction. NULL unless the code shows a straight way there.
+ * or with @end 0 too up to the return. NULL unless the code shows a straight way there.
  */
 const struct run *run_between(struct places *places, u64 start, u64 end, u64 next);
 /* The run from @start, the newest entry's target, to the hit. */

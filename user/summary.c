@@ -3,8 +3,10 @@
 #include "run.h"
 #include "summary.h"
 
-#define MAX_TALLIES 1024
-#define MAX_SAMPLES 51
+#define MAX_TALLIES  1024
+#define MAX_SAMPLES  51
+#define MAX_SHOWN    10
+#define RETURN_SHARE 10 /* a result shows the paths with a tenth of its hits */
 
 struct summary *summary_new(const struct trace *trace, struct places *places)
 {
@@ -101,12 +103,11 @@ static struct group *get_group(struct summary *summary, const struct hit *hit, u
 }
 
 /* The end of the run after a step, if every branch before it was one that fell through. */
-static u64 falls_until(struct summary *summary, const struct path *path, size_t i,
-		       const struct hit *hit)
+static u64 falls_until(struct summary *summary, const struct path *path, size_t i)
 {
 	const struct step *step = &path->steps[i];
 	bool is_last = i + 1 == path->len;
-	u64 start = step->to->addr, end = is_last ? hit->head.ip : step[1].from->addr;
+	u64 start = step->to->addr, end = is_last ? path->end : step[1].from->addr;
 	const struct run *run;
 
 	if ((summary->trace->branch & BRANCH_ANY) && start <= end &&
@@ -114,8 +115,11 @@ static u64 falls_until(struct summary *summary, const struct path *path, size_t 
 		return end;
 	if (!(summary->trace->branch & (BRANCH_ANY | BRANCH_COND)))
 		return 0;
-	run = run_between(summary->places, start, end, is_last ? 0 : step[1].to->addr);
-	return run && run->len ? (end ? end : run->insns[run->len - 1].addr) : 0;
+	run = run_between(summary->places, start, is_last ? 0 : end,
+			  is_last ? 0 : step[1].to->addr);
+	if (!run || !run->len)
+		return 0;
+	return is_last ? run->insns[run->len - 1].addr : end;
 }
 
 static struct tally *new_tally(struct summary *summary, const struct path *path,
@@ -135,7 +139,7 @@ static struct tally *new_tally(struct summary *summary, const struct path *path,
 			continue;
 		tally->steps[i].is_local = kernel_same_function(summary->places->kernel,
 								step->from->addr, step->to->addr);
-		tally->steps[i].falls_until = falls_until(summary, path, i, hit);
+		tally->steps[i].falls_until = falls_until(summary, path, i);
 	}
 	if (hit_result(hit).error)
 		tally->decision = decide_by_value(path, hit, summary->trace, summary->places);
@@ -170,13 +174,13 @@ void summary_add(struct summary *summary, const struct hit *hit)
 
 	group = get_group(summary, hit, &key);
 	group->count++;
-	if (!hit->head.nr_branches) {
+	path_fold(&path, hit, summary->trace, summary->places);
+	if (!path.len) {
 		group->without_history++;
 		return;
 	}
-	path_fold(&path, hit, summary->trace, summary->places);
 	is_whole = path_cut_at_entry(&path, hit);
-	key = hash_mix(path_hash(&path, hit), key);
+	key = hash_mix(path_hash(&path), key);
 	tally = table_get(&summary->tallies_by_key, key);
 	if (tally && tally->len != path.len) { /* the hashes collide */
 		group->on_rare_paths++;
@@ -291,6 +295,18 @@ double tally_mispredict_rate(const struct tally *tally, size_t step)
 	for (size_t i = 0; i < tally->len; i++)
 		sum += tally->steps[i].mispredicted;
 	return (double)sum / (double)(tally->count * tally->len);
+}
+
+bool group_shows(const struct group *group, size_t rank)
+{
+	const struct tally *tally = group->tallies.at[rank];
+
+	for (size_t i = 0; i < group->verdicts.len; i++)
+		if (group->verdicts.at[i].tally == tally)
+			return true;
+	if (rank && group->site->at == AT_RETURN && tally->count * RETURN_SHARE < group->count)
+		return false;
+	return rank < MAX_SHOWN;
 }
 
 void buf_group_result(struct buf *buf, const struct group *group)

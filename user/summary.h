@@ -70,6 +70,8 @@ size_t summary_site_groups(const struct summary *summary, size_t first, u64 *hit
 /* Of one step, or with @step equal to the length of the whole path. 0 if unknown. */
 u32 tally_median_cycles(const struct tally *tally, size_t step);
 double tally_mispredict_rate(const struct tally *tally, size_t step);
+/* Whether the path with this rank is common enough for the text and the graph. */
+bool group_shows(const struct group *group, size_t rank);
 /* Adds "EPERM", "0" or "1 to 12". */
 void buf_group_result(struct buf *buf, const struct group *group);
 

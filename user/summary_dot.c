@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A node is a straight run of code, or a result. An edge is a branch. */
+/* A node is a straight run of code, a call that has returned, or a result. An edge is a branch. */
 #include "summary.h"
 
-#define PATHS_OF_A_GROUP 8
-#define MAX_PEN		 5.0
-#define FAILING		 "#c62828"
-#define FAILING_FILL	 "#fde0dc"
-#define DECIDING_FILL	 "#ffe082"
-#define SUCCESS_FILL	 "#dcedc8"
+#define MAX_PEN	      5.0
+#define FAILING	      "#c62828"
+#define FAILING_FILL  "#fde0dc"
+#define DECIDING_FILL "#ffe082"
+#define SUCCESS_FILL  "#dcedc8"
 
 struct item {
 	u64 key;
 	u64 hits, failures;
 	struct buf label;
 	struct buf decides; /* further lines of the label */
-	bool is_result;
+	bool is_result, is_call;
 	size_t tail, head; /* an edge's nodes */
 };
 
@@ -98,18 +97,54 @@ static void add_edge(struct graph *graph, size_t tail, size_t head, const struct
 	graph->edges.all.at[edge].head = head;
 }
 
-/* Node i is the run that ends with step i. A callee gets its own nodes at each of its calls. */
+/* The step by which the call in step @call returns, if the graph can do without its inside. */
+static size_t end_of_call(const struct group *group, const struct tally *tally, size_t call)
+{
+	const struct decision *decision = &tally->decision;
+	int depth = 0;
+
+	if (group->site->at != AT_RETURN || tally->steps[call].step.flow != FLOW_CALL)
+		return 0;
+	for (size_t i = call; i < tally->len; i++) {
+		enum flow flow = tally->steps[i].step.flow;
+
+		if (i > call && decision->outcome && decision->step == i)
+			break;
+		depth += (flow == FLOW_CALL) - (flow == FLOW_RETURN);
+		if (!depth)
+			return i;
+	}
+	return 0;
+}
+
+static size_t add_call(struct graph *graph, const struct group *group, const struct tally *tally,
+		       const struct step *call)
+{
+	u64 key = hash_mix(hash_mix(1, call->from->addr), call->to->addr);
+	size_t index = count_item(&graph->nodes, key, group, tally->count);
+	struct item *node = &graph->nodes.all.at[index];
+
+	if (!node->label.len) {
+		char *text = xprintf("%.*s()", (int)strcspn(call->to->label, "+"), call->to->label);
+
+		add_line(&node->label, text);
+		free(text);
+	}
+	node->is_call = true;
+	return index;
+}
+
+/* Each step ends a run, and one more run leads to the result. */
 static void add_path(struct graph *graph, const struct group *group, const struct tally *tally,
 		     size_t result)
 {
-	u64 contexts[LBRCAP_MAX_DEPTH + 1] = { group->site->addr };
-	size_t previous = 0, depth = 0;
+	size_t previous = 0;
 
 	for (size_t i = 0; i <= tally->len; i++) {
 		const struct step *step = i < tally->len ? &tally->steps[i].step : NULL;
 		const struct place *start = i ? tally->steps[i - 1].step.to : NULL;
-		u64 key = hash_mix(hash_mix(contexts[depth], start ? start->addr : 0),
-				   step ? step->from->addr : 0);
+		u64 key =
+			hash_mix(hash_mix(0, start ? start->addr : 0), step ? step->from->addr : 0);
 		size_t index = count_item(&graph->nodes, key, group, tally->count);
 		struct item *node = &graph->nodes.all.at[index];
 
@@ -120,12 +155,10 @@ static void add_path(struct graph *graph, const struct group *group, const struc
 		if (i)
 			add_edge(graph, previous, index, group, tally->count);
 		previous = index;
-
-		if (step && step->flow == FLOW_CALL && step->to->addr != group->site->addr) {
-			contexts[depth + 1] = hash_mix(contexts[depth], step->from->addr);
-			depth++;
-		} else if (step && step->flow == FLOW_RETURN && depth) {
-			depth--;
+		if (step && end_of_call(group, tally, i)) {
+			previous = add_call(graph, group, tally, step);
+			add_edge(graph, index, previous, group, tally->count);
+			i = end_of_call(group, tally, i);
 		}
 	}
 	add_edge(graph, previous, result, group, tally->count);
@@ -146,8 +179,9 @@ static void add_group(struct graph *graph, const struct group *group, size_t num
 	add_line(&node->label, buf_string(&text));
 	buf_printf(&node->label, "%llu hit%s", group->count, plural(group->count));
 	buf_free(&text);
-	for (size_t i = 0; i < MIN(group->tallies.len, PATHS_OF_A_GROUP); i++)
-		add_path(graph, group, group->tallies.at[i], result);
+	for (size_t i = 0; i < group->tallies.len; i++)
+		if (group_shows(group, i))
+			add_path(graph, group, group->tallies.at[i], result);
 }
 
 static void print_node(struct buf *buf, struct item *node, size_t index)
@@ -162,7 +196,9 @@ static void print_node(struct buf *buf, struct item *node, size_t index)
 	buf_printf(buf, "\tn%zu [label=\"%s%s\", fillcolor=\"%s\"%s%s];\n", index,
 		   buf_string(&node->label), buf_string(&node->decides), fill,
 		   fails ? ", color=\"" FAILING "\"" : "",
-		   node->is_result ? ", shape=ellipse, penwidth=2" : "");
+		   node->is_result ? ", shape=ellipse, penwidth=2" :
+		   node->is_call   ? ", style=\"filled,rounded\"" :
+				     "");
 }
 
 static void free_items(struct items *items)

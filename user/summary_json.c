@@ -21,7 +21,7 @@ static void add_group_key(struct output *output, const char *type, const struct 
 static void add_decision(struct output *output, const struct tally *tally)
 {
 	static const char *const outcomes[] = {
-		[TAKEN] = "taken", [NOT_TAKEN] = "not_taken", [SELECTED] = "cmov"
+		[TAKEN] = "taken", [NOT_TAKEN] = "not_taken", [SELECTED] = "branchless"
 	};
 
 	json_ends(output, tally->decision.at, tally->decision.to);

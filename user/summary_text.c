@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "summary.h"
 
-#define PATHS_OF_A_RESULT 2
-#define PATHS_OF_A_SITE	  10
-
 static void add_decision(struct output *output, const struct decision *decision)
 {
 	struct buf *buf = &output->buf;
@@ -12,8 +9,7 @@ static void add_decision(struct output *output, const struct decision *decision)
 	if (decision->outcome == TAKEN)
 		buf_printf(buf, " -> %s", decision->to->label);
 	else
-		buf_str(buf,
-			decision->outcome == SELECTED ? ", a conditional move" : ", not taken");
+		buf_str(buf, decision->outcome == SELECTED ? ", without a branch" : ", not taken");
 	text_end_line(output, decision->at);
 }
 
@@ -115,14 +111,16 @@ static void add_steps(struct output *output, const struct tally *tally)
 static void add_paths(struct output *output, const struct group *group)
 {
 	bool is_return = group->site->at == AT_RETURN;
-	size_t shown = MIN(group->tallies.len, is_return ? PATHS_OF_A_RESULT : PATHS_OF_A_SITE);
+
 	u64 rest = group->count - group->without_history;
 	struct buf *buf = &output->buf;
 
-	for (size_t i = 0; i < shown; i++) {
+	for (size_t i = 0; i < group->tallies.len; i++) {
 		const struct tally *tally = group->tallies.at[i];
 		u32 cycles = tally_median_cycles(tally, tally->len);
 
+		if (!group_shows(group, i))
+			continue;
 		buf_str(buf, "\n  ");
 		output_colour(output, BOLD);
 		if (is_return) {
