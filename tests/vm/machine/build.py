@@ -37,8 +37,6 @@ def modules(kernel: Kernel) -> dict[str, Path]:
     command = (*kernel.make, "CONFIG_DEBUG_INFO_BTF_MODULES=")
     with workspace(kernel.name, kernel.headers, kernel.make) as top:
         make(*command, "-C", kernel.headers, f"M={top}/tests/fixture", "modules")
-        if not (top / "Kbuild").exists():
-            return {"fixture": top / "tests/fixture/fixture.ko"}
         make(*command, "-C", top, f"KDIR={kernel.headers}", "lbrcap.ko")
     return {"fixture": top / "tests/fixture/fixture.ko", "lbrcap": top / "lbrcap.ko"}
 
@@ -49,7 +47,5 @@ def programs() -> dict[str, Path]:
     with workspace("programs") as top:
         make("make", "-C", top, "-f", "tests/vm/programs.mk")
         built = {path.name: path for path in (top / "build/guest").iterdir()}
-        if not (top / "user/build.mk").exists() or not (top / "Makefile").exists():
-            return built
         make("make", "-C", top, "lbrcap-read")
     return built | {"lbrcap-read": top / "lbrcap-read"}
