@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "check.h"
 #include "list.h"
 #include "live.h"
 #include "replay.h"
@@ -16,7 +17,7 @@ int main(int argc, char **argv)
 		if (options.mode == MODE_READ)
 			status = replay_run(&options);
 		else if (options.mode == MODE_CHECK)
-			die("--check isn't in this build");
+			status = check_run(&options);
 		else
 			status = list_run(&options);
 	}
