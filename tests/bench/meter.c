@@ -50,18 +50,17 @@ static long now_ns(void)
 	return now.tv_sec * SECOND + now.tv_nsec;
 }
 
-/* Spins, as a sleep would add context switches. Time lost to other tasks isn't made up for. */
+/* Sleeps until the next turn is due. After a delay, the turns that were missed come at once. */
 static void keep_pace(long rate)
 {
 	static long due;
-	long now;
 
 	if (!rate)
 		return;
-	do
-		now = now_ns();
-	while (now < due);
-	due = now + SECOND / rate;
+	due = due ? due + SECOND / rate : now_ns();
+	if (now_ns() < due)
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+				&(struct timespec){ due / SECOND, due % SECOND }, NULL);
 }
 
 static void call(void)
@@ -125,7 +124,7 @@ static void calls(long count, long rate, int task_count, char **tasks)
 	}
 	print_median(call, count, rate);
 	if (task_count)
-		sleep(1); /* for the last hits to get through */
+		usleep(200000); /* for the last hits to get through */
 	for (int i = 0; i < task_count; i++) {
 		unsigned long instructions;
 

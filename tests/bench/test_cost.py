@@ -21,7 +21,6 @@ ROUTES = {"entry": ("auto", "breakpoint", "ftrace", "kprobe"),
 def measure_lbrcap(guest, options, fate):
     """The cost of a call, nearly all of whose hits must meet `fate`, and the trace."""
     with guest.trace(f"--func {FUNCTION} {options} --buffer 1M") as trace:
-        guest.run(f"taskset -p 2 {trace.reader.pid}")
         measured = cost(guest, WORK)
     assert trace.totals[fate] > 0.9 * CALLS, trace.totals
     return measured, trace
@@ -98,13 +97,13 @@ def test_a_context_switch_and_nothing_attached(guest, bpf, table):
 
 
 def test_the_sender_and_the_reader(guest, bpf, table):
-    def each_hit(reader, hits=3000):
+    def each_hit(reader, hits=5000):
         senders = guest.run(r"grep -l '^lbrcap' /proc/[0-9]*/comm | cut -d/ -f3").stdout.split()
         senders = [task for task in senders if task != str(reader.pid)]
-        # The difference of two runs leaves out what is done once, such as loading names.
-        counts = [meter(guest, f"calls {calls} {PACE} {reader.pid} {' '.join(senders)}")
-                  for calls in (hits // 10, hits // 10, hits // 10 + hits)]
-        return [sum(counts[2][task] - counts[1][task] for task in tasks) // hits
+        # The first run pays for what is done once, such as loading names.
+        _, counts = (meter(guest, f"calls {hits} {PACE} {reader.pid} {' '.join(senders)}")
+                     for _ in range(2))
+        return [sum(counts[task] for task in tasks) // hits
                 for tasks in (senders, [str(reader.pid)])]
 
     rows = []

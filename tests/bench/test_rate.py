@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The highest rate of hits that is held with no loss."""
+"""The highest rate of hits held with no loss, with the workload and the reader on one CPU."""
 
 import math
 
@@ -9,7 +9,7 @@ from tracers import meter, totals
 pytestmark = tracers.BENCH_MACHINE
 
 BUFFER = 1 << 20
-HITS = 30_000  # over twenty times what the buffer holds
+HITS = 100_000  # over ten times what the ring and the socket hold
 PRECISION = 1.05
 
 
@@ -21,12 +21,10 @@ def highest_rate(guest, attach):
         assert found["delivered"] + found["lost"] == HITS
         return reached, found["delivered"] / HITS
 
-    best = 0
-    ceiling, share = flood(0)
+    high, share = flood(0)
     if share == 1:
-        return ceiling, "the workload"
-    # The limit is on the time between calls, so the rates reached lie below it.
-    low, high = ceiling * share / 4, ceiling * 4
+        return high
+    best, low = 0, high * share / 4
     while high / low > PRECISION:
         limit = math.sqrt(low * high)
         reached, share = flood(round(limit))
@@ -34,7 +32,7 @@ def highest_rate(guest, attach):
             low, best = limit, max(best, reached)
         else:
             high = limit
-    return best, "the reader"
+    return best
 
 
 def test_the_highest_lossless_rate(guest, bpf, table):
@@ -42,7 +40,6 @@ def test_the_highest_lossless_rate(guest, bpf, table):
     theirs = highest_rate(guest, lambda: tracers.bpf(guest, buffer=BUFFER))
     ours = highest_rate(guest, lambda: tracers.lbrcap(guest, options))
     table(f"Hits written with no loss, in a second of the guest's clock ({BUFFER >> 10} KiB ring)",
-          ("", "hits", "limited by", "to BPF"),
-          *((label, *found, f"{found[0] / theirs[0]:.2f}")
-            for label, found in (("BPF", theirs), ("lbrcap --write", ours))))
-    assert ours[0] >= theirs[0]
+          ("", "hits", "to BPF"),
+          ("BPF", theirs, "1.00"), ("lbrcap --write", ours, f"{ours / theirs:.2f}"))
+    assert ours >= theirs

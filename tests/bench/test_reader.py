@@ -30,8 +30,8 @@ def test_the_start(guest, table):
 
 
 def record(guest, folder, hits):
-    done = guest.run(f"lbrcap-read --func fixture_target --rate 0 --buffer 128M --cpu 0 "
-                     f"--write {hits} -- fixture walk --seed 1 --count {hits} --cpu 0", timeout=900)
+    done = guest.run(f"lbrcap-read --func fixture_target --rate 0 --buffer 128M "
+                     f"--write {hits} -- fixture walk --seed 1 --count {hits}", timeout=900)
     assert tracers.totals(done)["delivered"] == hits
     path = folder / str(hits)
     path.write_bytes(guest.get(f"/tmp/{hits}"))

@@ -12,7 +12,9 @@ import pytest
 FUNCTION = "do_epoll_wait"
 
 # The guest's clock counts instructions, so no figure depends on the host or its load.
-BENCH_MACHINE = [pytest.mark.kernels("6.12"), pytest.mark.boot(icount=True, args="nmi_watchdog=0")]
+# It has one CPU, because QEMU shares such a clock unfairly between two.
+BENCH_MACHINE = [pytest.mark.kernels("6.12"),
+                 pytest.mark.boot(icount=True, smp=1, args="nmi_watchdog=0")]
 
 
 class Cost(NamedTuple):
@@ -29,8 +31,7 @@ class Cost(NamedTuple):
 
 
 def meter(guest, arguments):
-    """Runs on CPU 0. The readers run on CPU 1."""
-    return json.loads(guest.run(f"taskset 1 meter {arguments}", timeout=600).stdout)
+    return json.loads(guest.run(f"meter {arguments}", timeout=600).stdout)
 
 
 def cost(guest, arguments):
@@ -39,7 +40,7 @@ def cost(guest, arguments):
 
 @contextlib.contextmanager
 def running(guest, command):
-    reader = guest.start(f"exec taskset 2 {command}")
+    reader = guest.start(f"exec {command}")
     reader.wait_for(": tracing")
     yield reader
     reader.signal(signal.SIGINT)

@@ -52,7 +52,7 @@ def arguments(machine: Machine, kernel: Kernel) -> tuple[str, ...]:
     return (str(setup("emulator")), "-L", "/usr/share/qemu", "-L", "/usr/share/seabios",
             "-nodefaults", "-display", "none", "-no-reboot",
             "-accel", f"tcg,thread={'multi' if machine.threads else 'single'}",
-            *(("-icount", "shift=3") if machine.icount else ()),
+            *(("-icount", "shift=3,sleep=off") if machine.icount else ()),
             "-cpu", ",".join(filter(None, cpu)),
             "-smp", str(machine.smp), "-m", str(machine.memory),
             "-kernel", str(kernel.image), "-append", f"{BOOT_ARGUMENTS} {machine.args}")
