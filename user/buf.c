@@ -109,7 +109,7 @@ void buf_json(struct buf *buf, const char *text)
 		u32 code;
 		int len = decode_utf8(text, &code);
 
-		if (code == '"' || code == '\\')
+		if (*text == '"' || *text == '\\')
 			buf_char(buf, '\\');
 		if (!len || is_control(code))
 			buf_printf(buf, "\\u%04x", len ? code : REPLACEMENT_CHARACTER);

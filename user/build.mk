@@ -46,9 +46,35 @@ $(READER_BUILD)/flags: FORCE
 	@mkdir -p $(@D)
 	@echo '$(READER_COMPILE) $(LDFLAGS)' | cmp -s - $@ || echo '$(READER_COMPILE) $(LDFLAGS)' >$@
 
--include $(READER_OBJECTS:.o=.d)
+UNIT_SOURCES := $(wildcard tests/unit/*.c tests/unit/*.S)
+UNIT_OBJECTS := $(UNIT_SOURCES:tests/%=$(READER_BUILD)/%.o)
+READER_PARTS := $(filter-out %/main.o,$(READER_OBJECTS))
 
-.PHONY: clean-reader
+$(READER_BUILD)/%.o: tests/% $(READER_BUILD)/flags
+	@mkdir -p $(@D)
+	$(READER_COMPILE) -iquote user -MMD -MP -c -o $@ $<
+
+$(READER_BUILD)/unit-tests: $(UNIT_OBJECTS) $(READER_PARTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(READER_LIBS)
+
+test-unit: $(READER_BUILD)/unit-tests
+	@$<
+
+$(READER_BUILD)/fuzzer: $(READER_BUILD)/fuzz/decoders.c.o $(READER_BUILD)/unit/fake.c.o $(READER_PARTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(READER_LIBS)
+
+# A short, seeded pass; FUZZ_SECONDS=600 makes it a long one. A finding is saved in build/fuzz.
+FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+fuzz:
+	+@$(MAKE) -s READER_BUILD=build/fuzz CC=clang CFLAGS="$(FUZZ_CFLAGS)" build/fuzz/fuzzer
+	@rm -rf build/fuzz/corpus && mkdir build/fuzz/corpus && cp tests/recordings/*.lbr build/fuzz/corpus
+	LBRCAP_CORPUS=build/fuzz/corpus build/fuzz/fuzzer -close_fd_mask=2 -timeout=60 \
+		$(if $(FUZZ_SECONDS),-max_total_time=$(FUZZ_SECONDS),-seed=1 -runs=10000 -verbosity=0) \
+		-print_final_stats=1 -print_funcs=0 -artifact_prefix=build/fuzz/ build/fuzz/corpus
+
+-include $(wildcard $(READER_BUILD)/*.d $(READER_BUILD)/*/*.d)
+
+.PHONY: test-unit fuzz clean-reader
 clean: clean-reader
 clean-reader:
 	rm -f lbrcap-read

@@ -93,12 +93,14 @@ static void add_to_trail(struct analysis *analysis, const struct insn *insn, u64
 static bool add_run(struct analysis *analysis, u64 addr, u64 end, size_t step,
 		    bool has_all_branches)
 {
+	u64 start = addr;
 	struct insn insn;
 
 	for (size_t i = 0; i < MAX_RUN && addr != end; i++) {
 		enum flow flow;
 
-		if (!insn_decode(analysis->kernel, addr, &insn))
+		if (!kernel_same_function(analysis->kernel, start, addr) ||
+		    !insn_decode(analysis->kernel, addr, &insn))
 			return false;
 		flow = insn.branch.flow;
 		addr += insn.size;

@@ -12,7 +12,6 @@
 #include "live.h"
 #include "mappings.h"
 #include "names.h"
-#include "recorder.h"
 #include "refusal.h"
 #include "session.h"
 #include "sites.h"
@@ -222,9 +221,7 @@ static void prepare(struct report *report)
 	read_sites_code(report);
 	/* The first name opens the debug information, which mustn't hold up the first hits. */
 	places_get(&report->places, report->kernel.symtab.text_start);
-	if (options->write)
-		report->recorder = recorder_open(options);
-	output_open(&report->output, options);
+	report_open(report);
 	if (options->branch & BRANCH_USER)
 		report->places.mappings = mappings_open();
 }

@@ -71,6 +71,7 @@ static struct place *add_kernel_place(struct places *places, struct place *draft
 
 		draft->label = xprintf("%s+0x%llx", name, draft->addr - symbol->addr);
 		draft->module = strcmp(module, CORE_IMAGE) == 0 ? NULL : xstrdup(module);
+		draft->function = symbol->addr;
 		draft->role = name_role(name);
 		if (!draft->source.frames.len)
 			debuginfo = debuginfo_get(kernel, kernel_image(kernel, module), true);

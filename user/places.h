@@ -16,6 +16,7 @@ struct place {
 
 	char *label;   /* "function+0x1c", or else the bare address */
 	bool is_named; /* the former */
+	u64 function;  /* its start, in the kernel */
 	char *module;  /* or a process's file; NULL for the kernel itself */
 	enum role role;
 	struct source source;

@@ -9,11 +9,17 @@
 #include "deciding.h"
 #include "recorder.h"
 #include "recording.h"
+#include "run.h"
 
 #define FLUSH_SIZE     (64 << 10)
 #define RESERVE_STEP   (256 << 10)
 #define MAX_FUNCTION   (64 << 10) /* of code that is recorded */
 #define MAX_PATHS_SEEN 65536
+
+struct cold_part {
+	u64 hash; /* of its function's name */
+	u64 addr;
+};
 
 struct recorder {
 	const char *path;
@@ -29,48 +35,13 @@ struct recorder {
 	int full;     /* why it takes no more hits: an errno, or -1 at @max_size */
 	bool has_failed;
 
+	VECTOR(const struct symbol *) thunks;
+	VECTOR(struct cold_part) cold_parts;
+
 	/* What it holds since the last RECORD_FORGET. */
 
 	struct table images, symbols, blocks, paths;
 };
-
-static const char *unbegun;
-
-static void remove_unbegun(void)
-{
-	if (unbegun)
-		unlink(unbegun);
-}
-
-struct recorder *recorder_open(const struct options *options)
-{
-	struct recorder *recorder = xzalloc(sizeof(*recorder));
-	const char *path = options->write;
-	struct rlimit limit;
-	struct stat file;
-
-	recorder->path = path;
-	recorder->max_size = options->max_size ? options->max_size : ~0ULL;
-	recorder->size_limit = ~0ULL;
-	if (strcmp(path, "-") == 0) {
-		recorder->fd = STDOUT_FILENO;
-	} else if (stat(path, &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode))) {
-		recorder->fd = open(path, O_WRONLY | O_CLOEXEC);
-	} else {
-		recorder->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-		recorder->can_reserve = true;
-		unbegun = recorder->fd < 0 ? NULL : path;
-		atexit(remove_unbegun);
-		if (getrlimit(RLIMIT_FSIZE, &limit) == 0)
-			recorder->size_limit = limit.rlim_cur;
-	}
-	if (recorder->fd < 0 && errno == EEXIST)
-		die("%s exists, and a recording overwrites nothing\n  remove it, or choose another name",
-		    path);
-	if (recorder->fd < 0)
-		die("can't create %s: %s", path, strerror(errno));
-	return recorder;
-}
 
 static void put_u32(struct buf *buf, u32 value)
 {
@@ -144,39 +115,53 @@ static void add_code(struct recorder *recorder, const struct symbol *symbol)
 	}
 }
 
+static void add_part(struct recorder *recorder, u64 addr)
+{
+	const struct symbol *symbol = symtab_find(&recorder->places->kernel->symtab, addr);
+
+	if (symbol && table_mark(&recorder->symbols, symbol->addr)) {
+		add_symbol(recorder, symbol);
+		add_code(recorder, symbol);
+	}
+}
+
 /* With its other parts, since the search for a deciding branch goes where no hit has been. */
 static void add_function(struct recorder *recorder, const struct symbol *function)
 {
 	const struct symtab *symtab = &recorder->places->kernel->symtab;
 	const char *name = symbol_name(symtab, function);
+	bool is_cold;
+	u64 hash;
 
 	if (table_get(&recorder->symbols, function->addr))
 		return;
-	for (size_t i = 0; i < symtab->symbols.len; i++) {
-		const struct symbol *part = &symtab->symbols.at[i];
-
-		if (*symbol_name(symtab, part) != *name || !part->size ||
-		    !same_function(name, symbol_name(symtab, part)))
-			continue;
-		part = symtab_find(symtab, part->addr);
-		if (table_mark(&recorder->symbols, part->addr)) {
-			add_symbol(recorder, part);
-			add_code(recorder, part);
-		}
-	}
+	add_part(recorder, function->addr);
+	hash = function_hash(name);
+	for (size_t i = 0; i < recorder->cold_parts.len; i++)
+		if (recorder->cold_parts.at[i].hash == hash)
+			add_part(recorder, recorder->cold_parts.at[i].addr);
+	/* Slow, but few hits come to a cold part before they come to its function. */
+	is_cold = name_role(name) == ROLE_COLD;
+	for (size_t i = 0; is_cold && i < symtab->symbols.len; i++)
+		if (same_function(name, symbol_name(symtab, &symtab->symbols.at[i])))
+			add_part(recorder, symtab->symbols.at[i].addr);
 }
 
-/* Code is understood by what it jumps to, also where it didn't. */
-static void add_thunks(struct recorder *recorder)
+static void index_symbols(struct recorder *recorder)
 {
 	const struct symtab *symtab = &recorder->places->kernel->symtab;
 
+	recorder->cold_parts.len = recorder->thunks.len = 0;
 	for (size_t i = 0; i < symtab->symbols.len; i++) {
 		const struct symbol *symbol = &symtab->symbols.at[i];
+		const char *name = symbol_name(symtab, symbol);
+		enum role role = name_role(name);
 
-		if (name_role(symbol_name(symtab, symbol)) >= ROLE_INDIRECT_THUNK &&
-		    symtab_find(symtab, symbol->addr) == symbol)
-			add_symbol(recorder, symbol);
+		if (role == ROLE_COLD)
+			*vector_add(&recorder->cold_parts) =
+				(struct cold_part){ function_hash(name), symbol->addr };
+		else if (role >= ROLE_INDIRECT_THUNK && symtab_find(symtab, symbol->addr) == symbol)
+			*vector_add(&recorder->thunks) = symbol;
 	}
 }
 
@@ -210,11 +195,28 @@ static inline void add_place(struct recorder *recorder, struct place *place)
 		add_new_place(recorder, place);
 }
 
+/* The functions that a run passes through, between those of its ends. */
+static inline void add_run(struct recorder *recorder, const struct place *start,
+			   const struct place *end)
+{
+	const struct symbol *symbol;
+
+	if (start->function == end->function || end->addr - start->addr > MAX_CROSSING_RUN)
+		return;
+	for (u64 addr = start->addr;
+	     addr < end->function &&
+	     (symbol = symtab_find(&recorder->places->kernel->symtab, addr));
+	     addr = symbol->addr + symbol->size)
+		add_function(recorder, symbol);
+}
+
 /* What every part of a recording begins with. */
 static void add_basics(struct recorder *recorder)
 {
 	add_image(recorder, CORE_IMAGE);
-	add_thunks(recorder);
+	/* Code is understood by what it jumps to, also where it didn't. */
+	for (size_t i = 0; i < recorder->thunks.len; i++)
+		add_symbol(recorder, recorder->thunks.at[i]);
 	for (size_t i = 0; i < recorder->trace->sites.len; i++)
 		add_place(recorder,
 			  places_get(recorder->places, recorder->trace->sites.at[i].addr));
@@ -289,21 +291,62 @@ static bool commit(struct recorder *recorder, size_t start)
 	return !recorder->full;
 }
 
-void recorder_begin(struct recorder *recorder, const struct trace *trace, struct places *places)
+static const char *unbegun;
+
+static void remove_unbegun(void)
 {
-	struct recording_header header = { .version = RECORDING_VERSION };
-	struct buf *buf = &recorder->buf;
-	size_t start, size;
+	if (unbegun)
+		unlink(unbegun);
+}
+
+struct recorder *recorder_open(const struct options *options, const struct trace *trace,
+			       struct places *places)
+{
+	struct recorder *recorder = xzalloc(sizeof(*recorder));
+	const char *path = options->write;
+	struct rlimit limit;
+	struct stat file;
 
 	recorder->trace = trace;
 	recorder->places = places;
+	index_symbols(recorder);
+	recorder->path = path;
+	recorder->max_size = options->max_size ? options->max_size : ~0ULL;
+	recorder->size_limit = ~0ULL;
+	if (strcmp(path, "-") == 0) {
+		recorder->fd = STDOUT_FILENO;
+	} else if (stat(path, &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode))) {
+		recorder->fd = open(path, O_WRONLY | O_CLOEXEC);
+	} else {
+		recorder->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		recorder->can_reserve = true;
+		unbegun = recorder->fd < 0 ? NULL : path;
+		atexit(remove_unbegun);
+		if (getrlimit(RLIMIT_FSIZE, &limit) == 0)
+			recorder->size_limit = limit.rlim_cur;
+	}
+	if (recorder->fd < 0 && errno == EEXIST)
+		die("%s exists, and a recording overwrites nothing\n  remove it, or choose another name",
+		    path);
+	if (recorder->fd < 0)
+		die("can't create %s: %s", path, strerror(errno));
+	return recorder;
+}
+
+void recorder_begin(struct recorder *recorder)
+{
+	struct recording_header header = { .version = RECORDING_VERSION };
+	const struct trace *trace = recorder->trace;
+	struct buf *buf = &recorder->buf;
+	size_t start, size;
+
 	memcpy(header.magic, RECORDING_MAGIC, sizeof(header.magic));
 	header.crc = recording_crc(&header, offsetof(struct recording_header, crc));
 	buf_add(buf, &header, sizeof(header));
 
 	start = record_open(buf, RECORD_TRACE);
 	put_string(buf, LBRCAP_RELEASE);
-	put_string(buf, places->kernel->release);
+	put_string(buf, recorder->places->kernel->release);
 	put_u64(buf, trace->boot_time_ns);
 	buf_add(buf, &trace->lbr, sizeof(trace->lbr));
 	put_u32(buf, trace->branch);
@@ -338,6 +381,7 @@ bool recorder_hit(struct recorder *recorder, const struct hit *hit, const void *
 	for (size_t i = 0; i < hit->head.nr_branches; i++) {
 		add_place(recorder, hit->from[i]);
 		add_place(recorder, hit->to[i]);
+		add_run(recorder, hit->to[i], i ? hit->from[i - 1] : hit->at_site);
 	}
 	for (size_t i = 0; i < hit->head.nr_stack; i++)
 		add_place(recorder, hit->callers[i]);
@@ -373,6 +417,7 @@ void recorder_forget(struct recorder *recorder)
 	size_t before = recorder->buf.len;
 
 	clear_sets(recorder);
+	index_symbols(recorder);
 	record_close(&recorder->buf, record_open(&recorder->buf, RECORD_FORGET));
 	add_basics(recorder);
 	commit(recorder, before);
@@ -402,6 +447,8 @@ void recorder_free(struct recorder *recorder)
 		return;
 	clear_sets(recorder);
 	table_clear(&recorder->images, NULL);
+	free(recorder->thunks.at);
+	free(recorder->cold_parts.at);
 	buf_free(&recorder->buf);
 	free(recorder);
 }

@@ -6,8 +6,9 @@
 #include "places.h"
 
 /* Ends the program if the file can't be made. An exit before recorder_begin() removes it. */
-struct recorder *recorder_open(const struct options *options);
-void recorder_begin(struct recorder *recorder, const struct trace *trace, struct places *places);
+struct recorder *recorder_open(const struct options *options, const struct trace *trace,
+			       struct places *places);
+void recorder_begin(struct recorder *recorder);
 /* @record is the module's, from which @hit was decoded. */
 bool recorder_hit(struct recorder *recorder, const struct hit *hit, const void *record);
 bool recorder_flush(struct recorder *recorder);

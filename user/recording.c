@@ -1,35 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "recording.h"
 
-#define CRC_POLYNOMIAL 0xedb88320U
+#define CASTAGNOLI 0x82f63b78U
 
-/* The CRC-32 of zlib and gzip, eight bytes at a time. */
+/* CRC-32C, which every CPU with an LBR has an instruction for. */
 u32 recording_crc(const void *data, size_t size)
 {
-	static u32 tables[8][256];
+	size_t words = __builtin_cpu_supports("sse4.2") ? size / sizeof(u64) : 0;
 	const u8 *bytes = data;
-	u32 crc = ~0U;
+	u64 crc = ~0U;
 
-	for (u32 byte = 0; !tables[7][255]; byte++) {
-		u32 value = byte;
-
-		for (int bit = 1; bit <= 64; bit++) {
-			value = value >> 1 ^ (value & 1 ? CRC_POLYNOMIAL : 0);
-			tables[(bit - 1) / 8][byte] = value;
-		}
-	}
-	for (; size >= 8; size -= 8, bytes += 8) {
+	for (size -= words * sizeof(u64); words--; bytes += sizeof(u64)) {
 		u64 word;
 
 		memcpy(&word, bytes, sizeof(word));
-		word ^= crc;
-		crc = tables[7][(u8)word] ^ tables[6][(u8)(word >> 8)] ^
-		      tables[5][(u8)(word >> 16)] ^ tables[4][(u8)(word >> 24)] ^
-		      tables[3][(u8)(word >> 32)] ^ tables[2][(u8)(word >> 40)] ^
-		      tables[1][(u8)(word >> 48)] ^ tables[0][word >> 56];
+		__asm__("crc32q %1, %0" : "+r"(crc) : "rm"(word));
 	}
-	while (size--)
-		crc = crc >> 8 ^ tables[0][(u8)(crc ^ *bytes++)];
+	while (size--) {
+		crc ^= *bytes++;
+		for (int bit = 0; bit < 8; bit++)
+			crc = crc >> 1 ^ (crc & 1 ? CASTAGNOLI : 0);
+	}
 	return ~crc;
 }
 

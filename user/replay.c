@@ -384,7 +384,7 @@ static enum progress read_records(struct replay *replay)
 		return progress == GOT_RECORD ? FAILED : progress;
 
 	say_what_is_missing(replay);
-	output_open(&report->output, report->options);
+	report_open(report);
 	report_begin(report);
 	replay->has_begun = true;
 	while (progress == GOT_RECORD && !replay->has_ended && !report->output.error)

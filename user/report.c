@@ -15,10 +15,17 @@ void report_init(struct report *report, const struct options *options)
 	report->output.places = &report->places;
 }
 
+void report_open(struct report *report)
+{
+	if (report->options->write)
+		report->recorder = recorder_open(report->options, &report->trace, &report->places);
+	output_open(&report->output, report->options);
+}
+
 void report_begin(struct report *report)
 {
 	if (report->recorder)
-		recorder_begin(report->recorder, &report->trace, &report->places);
+		recorder_begin(report->recorder);
 	if (report->options->format == FORMAT_JSON)
 		json_header(&report->output);
 	if (report->options->summary)

@@ -20,7 +20,9 @@ struct report {
 };
 
 void report_init(struct report *report, const struct options *options);
-/* Once the trace is described and the output is open. */
+/* Once the kernel's symbols are there. Ends the program if a file can't be made. */
+void report_open(struct report *report);
+/* Once the trace is described. */
 void report_begin(struct report *report);
 /* @record is what @hit was decoded from. */
 void report_hit(struct report *report, struct hit *hit, const void *record);

@@ -6,14 +6,19 @@
 #define MAX_RUN 1024
 #define UNKNOWN (~0UL) /* the length of a run that the cache remembers as a failure */
 
-/* With a name for the target of a branch. */
-static void describe(struct run_insn *line, const struct insn *insn, const struct symtab *symtab)
+/* Names a target only where a recording will be able to. */
+static void describe(struct run_insn *line, const struct insn *insn, const struct kernel *kernel,
+		     u64 next)
 {
+	const struct symtab *symtab = &kernel->symtab;
 	const char *operand = insn->branch.flow == FLOW_NEXT ? NULL : strstr(insn->text, " 0x");
 	u64 target = operand ? strtoull(operand, NULL, 16) : 0;
 	const struct symbol *symbol = symtab_find(symtab, target);
-	char *name = symbol ? plain_copy(symbol_name(symtab, symbol)) : NULL;
+	char *name = NULL;
 
+	if (symbol && (target == next || kernel_same_function(kernel, target, insn->addr) ||
+		       kernel_role(kernel, target) >= ROLE_INDIRECT_THUNK))
+		name = plain_copy(symbol_name(symtab, symbol));
 	line->addr = insn->addr;
 	if (name)
 		snprintf(line->text, sizeof(line->text), "%.*s %.80s+0x%llx",
@@ -42,6 +47,8 @@ static struct run *decode(struct kernel *kernel, u64 start, u64 end, u64 next)
 
 		if (!insn_decode(kernel, addr, &insn) || (end && addr > end))
 			break;
+		if (end - start > MAX_CROSSING_RUN && !kernel_same_function(kernel, start, addr))
+			break;
 		flow = insn.branch.flow;
 		if (addr == end && next && is_fused(kernel, &insn, next))
 			end += insn.size;
@@ -49,7 +56,7 @@ static struct run *decode(struct kernel *kernel, u64 start, u64 end, u64 next)
 		if (addr == end && (next ? flow == FLOW_NEXT : flow != FLOW_RETURN))
 			return run;
 		run = xrealloc(run, sizeof(*run) + ++run->len * sizeof(*run->insns));
-		describe(&run->insns[run->len - 1], &insn, &kernel->symtab);
+		describe(&run->insns[run->len - 1], &insn, kernel, next);
 		if (addr == end || (!end && flow == FLOW_RETURN))
 			return run;
 		if (flow != FLOW_NEXT && flow != FLOW_COND)

@@ -5,6 +5,9 @@
 
 #include "places.h"
 
+/* In assembler code a run may pass several symbols. It is then followed for this many bytes. */
+#define MAX_CROSSING_RUN 1024
+
 struct run {
 	u64 start, end, next;
 	size_t len;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "symtab.h"
+#include "table.h"
 
 #define PAGE	   4096ULL
 #define CHUNK_SIZE 65536
@@ -61,6 +62,15 @@ bool same_function(const char *a, const char *b)
 	size_t len = hot_len(a);
 
 	return len == hot_len(b) && strncmp(a, b, len) == 0;
+}
+
+u64 function_hash(const char *name)
+{
+	u64 hash = 0;
+
+	for (size_t i = hot_len(name); i--;)
+		hash = hash_mix(hash, (u8)name[i]);
+	return hash;
 }
 
 static u32 add_string(struct symtab *symtab, const char *text)

@@ -51,6 +51,7 @@ enum role {
 	ROLE_FUNCTION,
 	ROLE_COLD,    /* the rarely run part of a function */
 	ROLE_PADDING, /* before a function */
+		      /* A recording names all of these. */
 	ROLE_INDIRECT_THUNK,
 	ROLE_RETURN_THUNK,
 	ROLE_NO_RETURN,
@@ -63,5 +64,7 @@ bool is_entry_name(const char *name);
 size_t name_stem(const char *name);
 /* Whether two names are one function's: the same, but for a ".cold" suffix. */
 bool same_function(const char *a, const char *b);
+/* Equal for such names. */
+u64 function_hash(const char *name);
 
 #endif
