@@ -34,7 +34,7 @@ static void check_free(struct check *check)
 
 int check_run(const struct options *options)
 {
-	struct check check = { 0 };
+	struct check check = { .output.options = options };
 	enum status status;
 
 	output_open(&check.output, options);
