@@ -44,7 +44,7 @@ static int handle_insn(struct kprobe *kp, struct pt_regs *regs)
 
 static void handle_step(struct kprobe *kp, struct pt_regs *regs, unsigned long flags)
 {
-	capture_stepped(&container_of(kp, struct kprobe_probe, after_step)->probe, regs->ip);
+	capture_stepped(regs->ip);
 }
 
 static int handle_call(struct kretprobe_instance *ri, struct pt_regs *regs)

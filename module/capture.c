@@ -34,6 +34,12 @@ static __always_inline void note_way_out(const struct probe *probe, unsigned lon
 	this_cpu_write(last_way_out.function.size, probe->site.function.size);
 }
 
+static __always_inline void note_iret(unsigned long to)
+{
+	this_cpu_write(last_way_out.to, to);
+	this_cpu_write(last_way_out.function.size, 0);
+}
+
 static __always_inline void call_taps(struct hit *hit)
 {
 	struct tap *tap;
@@ -77,7 +83,10 @@ void capture(struct hit *hit)
 	hit->stopped_by_debug = unlikely(!lbr_was_on(hit->control)) &&
 				(by_breakpoint(hit) || !in_nmi()) && stopped_by_debug(hit->control);
 	call_taps(hit);
-	note_way_out(probe, hit->way_out);
+	if (by_breakpoint(hit))
+		note_iret(hit->way_out);
+	else
+		note_way_out(probe, hit->way_out);
 
 	spent += get_cycles() + probe->trap_cycles;
 	this_cpu_add(probe->load->cycles, spent);
@@ -102,17 +111,25 @@ void capture_passed(struct probe *probe, unsigned long way_out)
 }
 
 /* For the end of a kprobe's single step. Where that is a debug exception, it stopped the LBR. */
-void capture_stepped(struct probe *probe, unsigned long way_out)
+void capture_stepped(unsigned long way_out)
 {
 	struct hit hit;
 
 	if (this_cpu_read(busy))
 		return;
 	capture_freeze(&hit);
-	note_way_out(probe, way_out);
+	note_iret(way_out);
 	if (lbr_was_on(hit.control) || stopped_by_debug(hit.control))
 		lbr_resume(hit.control);
 	raw_local_irq_restore(hit.irq_flags);
+}
+
+/* For the end of an NMI. If it was a PMI, the LBR has missed its start, and holds only its rest. */
+void capture_interrupted(unsigned long way_out)
+{
+	if (!this_cpu_read(busy))
+		note_iret(way_out);
+	lbr_mark();
 }
 
 static void forget_way_out(void *unused)

@@ -19,10 +19,10 @@ enum hit_kind {
 	HIT_UNSAFE, /* in an NMI on top of another hit, or where RCU isn't watching */
 };
 
-/* Where the program went on after the last visit to a probe on a CPU. */
+/* The branch by which the program went on after the last visit to a probe, or NMI, on a CPU. */
 struct way_out {
 	unsigned long to;
-	struct extent function; /* a branch from in here to @to is the program's own */
+	struct extent function; /* it comes from outside here; if that is empty, from an IRET */
 };
 
 struct history {
@@ -73,7 +73,8 @@ static __always_inline void regs_args(const struct pt_regs *regs, u64 *args)
 void capture(struct hit *hit);
 void capture_abandon(struct hit *hit);
 void capture_passed(struct probe *probe, unsigned long way_out);
-void capture_stepped(struct probe *probe, unsigned long way_out);
+void capture_stepped(unsigned long way_out);
+void capture_interrupted(unsigned long way_out);
 
 /* May sleep. Waits for the hits in progress, and forgets the past ones. */
 void capture_sync(void);

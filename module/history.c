@@ -33,16 +33,15 @@ static __always_inline bool is_anchor(const struct hit *hit, const struct lbrcap
 	return hit->ip ? branch->from == hit->ip : branch->to == path.trampoline;
 }
 
-/*
- * The branch by which it came back from the visit before. A breakpoint comes back to the probed
- * instruction itself, which is also where the newest branch may rightly lead.
- */
-static bool is_way_out(const struct hit *hit, const struct lbrcap_branch *branch, bool newest)
+/* The branch by which it came back from the visit before. */
+static noinline bool is_way_out(const struct lbrcap_branch *branch)
 {
 	const struct way_out *out = capture_last_way_out();
 
-	return branch->to == out->to && !extent_has(&out->function, branch->from) &&
-	       !(newest && branch->to == hit->ip);
+	if (branch->to != out->to)
+		return false;
+	return out->function.size ? !extent_has(&out->function, branch->from) :
+				    site_is_iret(branch->from);
 }
 
 /* With the filter "any" */
@@ -108,7 +107,7 @@ static noinline bool ends_history(struct hit *hit, const struct lbrcap_branch *b
 
 	if (!branch->to)
 		return true; /* wiped by a context switch */
-	if (!is_way_out(hit, branch, false) && (from_user || runs_to(branch, from)))
+	if (!is_way_out(branch) && (from_user || runs_to(branch, from)))
 		return false;
 	hit->history.flags = LBRCAP_HIT_CUT;
 	return true;
@@ -125,7 +124,7 @@ static __always_inline void read_any(enum lbr_layout layout, struct hit *hit)
 	history->flags = read_newest(layout, &cursor, hit, branch);
 	if (unlikely(history->flags))
 		goto done;
-	if (unlikely(branch->to == way_out) && is_way_out(hit, branch, true)) {
+	if (unlikely(branch->to == way_out) && is_way_out(branch)) {
 		history->flags = LBRCAP_HIT_CUT;
 		goto done;
 	}
@@ -214,8 +213,7 @@ static void read_narrow(struct hit *hit)
 
 	while (!history->flags && history->nr < history->wanted &&
 	       (branch = scan_at(scan, history->wasted + history->nr))) {
-		if (is_way_out(hit, branch, !history->nr) ||
-		    path_role(branch, 0) & (PATH_CLOSES | PATH_OWN))
+		if (is_way_out(branch) || path_role(branch, 0) & (PATH_CLOSES | PATH_OWN))
 			history->flags = LBRCAP_HIT_CUT;
 		else
 			history->branches[history->nr++] = *branch;

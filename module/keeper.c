@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <asm/nmi.h>
 
+#include "capture.h"
 #include "compat/perf_event.h"
 #include "keeper.h"
 
@@ -66,7 +67,7 @@ static int log_nmi(unsigned int type, struct pt_regs *regs)
 {
 	this_cpu_inc(nmi_log.count);
 	if (lbr_is_on())
-		lbr_mark();
+		capture_interrupted(regs->ip);
 	else
 		this_cpu_write(nmi_log.unmarked, true);
 	return NMI_DONE;

@@ -144,7 +144,7 @@ static int stand_by(struct kprobe *kp, struct pt_regs *regs)
 
 static void stand_by_after_step(struct kprobe *kp, struct pt_regs *regs, unsigned long flags)
 {
-	capture_stepped(test.tap.probe, regs->ip);
+	capture_stepped(regs->ip);
 }
 
 /* The path is longer where a site is shared with someone else's probe, or is a trap. */

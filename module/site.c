@@ -68,7 +68,8 @@ static bool starts_with(unsigned long addr, const char *bytes, size_t size)
 {
 	u8 text[REL32_INSN_SIZE];
 
-	return !copy_from_kernel_nofault(text, (void *)addr, size) && !memcmp(text, bytes, size);
+	return (long)addr < 0 && !copy_from_kernel_nofault(text, (void *)addr, size) &&
+	       !memcmp(text, bytes, size);
 }
 
 /* Negative if @addr isn't mapped. */
@@ -90,6 +91,12 @@ unsigned long site_detour(unsigned long addr)
 	if (insn->opcode != OPCODE_CALL && insn->opcode != OPCODE_JUMP)
 		return 0;
 	return addr + REL32_INSN_SIZE + insn->distance;
+}
+
+/* Or ERETS, which takes its place with FRED. In any context. */
+bool site_is_iret(unsigned long addr)
+{
+	return starts_with(addr, "\x48\xcf", 2) || starts_with(addr, "\xf2\x0f\x01\xca", 4);
 }
 
 /* The kernel seals an ENDBR that it doesn't need with one of two other instructions. */

@@ -46,6 +46,7 @@ int site_init(struct site *site, const struct lbrcap_site *spec, struct refusal 
 void site_describe(struct site *site, unsigned long addr);
 int site_opcode(unsigned long addr);
 unsigned long site_detour(unsigned long addr);
+bool site_is_iret(unsigned long addr);
 bool site_step_past_hook(struct site *site);
 
 static inline bool site_is_past_hook(const struct site *site)

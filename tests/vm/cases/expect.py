@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the cases expect of a history, and of a guest on which nothing is attached."""
+
+import time
+
+from machine.trace import history
+
+DOUBTFUL = {"stale", "disturbed", "exhausted"}
+DEBUGCTL, ARCH_LBR_CTL, AMD_CONFIG = 0x1d9, 0x14ce, 0xc000010f
+
+
+def assert_whole(guest, hit, path):
+    """Every entry that the capture path left holds the newest branches of `path`."""
+    left = guest.cpu.depth - hit["wasted"]
+    assert len(path) >= left, "the path is too short to tell"
+    assert history(hit) == path[:left]
+    assert hit["flags"] == ([] if left else ["exhausted"])
+
+
+def assert_cut(guest, hit, path):
+    """The history is `path`, which began at an earlier visit to a probe."""
+    left = guest.cpu.depth - hit["wasted"]
+    assert history(hit) == path[:left]
+    if len(path) < left:
+        assert hit["flags"] == ["cut"]
+
+
+def return_path(fixture, name, value, branch="any"):
+    """A return's history ends before the instruction that leaves the function."""
+    return fixture.path(name, value, until=fixture.exit(name, value), branch=branch)
+
+
+def lbr_is_on(guest):
+    msr, bit = {"intel-arch": (ARCH_LBR_CTL, 1), "amd-v2": (AMD_CONFIG, 64)}.get(
+        guest.cpu.lbr, (DEBUGCTL, 1))
+    return bool(int(guest.run(f"fixture rdmsr {msr} --print").stdout) & bit)
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+
+
+def assert_nothing_attached(guest):
+    """At once: no kprobe, no ftrace hook, no sender, and the LBR off."""
+    debugfs = "/sys/kernel/debug"
+    assert guest.run(f"cat {debugfs}/kprobes/list {debugfs}/tracing/enabled_functions").stdout == ""
+    assert not guest.cpu.lbr or not lbr_is_on(guest)
+    eventually(lambda: not guest.run("grep -l ^lbrcap/ /proc/*/comm", check=False).stdout)
+
+
+def refusal(guest, options):
+    """The message of a reader that has to fail at run time, and leave nothing behind."""
+    reader = guest.run(f"lbrcap-read {options} -- true", check=False)
+    assert reader.status == 1, reader
+    return reader.stderr
