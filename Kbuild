@@ -2,11 +2,11 @@
 
 obj-m := lbrcap.o
 
-# lbr.o comes first: history.c knows a gap by its leading from a handler back to a lower address.
-lbrcap-names := lbr attach_breakpoint attach_kprobe capture chore client cpu_events filter guard history \
-	keeper main netlink path pmu probe record refusal request ring route sample selftest \
-	sender session site \
-	stack $(if $(CONFIG_DYNAMIC_FTRACE_WITH_REGS),attach_ftrace)
+# capture.o comes before the handlers. So the LBR resumes at a lower address than it froze at,
+# and history.c can't take the gap for straight code.
+lbrcap-names := capture attach_breakpoint attach_kprobe chore client cpu_events filter guard \
+	history keeper lbr main netlink own path pmu probe record refusal request ring route sample \
+	selftest sender session site stack $(if $(CONFIG_DYNAMIC_FTRACE_WITH_REGS),attach_ftrace)
 lbrcap-y := $(lbrcap-names:%=module/%.o) module/selftest_path.o
 
 ccflags-y := -I$(src)/include -I$(obj)/build/compat -include $(src)/module/compat/compat.h \

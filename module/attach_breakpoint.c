@@ -27,13 +27,14 @@ static unsigned int nr_breakpoints;
 static void handle_breakpoint(struct perf_event *event, struct perf_sample_data *data,
 			      struct pt_regs *regs)
 {
-	struct hit hit;
+	struct hit hit __uninitialized;
 
 	capture_freeze(&hit);
 	hit.probe = container_of(event->overflow_handler_context, struct breakpoint, events)->probe;
 	hit.regs = regs;
 	hit.ip = regs->ip;
 	hit.way_out = regs->ip;
+	hit.by_breakpoint = true;
 	capture(&hit);
 }
 
@@ -140,8 +141,8 @@ static int check(struct probe *probe, unsigned int nr, struct refusal *why)
 {
 	const struct site *site = &probe->site;
 
-	if (site->fragile)
-		return refuse(why, FORBIDDEN, -EINVAL, "a trap in this function isn't safe");
+	if (!site->takes_traps)
+		return site_refuse_trap(why);
 	if (nr_breakpoints + nr > HBP_NUM)
 		return refuse(why, NO_BREAKPOINT, -ENOSPC,
 			      "a CPU has %d breakpoints: %u are in use, and this site needs %u",

@@ -29,7 +29,7 @@ static void handle_entry(unsigned long ip, unsigned long parent_ip, struct ftrac
 			 struct ftrace_regs *fregs)
 {
 	struct ftrace_probe *fp;
-	struct hit hit;
+	struct hit hit __uninitialized;
 
 	capture_freeze(&hit);
 	hlist_for_each_entry_rcu_notrace(fp, bucket_of(ip), node) {

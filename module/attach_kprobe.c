@@ -31,7 +31,7 @@ static bool is_return(const struct probe *probe)
 static int handle_insn(struct kprobe *kp, struct pt_regs *regs)
 {
 	struct kprobe_probe *kpp = container_of(kp, struct kprobe_probe, rp.kp);
-	struct hit hit;
+	struct hit hit __uninitialized;
 
 	capture_freeze(&hit);
 	hit.probe = &kpp->probe;
@@ -79,7 +79,7 @@ static noinline void capture_return(struct hit *hit, const struct pt_regs *after
 static int handle_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
 	struct kretprobe *rp;
-	struct hit hit;
+	struct hit hit __uninitialized;
 
 	capture_freeze(&hit);
 	rp = get_kretprobe(ri);
@@ -117,9 +117,9 @@ int kprobe_refusal(int err, struct refusal *why)
 
 static kprobe_pre_handler_t hook_return;
 
-static int hook_return_outside_nmi(struct kprobe *kp, struct pt_regs *regs)
+static int hook_return_if_safe(struct kprobe *kp, struct pt_regs *regs)
 {
-	if (!in_nmi())
+	if (!in_nmi() && !capture_in_progress())
 		return hook_return(kp, regs);
 	kp->nmissed++;
 	return 0;
@@ -136,25 +136,34 @@ static int attach_return(struct kretprobe *rp, unsigned int maxactive)
 	if (KERNEL_GUARDS_KRETPROBE_LOCKS)
 		return register_kretprobe(rp);
 
-	/* This kernel's kretprobes take their locks even in an NMI, so a check goes before them. */
+	/* Here a kretprobe takes its locks even in an NMI or a hit that came while they were held.
+	 */
 	rp->kp.flags = KPROBE_FLAG_DISABLED;
 	err = register_kretprobe(rp);
 	if (err)
 		return err;
 	hook_return = rp->kp.pre_handler;
-	rp->kp.pre_handler = hook_return_outside_nmi;
+	rp->kp.pre_handler = hook_return_if_safe;
 	err = enable_kprobe(&rp->kp);
 	if (err)
 		unregister_kretprobe(rp);
 	return err;
 }
 
+/* There a kprobe is a call. Anywhere else it is a trap, at least at first. */
+static bool is_on_hook(const struct site *site)
+{
+	return IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && site->traceable &&
+	       site->at != LBRCAP_AT_OFFSET && !site_is_past_hook(site);
+}
+
 static int attach(struct probe *probe, struct refusal *why)
 {
+	const struct site *site = &probe->site;
 	struct kprobe_probe *kpp = to_kprobe_probe(probe);
 
-	if (probe->site.fragile)
-		return refuse(why, FORBIDDEN, -EINVAL, "a trap in this function isn't safe");
+	if (site->handles_probes || !(site->takes_traps || is_on_hook(site)))
+		return site_refuse_trap(why);
 	kpp->attached_at = jiffies;
 	kpp->rp.kp.addr = (kprobe_opcode_t *)probe->site.insn;
 	if (is_return(probe))

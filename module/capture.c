@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/cpu.h>
 #include <linux/hardirq.h>
 #include <linux/rculist.h>
 #include <linux/timex.h>
 
-#include "attach.h"
 #include "capture.h"
 #include "keeper.h"
 
@@ -14,13 +14,8 @@ enum busy {
 };
 
 static DEFINE_PER_CPU(enum busy, busy);
-static DEFINE_PER_CPU(struct way_out, last_way_out);
+DEFINE_PER_CPU(struct way_out, last_way_out);
 static DEFINE_PER_CPU(u64, cycles);
-
-static __always_inline bool by_breakpoint(const struct hit *hit)
-{
-	return hit->probe->route->id == LBRCAP_ROUTE_BREAKPOINT;
-}
 
 static __always_inline bool stopped_by_debug(u64 control)
 {
@@ -40,6 +35,14 @@ static __always_inline void note_iret(unsigned long to)
 	this_cpu_write(last_way_out.function.size, 0);
 }
 
+/* With "any" the gap shows by itself: see the order of the objects in Kbuild. */
+static __always_inline void resume(u64 control)
+{
+	lbr_resume(control);
+	if (unlikely(filter_is_narrow(keeper_filter)))
+		lbr_mark();
+}
+
 static __always_inline void call_taps(struct hit *hit)
 {
 	struct tap *tap;
@@ -51,14 +54,14 @@ static __always_inline void call_taps(struct hit *hit)
 void capture_abandon(struct hit *hit)
 {
 	if (lbr_was_on(hit->control))
-		lbr_resume(hit->control);
+		resume(hit->control);
 	raw_local_irq_restore(hit->irq_flags);
 }
 
 /* Since Linux 5.8 a debug exception counts as an NMI, and no breakpoint fires in a real one. */
 static noinline void capture_nested(struct hit *hit)
 {
-	bool is_nmi = in_nmi() && this_cpu_read(busy) != BUSY_IN_NMI && !by_breakpoint(hit);
+	bool is_nmi = in_nmi() && this_cpu_read(busy) != BUSY_IN_NMI && !hit->by_breakpoint;
 
 	hit->kind = is_nmi ? HIT_UNSAFE : HIT_OWN;
 	call_taps(hit);
@@ -68,7 +71,7 @@ static noinline void capture_nested(struct hit *hit)
 void capture(struct hit *hit)
 {
 	struct probe *probe = hit->probe;
-	u64 spent;
+	u32 spent;
 
 	if (unlikely(this_cpu_read(busy))) {
 		capture_nested(hit);
@@ -81,9 +84,9 @@ void capture(struct hit *hit)
 	hit->kind = likely(rcu_is_watching()) ? HIT_NORMAL : HIT_UNSAFE;
 	hit->history.wanted = 0;
 	hit->stopped_by_debug = unlikely(!lbr_was_on(hit->control)) &&
-				(by_breakpoint(hit) || !in_nmi()) && stopped_by_debug(hit->control);
+				(hit->by_breakpoint || !in_nmi()) && stopped_by_debug(hit->control);
 	call_taps(hit);
-	if (by_breakpoint(hit))
+	if (hit->by_breakpoint)
 		note_iret(hit->way_out);
 	else
 		note_way_out(probe, hit->way_out);
@@ -94,7 +97,7 @@ void capture(struct hit *hit)
 
 	if (likely(lbr_was_on(hit->control) || hit->stopped_by_debug)) {
 		this_cpu_write(nmi_log.unmarked, false);
-		lbr_resume(hit->control);
+		resume(hit->control);
 	}
 	barrier();
 	this_cpu_write(busy, IDLE);
@@ -120,7 +123,7 @@ void capture_stepped(unsigned long way_out)
 	capture_freeze(&hit);
 	note_iret(way_out);
 	if (lbr_was_on(hit.control) || stopped_by_debug(hit.control))
-		lbr_resume(hit.control);
+		resume(hit.control);
 	raw_local_irq_restore(hit.irq_flags);
 }
 
@@ -139,17 +142,19 @@ static void forget_way_out(void *unused)
 
 void capture_sync(void)
 {
+	cpus_read_lock(); /* a CPU runs probed code before it counts as online */
 	on_each_cpu(forget_way_out, NULL, true);
+	cpus_read_unlock();
+}
+
+bool capture_in_progress(void)
+{
+	return this_cpu_read(busy);
 }
 
 u64 capture_cycles(int cpu)
 {
 	return READ_ONCE(per_cpu(cycles, cpu));
-}
-
-const struct way_out *capture_last_way_out(void)
-{
-	return this_cpu_ptr(&last_way_out);
 }
 
 void hit_args(const struct hit *hit, u64 *args)

@@ -25,6 +25,8 @@ struct way_out {
 	struct extent function; /* it comes from outside here; if that is empty, from an IRET */
 };
 
+DECLARE_PER_CPU(struct way_out, last_way_out);
+
 struct history {
 	struct lbrcap_branch *branches;
 	unsigned long end; /* the instruction that they lead to, or 0 */
@@ -43,6 +45,7 @@ struct hit {
 	const u64 *args;      /* if they aren't in @regs */
 	unsigned long ip;     /* the probed instruction; 0 for a kretprobe */
 	unsigned long way_out;
+	bool by_breakpoint;
 
 	enum hit_kind kind;
 	bool stopped_by_debug; /* the LBR was off, and is to be turned on */
@@ -58,6 +61,7 @@ static __always_inline void capture_freeze(struct hit *hit)
 	hit->control = lbr_freeze();
 	hit->irq_flags = flags;
 	hit->args = NULL;
+	hit->by_breakpoint = false;
 }
 
 static __always_inline void regs_args(const struct pt_regs *regs, u64 *args)
@@ -72,6 +76,7 @@ static __always_inline void regs_args(const struct pt_regs *regs, u64 *args)
 
 void capture(struct hit *hit);
 void capture_abandon(struct hit *hit);
+bool capture_in_progress(void);
 void capture_passed(struct probe *probe, unsigned long way_out);
 void capture_stepped(unsigned long way_out);
 void capture_interrupted(unsigned long way_out);
@@ -81,7 +86,6 @@ void capture_sync(void);
 u64 capture_cycles(int cpu);
 
 /* For taps. */
-const struct way_out *capture_last_way_out(void);
 void hit_args(const struct hit *hit, u64 *args);
 void hit_regs(const struct hit *hit, struct pt_regs *regs);
 

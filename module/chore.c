@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/sched.h>
-
 #include "chore.h"
+#include "own.h"
 
 static struct workqueue_struct *queue;
-struct task_struct *chore_task;
 
 void chore_work(struct work_struct *work)
 {
-	WRITE_ONCE(chore_task, current);
+	own_set_task(OWN_CHORES, current->tgid);
 	container_of(work, struct chore, work.work)->run();
-	WRITE_ONCE(chore_task, NULL);
+	own_set_task(OWN_CHORES, 0);
 }
 
 void chore_run_soon(struct chore *chore)

@@ -16,8 +16,6 @@ void chore_work(struct work_struct *work);
 	struct chore name = { .work = __DELAYED_WORK_INITIALIZER(name.work, chore_work, 0), \
 			      .run = function }
 
-extern struct task_struct *chore_task; /* the one that is running a chore now */
-
 int chores_init(void);
 void chores_exit(void);
 

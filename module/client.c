@@ -63,7 +63,8 @@ void client_destroy(struct client *client)
 		sender_destroy(client->sender);
 	if (client->session)
 		session_destroy(client->session);
-	filter_ignore_tasks(client - clients, 0, 0);
+	own_set_task(OWN_READER(client - clients), 0);
+	own_set_task(OWN_SENDER(client - clients), 0);
 
 	spin_lock(&lock);
 	*client = (struct client){ .state = FREE };
@@ -79,7 +80,7 @@ struct client *client_create(struct sock *socket, struct genl_family *family,
 
 	if (IS_ERR(client))
 		return client;
-	filter_ignore_tasks(client - clients, current->tgid, current->tgid);
+	own_set_task(OWN_READER(client - clients), current->tgid);
 
 	session = session_create(request, why);
 	if (IS_ERR(session)) {
@@ -92,7 +93,7 @@ struct client *client_create(struct sock *socket, struct genl_family *family,
 		client_destroy(client);
 		return ERR_PTR(refuse_memory(why));
 	}
-	filter_ignore_tasks(client - clients, current->tgid, sender_pid(client->sender));
+	own_set_task(OWN_SENDER(client - clients), sender_pid(client->sender));
 	return client;
 }
 
@@ -103,7 +104,7 @@ struct session *client_session(const struct client *client)
 
 void client_start(struct client *client)
 {
-	__module_get(THIS_MODULE);
+	__module_get(THIS_MODULE); /* the request holds one already */
 	sender_start(client->sender);
 	spin_lock(&lock);
 	client->state = RUNNING;

@@ -1,53 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/hardirq.h>
 #include <linux/pid.h>
 
-#include "chore.h"
 #include "filter.h"
+#include "request.h"
 
 /* Bounds the time of a hit. A task that is deeper than this below the ancestor is passed over. */
 #define MAX_GENERATIONS 1024
-
-DEFINE_PER_CPU(bool, filter_ignore_cpu);
-
-static struct {
-	pid_t reader, sender;
-} ignored[LBRCAP_MAX_SESSIONS];
-static unsigned long ignored_slots;
-
-void filter_ignore_tasks(unsigned int slot, pid_t reader, pid_t sender)
-{
-	WRITE_ONCE(ignored[slot].reader, reader);
-	WRITE_ONCE(ignored[slot].sender, sender);
-	if (reader)
-		set_bit(slot, &ignored_slots);
-	else
-		clear_bit(slot, &ignored_slots);
-}
-
-/* An interrupt isn't the work of the task that it lands on. A probe's own trap may count as an NMI.
- */
-static bool interrupts_task(void)
-{
-	return in_serving_softirq() || hardirq_count() > (in_nmi() ? HARDIRQ_OFFSET : 0);
-}
-
-static bool is_own_activity(void)
-{
-	struct task_struct *task = current;
-	unsigned long slots;
-	unsigned int slot;
-
-	if (this_cpu_read(filter_ignore_cpu))
-		return true;
-	for (slots = READ_ONCE(ignored_slots); slots; slots &= slots - 1) {
-		slot = __ffs(slots);
-		if (task->tgid == READ_ONCE(ignored[slot].reader) ||
-		    task->tgid == READ_ONCE(ignored[slot].sender))
-			return !interrupts_task();
-	}
-	return task == READ_ONCE(chore_task) && !interrupts_task();
-}
 
 static bool set_has(const struct pid_set *set, const struct pid *pid)
 {
@@ -89,7 +47,7 @@ static bool has_comm(const struct filter *filter)
 	return false;
 }
 
-static noinline bool task_passes(const struct filter *filter, const struct hit *hit)
+static bool task_passes(const struct filter *filter, const struct hit *hit)
 {
 	if (filter->by_comm && !has_comm(filter))
 		return false;
@@ -105,15 +63,14 @@ static noinline bool task_passes(const struct filter *filter, const struct hit *
 	return !filter->ancestor || descends(filter, hit);
 }
 
-bool filter_passes(const struct filter *filter, const struct hit *hit, u32 site_flags)
+bool filter_matches(const struct filter *filter, const struct hit *hit, u32 site_flags)
 {
-	if (hit->kind == HIT_OWN || is_own_activity() ||
-	    !test_bit(raw_smp_processor_id(), filter->cpus))
+	if (!test_bit(raw_smp_processor_id(), filter->cpus))
 		return false;
 	if (filter->errors_only &&
 	    !test_bit(result_errno(hit->regs->ax, site_flags), filter->errnos))
 		return false;
-	return !filter->by_task || task_passes(filter, hit);
+	return task_passes(filter, hit);
 }
 
 /* Takes a reference, so that the filter doesn't come to mean another task with the same number. */
@@ -186,8 +143,8 @@ int filter_init(struct filter *filter, const struct nl_request *request, struct 
 	if (!err && attrs[LBRCAP_A_ANCESTOR])
 		err = get_pid_of(nla_get_u32(attrs[LBRCAP_A_ANCESTOR]), true, &filter->ancestor,
 				 &filter->ancestor_exec_id, why);
-	filter->by_task =
-		filter->processes.nr || filter->threads.nr || filter->ancestor || filter->by_comm;
+	filter->is_set = filter->processes.nr || filter->threads.nr || filter->ancestor ||
+			 filter->by_comm || filter->errors_only || attrs[LBRCAP_A_CPUS];
 	return err;
 }
 

@@ -7,7 +7,9 @@
 
 #include "capture.h"
 #include "compat/sched.h"
-#include "request.h"
+#include "own.h"
+
+struct nl_request;
 
 struct pid_set {
 	unsigned int nr;
@@ -16,7 +18,7 @@ struct pid_set {
 
 /* Constant while its session is attached. */
 struct filter {
-	bool by_task; /* one of the next five is set */
+	bool is_set; /* or it passes every hit */
 	struct pid_set processes, threads;
 	struct pid *ancestor;
 	u64 ancestor_exec_id;
@@ -31,16 +33,14 @@ struct filter {
 int filter_init(struct filter *filter, const struct nl_request *request, struct refusal *why);
 void filter_free(struct filter *filter);
 
+bool filter_matches(const struct filter *filter, const struct hit *hit, u32 site_flags);
+
 /* On the hit path. Calls no kernel function. */
-bool filter_passes(const struct filter *filter, const struct hit *hit, u32 site_flags);
-
-/*
- * No session sees what any session's reader or sender does: two would feed each other. A session
- * owns one slot below LBRCAP_MAX_SESSIONS, and clears it with zeros.
- */
-void filter_ignore_tasks(unsigned int slot, pid_t reader, pid_t sender);
-
-/* Nor does it see what the CPU does while this is set. */
-DECLARE_PER_CPU(bool, filter_ignore_cpu);
+static __always_inline bool filter_passes(const struct filter *filter, const struct hit *hit,
+					  u32 site_flags)
+{
+	return hit->kind != HIT_OWN && !own_activity() &&
+	       (!filter->is_set || filter_matches(filter, hit, site_flags));
+}
 
 #endif

@@ -8,24 +8,18 @@
  *
  * Entries are read one at a time and no further than needed, since an MSR is slow to read.
  */
-#include "attach.h"
 #include "history.h"
 #include "keeper.h"
+#include "lbr_cursor.h"
 #include "path.h"
-
-/* Of code with no taken branch in it. A longer run reads as a gap, which only costs history. */
-#define MAX_RUN 8192
 
 /* Call depth tracking moves the target of a direct call this far before the function. */
 #define MAX_PREFIX 16
 
-#define HIT_DOUBTFUL (LBRCAP_HIT_STALE | LBRCAP_HIT_DISTURBED | LBRCAP_HIT_EXHAUSTED)
+/* The call from the hook to ftrace's trampoline, and the trampoline's to the handler. */
+#define FTRACE_WAY_IN 2
 
-/* Without a gap, the CPU ran straight from one branch's target to the next one's source. */
-static __always_inline bool runs_to(const struct lbrcap_branch *older, u64 from)
-{
-	return from - older->to <= MAX_RUN;
-}
+#define HIT_DOUBTFUL (LBRCAP_HIT_STALE | LBRCAP_HIT_DISTURBED | LBRCAP_HIT_EXHAUSTED)
 
 /* The branch by which the CPU left the program for the capture path. */
 static __always_inline bool is_anchor(const struct hit *hit, const struct lbrcap_branch *branch)
@@ -36,7 +30,7 @@ static __always_inline bool is_anchor(const struct hit *hit, const struct lbrcap
 /* The branch by which it came back from the visit before. */
 static noinline bool is_way_out(const struct lbrcap_branch *branch)
 {
-	const struct way_out *out = capture_last_way_out();
+	const struct way_out *out = this_cpu_ptr(&last_way_out);
 
 	if (branch->to != out->to)
 		return false;
@@ -46,98 +40,90 @@ static noinline bool is_way_out(const struct lbrcap_branch *branch)
 
 /* With the filter "any" */
 
-/* Passes the way in. Returns the flag to give up with, or 0. */
-static __always_inline u8 find_anchor(enum lbr_layout layout, struct lbr_cursor *cursor,
-				      struct hit *hit, u64 *from)
+/* Passes the way in and finds the history's end, or sets a flag. Returns the cursor's next slot. */
+static noinline u32 pass_way_in(struct lbr_cursor cursor, struct hit *hit)
 {
+	struct history *history = &hit->history;
 	struct lbrcap_branch branch;
+	bool anchored = false;
+	u32 slot;
 
-	*from = 0;
-	do {
-		if (!cursor->left--)
-			return LBRCAP_HIT_EXHAUSTED;
-		lbr_next(layout, cursor, &branch, false);
-		if (unlikely(!branch.to))
-			return hit->history.wasted ? LBRCAP_HIT_EXHAUSTED : LBRCAP_HIT_STALE;
+	for (; history->wasted < lbr.about.depth; history->wasted++) {
+		slot = cursor.slot;
+		lbr_next(lbr.layout, &cursor, &branch, false);
+		if (!branch.to)
+			break;
+		if (anchored && (hit->ip || !path_is_hop(branch.to)))
+			return slot;
 		/* Another of our probes on this instruction may have had its turn, and its gap. */
-		if (*from && unlikely(!runs_to(&branch, *from)) && !path_is_own(branch.to))
-			return LBRCAP_HIT_DISTURBED;
-		*from = branch.from;
-		hit->history.wasted++;
-	} while (!is_anchor(hit, &branch));
-	return 0;
+		if (history->wasted && !lbr_runs_to(&branch, history->end) &&
+		    !path_is_own(branch.to)) {
+			history->flags = LBRCAP_HIT_DISTURBED;
+			return slot;
+		}
+		history->end = branch.from;
+		anchored |= is_anchor(hit, &branch);
+	}
+	history->flags = history->wasted ? LBRCAP_HIT_EXHAUSTED : LBRCAP_HIT_STALE;
+	return cursor.slot;
 }
 
-/* Reads the newest branch of the history. Returns the flag to give up with, or 0. */
-static __always_inline u8 read_newest(enum lbr_layout layout, struct lbr_cursor *cursor,
-				      struct hit *hit, struct lbrcap_branch *branch)
+/* For the branch at which lbr_follow() has stopped. */
+static noinline bool ends_history(struct hit *hit, unsigned int nr)
+{
+	struct history *history = &hit->history;
+	const struct lbrcap_branch *branch = &history->branches[nr];
+	bool follows = lbr_leads_to(branch, nr ? branch[-1].from : history->end);
+
+	if (follows && !is_way_out(branch))
+		return false;
+	if (follows || (nr && branch->to))
+		history->flags = LBRCAP_HIT_CUT;
+	else if (!nr && hit->stopped_by_debug)
+		history->flags = LBRCAP_HIT_STALE;
+	else if (!nr)
+		history->flags = branch->to ? LBRCAP_HIT_DISTURBED : LBRCAP_HIT_EXHAUSTED;
+	return true; /* with no flag where a context switch has wiped the rest */
+}
+
+/* An LBR that a debug exception has stopped has no anchor. It should at least end in the function.
+ */
+static __always_inline bool ends_elsewhere(const struct hit *hit)
 {
 	const struct extent *function = &hit->probe->site.function;
-	u64 from = hit->ip;
-	u8 doubt;
 
-	if (!hit->stopped_by_debug) {
-		doubt = find_anchor(layout, cursor, hit, &from);
-		if (doubt)
-			return doubt;
-	}
-	for (;; from = branch->from, hit->history.wasted++) {
-		if (!cursor->left--)
-			return LBRCAP_HIT_EXHAUSTED;
-		lbr_next(layout, cursor, branch, true);
-		if (unlikely(!branch->to))
-			return hit->history.wasted ? LBRCAP_HIT_EXHAUSTED : LBRCAP_HIT_STALE;
-		if (unlikely(!runs_to(branch, from)))
-			return hit->stopped_by_debug ? LBRCAP_HIT_STALE : LBRCAP_HIT_DISTURBED;
-		if (hit->ip || !path_is_hop(branch->to))
-			break;
-	}
-	/* An LBR that a debug exception has stopped bears no other sign of being fresh. */
-	if (hit->stopped_by_debug && extent_has(function, from) &&
-	    branch->to < function->start - MAX_PREFIX)
-		return LBRCAP_HIT_STALE;
-	hit->history.end = from;
-	return 0;
-}
-
-/* For a branch that looks odd. @from is the source of the next newer one. */
-static noinline bool ends_history(struct hit *hit, const struct lbrcap_branch *branch, u64 from)
-{
-	bool from_user = (s64)from >= -1; /* where the filter may have hidden any number */
-
-	if (!branch->to)
-		return true; /* wiped by a context switch */
-	if (!is_way_out(branch) && (from_user || runs_to(branch, from)))
-		return false;
-	hit->history.flags = LBRCAP_HIT_CUT;
-	return true;
+	return extent_has(function, hit->ip) &&
+	       hit->history.branches->to < function->start - MAX_PREFIX;
 }
 
 static __always_inline void read_any(enum lbr_layout layout, struct hit *hit)
 {
 	struct history *history = &hit->history;
-	struct lbrcap_branch *branch = history->branches, *end;
-	u64 way_out = capture_last_way_out()->to, from;
-	struct lbr_cursor cursor;
+	struct lbr_cursor cursor __uninitialized;
+	unsigned int nr = 0, max;
+	u64 from;
 
 	lbr_open(layout, &cursor);
-	history->flags = read_newest(layout, &cursor, hit, branch);
-	if (unlikely(history->flags))
-		goto done;
-	if (unlikely(branch->to == way_out) && is_way_out(branch)) {
-		history->flags = LBRCAP_HIT_CUT;
-		goto done;
+	if (unlikely(hit->stopped_by_debug)) {
+		/* Nothing is wasted. */
+	} else if (likely(hit->ip && lbr_second_is_from(layout, &cursor, hit->ip))) {
+		history->wasted = FTRACE_WAY_IN;
+		lbr_pass(layout, &cursor, FTRACE_WAY_IN);
+	} else {
+		cursor.slot = pass_way_in(cursor, hit);
 	}
 
-	end = branch + min_t(u32, history->wanted, cursor.left + 1);
-	for (from = branch++->from; branch != end; from = branch++->from) {
-		lbr_next(layout, &cursor, branch, true);
-		if (unlikely(!runs_to(branch, from) || branch->to == way_out) &&
-		    ends_history(hit, branch, from))
+	max = history->flags ? 0 : min_t(u32, history->wanted, lbr.about.depth - history->wasted);
+	for (from = history->end; nr < max; from = history->branches[nr++].from) {
+		nr += lbr_follow(layout, &cursor, history->branches + nr, max - nr, from,
+				 this_cpu_read(last_way_out.to));
+		if (likely(nr == max) || ends_history(hit, nr))
 			break;
 	}
-	history->nr = branch - history->branches;
-done:
+	history->nr = nr;
+
+	if (unlikely(hit->stopped_by_debug) && nr && ends_elsewhere(hit))
+		history->flags = LBRCAP_HIT_STALE;
 	if (unlikely(lbr_has_moved(layout, &cursor)))
 		history->flags = LBRCAP_HIT_DISTURBED;
 }
@@ -200,7 +186,7 @@ static void find_way_in(struct scan *scan, struct hit *hit)
 		hit->history.wasted = age;
 }
 
-static void read_narrow(struct hit *hit)
+static noinline void read_narrow(struct hit *hit)
 {
 	struct history *history = &hit->history;
 	const struct lbrcap_branch *branch;
@@ -225,7 +211,7 @@ static void read_narrow(struct hit *hit)
 /* What speaks against the LBR before any entry is read. */
 static __always_inline u8 doubt_in_advance(const struct hit *hit)
 {
-	if (unlikely(hit->probe->route->id == LBRCAP_ROUTE_BREAKPOINT)) {
+	if (unlikely(hit->by_breakpoint)) {
 		/* A PMI may have frozen it early, or its handler have turned it on again. */
 		if (hit->stopped_by_debug ? this_cpu_read(nmi_log.unmarked) :
 					    path.debug_stops_lbr && lbr_was_on(hit->control))
@@ -272,8 +258,10 @@ unsigned int hit_history(struct hit *hit, struct lbrcap_branch *branches, unsign
 	history->flags = doubt_in_advance(hit);
 	if (likely(!history->flags))
 		read_lbr(hit);
-	if (unlikely(history->flags & HIT_DOUBTFUL))
+	if (unlikely(history->flags & HIT_DOUBTFUL)) {
 		history->nr = 0;
+		history->end = hit->ip;
+	}
 	return history->nr;
 }
 

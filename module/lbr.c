@@ -148,6 +148,7 @@ static void describe_model_specific(struct lbr *new)
 		find_bank(new);
 	} else if (format >= 5 && format <= 7) {
 		new->layout = format == 6 ? LBR_LAYOUT_TIME : LBR_LAYOUT_INFO;
+		new->from = LBR_MSR_FROM;
 		new->about.depth = 32;
 		new->about.caps |= LBRCAP_CAP_CYCLES;
 	}
@@ -231,14 +232,4 @@ noinline void lbr_mark(void)
 	asm volatile("cmp %%eax, %%eax; je 1f; nop; 1:" : : : "cc");
 	return_at_once();
 	barrier(); /* not a tail call */
-}
-
-/* Turns the LBR on. @control is what lbr_freeze() returned. */
-noinline void lbr_resume(u64 control)
-{
-	asm volatile("wrmsr"
-		     :
-		     : "c"(lbr.control), "a"((u32)control | lbr.enable), "d"((u32)(control >> 32))
-		     : "memory");
-	lbr_mark();
 }

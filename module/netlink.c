@@ -7,6 +7,7 @@
 #include "compat/genetlink.h"
 #include "keeper.h"
 #include "netlink.h"
+#include "request.h"
 #include "route.h"
 #include "selftest.h"
 
@@ -161,6 +162,20 @@ static int (*const commands[])(struct call *) = {
 	[LBRCAP_CMD_SELFTEST] = do_selftest,
 };
 
+static int run(struct call *call, u8 command)
+{
+	int err;
+
+	/* Generic netlink takes no reference, so an unload may have begun and be waiting for us. */
+	if (!try_module_get(THIS_MODULE))
+		return refuse(&call->why, FAILED, -ENODEV, "lbrcap is being unloaded");
+	if (command != LBRCAP_CMD_STOP)
+		chores_flush(); /* so that users who have just left don't count */
+	err = commands[command](call);
+	module_put(THIS_MODULE);
+	return err;
+}
+
 /* Not through extended ACKs, which RHEL 7 lacks and which have no place for a reason's number. */
 static void send_refusal(struct call *call)
 {
@@ -185,11 +200,8 @@ static int handle(struct sk_buff *skb, struct genl_info *info)
 		err = refuse(&call.why, PERMISSION, -EPERM, "lbrcap needs CAP_SYS_ADMIN");
 	else
 		err = request_parse(&call.request, info, &call.why);
-	if (!err) {
-		if (info->genlhdr->cmd != LBRCAP_CMD_STOP)
-			chores_flush(); /* so that users who have just left don't count */
-		err = commands[info->genlhdr->cmd](&call);
-	}
+	if (!err)
+		err = run(&call, info->genlhdr->cmd);
 	if (err)
 		send_refusal(&call);
 	return err;

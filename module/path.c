@@ -74,7 +74,7 @@ static bool learn(unsigned long addr, unsigned int role)
 	struct path_function *function = find(addr);
 	struct symbol symbol;
 
-	if (!symbol_find(&symbol, addr) || symbol.in_module)
+	if (!symbol_find(&symbol, addr) || addr >= MODULES_VADDR)
 		return false;
 	if (!function) {
 		if (nr_functions == MAX_FUNCTIONS)
@@ -125,6 +125,36 @@ void path_learn_functions(const struct lbrcap_branch *branches, unsigned int nr)
 		learn_run(branches + start, end - start, start);
 		for (start = end; start < nr && in_selftest(&branches[start]); start++)
 			;
+	}
+}
+
+/* Learns the function at @addr if it does nothing but handle probes, and returns its text. */
+static struct extent learn_machinery(unsigned long addr)
+{
+	struct symbol symbol;
+
+	if (!symbol_find(&symbol, addr) || !symbol_handles_probes(&symbol) ||
+	    !learn(addr, PATH_OPENS | PATH_CLOSES))
+		return (struct extent){};
+	return symbol.text;
+}
+
+/*
+ * @frames is the stack of a handler. The kernel's probe functions on it, and those that they call,
+ * may take no visible branch in the self-test, and yet take one in an interrupt or among more
+ * probes.
+ */
+void path_learn_frames(const u64 *frames, unsigned int nr)
+{
+	struct extent text;
+	unsigned long addr;
+
+	while (nr--) {
+		text = learn_machinery(frames[nr]);
+		for (addr = text.start; addr + REL32_INSN_SIZE <= text.start + text.size; addr++)
+			if (site_opcode(addr) == OPCODE_CALL)
+				learn_machinery(
+					site_detour(addr)); /* or a byte that only looks like one */
 	}
 }
 

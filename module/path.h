@@ -36,6 +36,7 @@ unsigned int path_role(const struct lbrcap_branch *branch, unsigned long detour)
 
 void path_forget_functions(void);
 void path_learn_functions(const struct lbrcap_branch *branches, unsigned int nr);
+void path_learn_frames(const u64 *frames, unsigned int nr);
 void path_learn_hops(const struct lbrcap_branch *branches, unsigned int nr);
 
 #endif

@@ -230,7 +230,7 @@ static int event_init(struct perf_event *event)
 
 	if (event->attr.type != event->pmu->type)
 		return -ENOENT;
-	local64_set(&event->hw.period_left, 0);
+	local64_set(&event->hw.prev_count, 0);
 	if (event->parent) {
 		event->pmu_private = event->parent->pmu_private;
 		return 0;

@@ -5,6 +5,7 @@
 
 #include "attach.h"
 #include "capture.h"
+#include "compat/security.h"
 #include "guard.h"
 #include "route.h"
 

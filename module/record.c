@@ -15,23 +15,22 @@ u32 record_size(const struct session *session)
 	       (session->flags & LBRCAP_F_STACK ? LBRCAP_MAX_STACK * sizeof(u64) : 0);
 }
 
-static __always_inline void fill(struct lbrcap_hit *record, const struct session_site *site,
-				 struct hit *hit, u64 now)
+static __always_inline void fill(struct lbrcap_hit *record, const struct session *session,
+				 const struct session_site *site, struct hit *hit, u64 now)
 {
-	const struct session *session = site->session;
 	struct lbrcap_branch *branches = (void *)(record + 1);
 	u64 *words;
 
-	*record = (struct lbrcap_hit){
-		.header_size = sizeof(*record),
-		.site = site->index,
-		.time_ns = now,
-		.ip = hit->ip,
-		.retval = site->flags & LBRCAP_SITE_RETURN ? hit->regs->ax : 0,
-		.cpu = raw_smp_processor_id(),
-		.pid = current->tgid,
-		.tid = current->pid,
-	};
+	/* Field by field: an initializer has the compiler clear it all first. */
+	record->header_size = sizeof(*record);
+	record->site = site->index;
+	record->time_ns = now;
+	record->retval = site->flags & LBRCAP_SITE_RETURN ? hit->regs->ax : 0;
+	record->cpu = raw_smp_processor_id();
+	record->pid = current->tgid;
+	record->tid = current->pid;
+	record->nr_args = 0;
+	record->nr_stack = 0;
 	memcpy(record->comm, current->comm, sizeof(record->comm));
 
 	if (likely(session->depth)) {
@@ -39,6 +38,9 @@ static __always_inline void fill(struct lbrcap_hit *record, const struct session
 		record->flags = hit->history.flags;
 		record->wasted = hit->history.wasted;
 		record->ip = hit->history.end;
+	} else {
+		record->nr_branches = record->flags = record->wasted = 0;
+		record->ip = hit->ip;
 	}
 	words = (u64 *)(branches + record->nr_branches);
 	if (session->flags & LBRCAP_F_ARGS) {
@@ -53,11 +55,9 @@ static __always_inline void fill(struct lbrcap_hit *record, const struct session
 	record->size = (void *)words - (void *)record;
 }
 
-static __always_inline void try_to_record(struct session_site *site, struct session_cpu *cpu,
-					  struct hit *hit)
+static __always_inline void try_to_record(struct session *session, struct session_site *site,
+					  struct session_cpu *cpu, struct hit *hit, u64 now)
 {
-	struct session *session = site->session;
-	u64 now = ktime_get_mono_fast_ns();
 	struct lbrcap_hit *record;
 
 	if (session->rate && !rate_allows(&cpu->limit, session->rate, now)) {
@@ -73,7 +73,7 @@ static __always_inline void try_to_record(struct session_site *site, struct sess
 		this_cpu_inc(session->cpus->filtered); /* another CPU had the last one */
 		return;
 	}
-	fill(record, site, hit, now);
+	fill(record, session, site, hit, now);
 	ring_commit(&cpu->ring, record);
 
 	if (unlikely(ring_used(&cpu->ring) >= WAKE_AT(&cpu->ring) ||
@@ -90,6 +90,7 @@ void record_hit(struct tap *tap, struct hit *hit)
 	struct session_site *site = container_of(tap, struct session_site, tap);
 	struct session *session = site->session;
 	struct session_cpu *cpu;
+	u64 now;
 
 	this_cpu_inc(session->cpus->hits[site->index]);
 	if (!filter_passes(&session->filter, hit, site->flags) || session_has_its_count(session)) {
@@ -99,7 +100,8 @@ void record_hit(struct tap *tap, struct hit *hit)
 	} else {
 		cpu = this_cpu_ptr(session->cpus);
 		ring_begin(&cpu->ring);
-		try_to_record(site, cpu, hit);
-		ring_end(&cpu->ring);
+		now = ktime_get_mono_fast_ns();
+		try_to_record(session, site, cpu, hit, now);
+		ring_end(&cpu->ring, now);
 	}
 }

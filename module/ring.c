@@ -20,7 +20,8 @@ void ring_free(struct ring *ring)
 u64 ring_complete_until(const struct ring *ring, u64 now)
 {
 	smp_mb();
-	return smp_load_acquire(&ring->writing) ? min(now, READ_ONCE(ring->last_time)) : now;
+	return smp_load_acquire(&ring->writing) ? min(now, smp_load_acquire(&ring->last_time)) :
+						  now;
 }
 
 const struct lbrcap_hit *ring_peek(const struct ring *ring)

@@ -20,7 +20,7 @@ struct ring {
 	u32 size; /* a power of two */
 	u32 head;
 	u32 writing;   /* set before a record's time is taken, and until the record is visible */
-	u64 last_time; /* of the newest record */
+	u64 last_time; /* of the newest hit */
 	u32 tail ____cacheline_aligned;
 };
 
@@ -50,12 +50,13 @@ static __always_inline struct lbrcap_hit *ring_reserve(struct ring *ring, u32 si
 
 static __always_inline void ring_commit(struct ring *ring, const struct lbrcap_hit *record)
 {
-	WRITE_ONCE(ring->last_time, record->time_ns);
 	smp_store_release(&ring->head, ring->head + record->size);
 }
 
-static __always_inline void ring_end(struct ring *ring)
+/* Also after a hit that left no record, or a CPU that is being throttled would hold up the rest. */
+static __always_inline void ring_end(struct ring *ring, u64 now)
 {
+	smp_store_release(&ring->last_time, now);
 	smp_store_release(&ring->writing, false);
 }
 

@@ -170,11 +170,11 @@ static unsigned int list_candidates(struct candidate *list, const struct site *s
 	}
 	if (site->at == LBRCAP_AT_ENTRY && site->traceable)
 		list[nr++] = (struct candidate){ LBRCAP_ROUTE_FTRACE, *site };
-	if (wish->needs_history) {
+	/* Only "any" can tell whether someone else's debug exception had stopped the LBR before. */
+	if (wish->needs_history && !filter_is_narrow(keeper_filter))
 		list[nr++] = (struct candidate){ LBRCAP_ROUTE_BREAKPOINT, *site };
-		if (site_step_past_hook(&moved))
-			list[nr++] = (struct candidate){ LBRCAP_ROUTE_KPROBE, moved };
-	}
+	if (wish->needs_history && site_step_past_hook(&moved))
+		list[nr++] = (struct candidate){ LBRCAP_ROUTE_KPROBE, moved };
 	list[nr++] = (struct candidate){ LBRCAP_ROUTE_KPROBE, *site };
 	return nr;
 }

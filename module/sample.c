@@ -70,8 +70,7 @@ static void output(struct perf_event *event, struct hit *hit, u64 period)
 	READ_ONCE(event->overflow_handler)(event, &data, &scratch->regs);
 }
 
-/* hw.period_left counts up here: the hits since the last sample, which become the next one's
- * period. */
+/* hw.prev_count holds the hits since the last sample, which become the next one's period. */
 void sample_hit(struct perf_event *event, struct hit *hit, bool may_sample)
 {
 	struct hw_perf_event *hwc = &event->hw;
@@ -80,10 +79,10 @@ void sample_hit(struct perf_event *event, struct hit *hit, bool may_sample)
 	local64_inc(&event->count);
 	if (!is_sampling_event(event))
 		return;
-	period = local64_inc_return(&hwc->period_left);
+	period = local64_inc_return(&hwc->prev_count);
 	if (hit->kind != HIT_NORMAL ||
 	    (event->attr.freq ? !may_sample : period < hwc->sample_period))
 		return;
-	local64_sub(period, &hwc->period_left);
+	local64_sub(period, &hwc->prev_count);
 	output(event, hit, period);
 }

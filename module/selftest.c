@@ -8,6 +8,7 @@
 #include "path.h"
 #include "selftest.h"
 #include "selftest_path.h"
+#include "stack.h"
 
 #define MAX_TRIES    256 /* for a run that no NMI interrupts */
 #define TIMED_RUNS   8
@@ -21,7 +22,8 @@
 enum reading {
 	READ_NOTHING,
 	READ_HISTORY,
-	READ_UNTRIMMED
+	READ_UNTRIMMED,
+	READ_STACK,
 };
 
 /* The probe lock allows one self-test at a time. */
@@ -34,6 +36,8 @@ static struct {
 	bool interrupted;
 	struct history history;
 	struct lbrcap_branch branches[LBRCAP_MAX_DEPTH];
+	unsigned int nr_frames;
+	u64 frames[LBRCAP_MAX_STACK];
 } test;
 
 static void note_hit(struct tap *tap, struct hit *hit)
@@ -47,6 +51,8 @@ static void note_hit(struct tap *tap, struct hit *hit)
 		test.history = hit->history;
 	} else if (test.reading == READ_UNTRIMMED) {
 		test.history.nr = hit_untrimmed(hit, test.branches);
+	} else if (test.reading == READ_STACK) {
+		test.nr_frames = handler_stack(test.frames);
 	}
 }
 
@@ -73,7 +79,7 @@ static int walk_on(int cpu, enum reading reading)
 
 	do {
 		err = smp_call_function_single(cpu, walk, &reading, true);
-	} while (!err && test.interrupted && --tries);
+	} while (!err && test.interrupted && reading != READ_STACK && --tries);
 	return err;
 }
 
@@ -132,6 +138,8 @@ static u32 time_walk(void)
 
 static void learn_functions(void)
 {
+	walk_here(READ_STACK);
+	path_learn_frames(test.frames, test.nr_frames);
 	walk_here(READ_UNTRIMMED);
 	if (!test.interrupted)
 		path_learn_functions(test.branches, test.history.nr);

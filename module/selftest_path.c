@@ -64,7 +64,6 @@ void selftest_site(struct site *site, enum lbrcap_at at)
 
 	site_describe(site, at == LBRCAP_AT_OFFSET ? top : target.start);
 	site->at = at;
-	site->fragile = false;
 	if (at == LBRCAP_AT_RETURN)
 		site->exits[site->nr_exits++] = top;
 }

@@ -4,15 +4,19 @@
 #include <linux/vmalloc.h>
 
 #include "attach.h"
+#include "compat/kprobes.h"
 #include "compat/sched.h"
 #include "keeper.h"
 #include "record.h"
+#include "request.h"
 #include "route.h"
 
 #define SITE_FLAGS (LBRCAP_SITE_RETURN | LBRCAP_SITE_OPTIONAL | LBRCAP_SITE_INT | LBRCAP_SITE_LONG)
 
 #define DEFAULT_BUFFER (1 << 20)
 #define DEFAULT_MEMORY (64 << 20) /* on a big machine, the default buffer shrinks to fit this */
+
+#define MAX_POOL_MEMORY (128 << 20) /* for the instances of one session's kretprobes */
 
 static atomic64_t ring_memory = ATOMIC64_INIT(0);
 
@@ -66,6 +70,22 @@ static void free_rings(struct session *session)
 	atomic64_sub((u64)session->buffer * num_possible_cpus(), &ring_memory);
 }
 
+static int choose_maxactive(struct session *session, const struct nl_request *request,
+			    unsigned int returns, struct refusal *why)
+{
+	u32 limit = LBRCAP_MAX_INSTANCES;
+
+	if (KERNEL_POOLS_INSTANCES_PER_CPU)
+		limit = min_t(u32, limit, MAX_POOL_MEMORY / sizeof(void *) / num_possible_cpus());
+	session->maxactive = request_u32(request, LBRCAP_A_MAXACTIVE,
+					 min(DEFAULT_MAXACTIVE, limit / max(returns, 1U)));
+	if ((u64)session->maxactive * returns > limit)
+		return refuse(why, LIMIT, -E2BIG,
+			      "%u return probes with %u calls each pass the limit of %u calls",
+			      returns, session->maxactive, limit);
+	return 0;
+}
+
 /* Checks what can be checked before anything is attached. */
 static int init_sites(struct session *session, const struct nl_request *request,
 		      struct refusal *why)
@@ -91,14 +111,7 @@ static int init_sites(struct session *session, const struct nl_request *request,
 		};
 		returns += spec.flags & LBRCAP_SITE_RETURN;
 	}
-	session->maxactive =
-		request_u32(request, LBRCAP_A_MAXACTIVE,
-			    min(DEFAULT_MAXACTIVE, LBRCAP_MAX_INSTANCES / max(returns, 1U)));
-	if ((u64)session->maxactive * returns > LBRCAP_MAX_INSTANCES)
-		return refuse(why, LIMIT, -E2BIG,
-			      "%u return probes with %u calls each pass the limit of %d calls",
-			      returns, session->maxactive, LBRCAP_MAX_INSTANCES);
-	return 0;
+	return choose_maxactive(session, request, returns, why);
 }
 
 /* Passes over an optional site, unless the fault is the whole session's. */
@@ -118,6 +131,7 @@ static int site_failed(struct session_site *site, int err, struct refusal *why)
 	for (site = (session)->sites; site < (session)->sites + (session)->nr_sites; site++) \
 		if (site->tap.probe)
 
+/* May be called again, under another filter. */
 static int open_sites(struct session *session, const struct nl_request *request,
 		      const struct probe_wish *wish, struct refusal *why)
 {
@@ -131,7 +145,13 @@ static int open_sites(struct session *session, const struct nl_request *request,
 		if (fatal_signal_pending(current))
 			return refuse(why, FAILED, -EINTR, "interrupted");
 		attr = request_next_site(request, attr, &spec);
-		err = site_init(&place, &spec, why) ?: tap_open(&site->tap, &place, wish, why);
+		if (site->state.reason)
+			continue;
+		if (site->tap.probe)
+			err = route_prepare(site->tap.probe, wish, why);
+		else
+			err = site_init(&place, &spec, why) ?:
+							      tap_open(&site->tap, &place, wish, why);
 		if (err && site_failed(site, last_err = err, why))
 			return err;
 		cond_resched();
@@ -173,16 +193,18 @@ static int hold_keepers(struct session *session, u32 filter, struct refusal *why
 	return err;
 }
 
-static int narrow(struct session *session, const struct probe_wish *wish, struct refusal *why)
+/* Sites keep their probes, except for breakpoints, which "auto" has only with "any". */
+static int narrow(struct session *session, const struct nl_request *request,
+		  const struct probe_wish *wish, struct refusal *why)
 {
 	struct session_site *site;
-	int err;
 
-	keeper_put();
-	err = hold_keepers(session, narrowed(session->branch), why);
 	for_each_open_site(site, session)
-		err = err ?: route_prepare(site->tap.probe, wish, why);
-	return err;
+		if (site->tap.probe->route->id == LBRCAP_ROUTE_BREAKPOINT)
+			tap_close(&site->tap);
+	keeper_put();
+	return hold_keepers(session, narrowed(session->branch), why) ?:
+		       open_sites(session, request, wish, why);
 }
 
 /* Whether to narrow is known only once the sites have their routes. */
@@ -206,7 +228,9 @@ static int open_with_history(struct session *session, const struct nl_request *r
 		return err;
 	if (joins_narrowed)
 		return any_leaves_little(session) ? 0 : keeper_refuse_filter(why);
-	return any_leaves_little(session) && !keeper_is_shared() ? narrow(session, wish, why) : 0;
+	return any_leaves_little(session) && !keeper_is_shared() ?
+		       narrow(session, request, wish, why) :
+		       0;
 }
 
 static int attach(struct session *session, const struct nl_request *request, struct refusal *why)
@@ -262,10 +286,10 @@ static void wake_sender(struct irq_work *work)
 	struct task_struct *sender = READ_ONCE(container_of(work, struct session, wake_up)->sender);
 
 	preempt_disable(); /* PREEMPT_RT runs this in a thread */
-	this_cpu_write(filter_ignore_cpu, true);
+	this_cpu_write(own_interrupt, true);
 	if (sender)
 		wake_up_process(sender);
-	this_cpu_write(filter_ignore_cpu, false);
+	this_cpu_write(own_interrupt, false);
 	preempt_enable();
 }
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
 #include <linux/string.h>
 
 #include "compat/kprobes.h"
+#include "compat/uaccess.h"
 #include "site.h"
 
 #define OPCODE_PUSH_RBP 0x55
@@ -20,7 +22,9 @@ bool symbol_find(struct symbol *symbol, unsigned long addr)
 	if (!plus || sscanf(plus, "+%lx/%lx", &offset, &symbol->text.size) != 2)
 		return false;
 	symbol->text.start = addr - offset;
-	symbol->in_module = strchr(plus, '[');
+	symbol->is_generated =
+		addr >= MODULES_VADDR &&
+		(!strchr(plus, '[') || strstr(plus, "[bpf") || strstr(plus, "[__builtin__"));
 	*plus = '\0';
 	return true;
 }
@@ -57,11 +61,12 @@ static bool is_fragment(const struct symbol *symbol)
 }
 
 /* Every kernel's own blacklist has had holes in the code that handles probes. */
-static bool is_probe_machinery(const struct symbol *symbol)
+bool symbol_handles_probes(const struct symbol *symbol)
 {
 	return symbol_is_thunk(symbol) ||
 	       name_has_any(symbol, "int3", "kprobe", "kretprobe", "rethook", "ftrace_",
-			    "__fentry__", "text_poke", "__SCT__", "__pfx_", "__cfi_");
+			    "__fentry__", "text_poke", "kgdb_", "pre_handler", "optimized_callback",
+			    "trampoline_handler", "__SCT__", "__pfx_", "__cfi_");
 }
 
 static bool starts_with(unsigned long addr, const char *bytes, size_t size)
@@ -129,6 +134,12 @@ bool site_step_past_hook(struct site *site)
 	return true;
 }
 
+int site_refuse_trap(struct refusal *why)
+{
+	return refuse(why, FORBIDDEN, -EINVAL,
+		      "on this kernel a trap in this function may not be safe");
+}
+
 static int init_exits(struct site *site, const struct lbrcap_site *spec, struct refusal *why)
 {
 	struct symbol symbol;
@@ -184,9 +195,11 @@ static void describe(struct site *site, const struct symbol *symbol, unsigned lo
 			site->insn = first;
 		}
 	}
-	/* With no blacklist, only the hook tells ordinary C from the kernel's entry code. */
-	site->fragile =
-		is_probe_machinery(symbol) || (!KERNEL_HAS_KPROBE_BLACKLIST && !site->traceable);
+	/* Where the blacklist is incomplete, only the hook tells ordinary C from entry code. */
+	site->handles_probes = symbol_handles_probes(symbol);
+	site->takes_traps =
+		!site->handles_probes && !kernel_traps_recurse() &&
+		(KERNEL_BLACKLISTS_NOINSTR || site->traceable || name_has_any(symbol, ".cold"));
 }
 
 /* For an address in one of lbrcap's own functions. */
@@ -204,7 +217,8 @@ int site_init(struct site *site, const struct lbrcap_site *spec, struct refusal 
 	unsigned long addr = spec->addr;
 	struct symbol symbol;
 
-	if ((long)addr >= 0 || !symbol_find(&symbol, addr) || site_opcode(addr) < 0)
+	if ((long)addr >= 0 || !symbol_find(&symbol, addr) || symbol.is_generated ||
+	    site_opcode(addr) < 0)
 		return refuse(why, NOT_TEXT, -EFAULT, "%#lx is in no kernel function", addr);
 	if (within_module_core(addr, THIS_MODULE))
 		return refuse(why, FORBIDDEN, -EINVAL, "lbrcap doesn't probe itself");

@@ -23,7 +23,7 @@ static __always_inline bool extent_has(const struct extent *extent, unsigned lon
 
 struct symbol {
 	struct extent text;
-	bool in_module; /* or in memory that ftrace, kprobes or BPF made */
+	bool is_generated; /* by ftrace, kprobes or BPF, which free it without notice */
 	char name[KSYM_SYMBOL_LEN];
 };
 
@@ -32,18 +32,21 @@ struct site {
 	unsigned long addr; /* the function's start, unless @at is LBRCAP_AT_OFFSET */
 	unsigned long insn; /* where a probe goes: at an entry, past any ENDBR */
 	enum lbrcap_at at;
-	bool traceable; /* the function starts with ftrace's hook */
-	bool fragile;	/* a trap here could recurse, or come before the kernel can take one */
+	bool traceable;	     /* the function starts with ftrace's hook */
+	bool handles_probes; /* a kprobe in it could recurse */
+	bool takes_traps;    /* the kernel doesn't need it to handle an int3 or a debug exception */
 	unsigned int nr_exits;
 	unsigned long exits[LBRCAP_MAX_EXITS];
 };
 
 bool symbol_find(struct symbol *symbol, unsigned long addr);
 bool symbol_is_thunk(const struct symbol *symbol);
+bool symbol_handles_probes(const struct symbol *symbol);
 struct extent function_at(const void *addr);
 
 int site_init(struct site *site, const struct lbrcap_site *spec, struct refusal *why);
 void site_describe(struct site *site, unsigned long addr);
+int site_refuse_trap(struct refusal *why);
 int site_opcode(unsigned long addr);
 unsigned long site_detour(unsigned long addr);
 bool site_is_iret(unsigned long addr);

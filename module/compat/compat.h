@@ -9,27 +9,21 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
-#include <linux/security.h>
-#include <linux/uaccess.h>
 
 #include "lbrcap_features.h"
 
-#ifndef HAVE_COPY_FROM_KERNEL_NOFAULT
-#define copy_from_kernel_nofault probe_kernel_read
+/* Keeps a variable of the hit path from being cleared first. Named since 6.10. */
+#ifndef __uninitialized
+#define __uninitialized
+#endif
+
+#ifndef HAVE_CPUS_READ_LOCK
+#define cpus_read_lock	 get_online_cpus
+#define cpus_read_unlock put_online_cpus
 #endif
 
 #ifndef HAVE_LIVEPATCH_MODULES
 #define is_livepatch_module(mod) false
 #endif
-
-/* The lockdowns that RHEL 7 and 8 have instead don't stop kprobes, and so don't stop lbrcap. */
-static inline bool kprobes_locked_down(void)
-{
-#ifdef HAVE_LOCKED_DOWN
-	return security_locked_down(LOCKDOWN_KPROBES);
-#else
-	return false;
-#endif
-}
 
 #endif

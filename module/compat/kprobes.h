@@ -2,16 +2,31 @@
 #ifndef LBRCAP_COMPAT_KPROBES_H
 #define LBRCAP_COMPAT_KPROBES_H
 
+#include <linux/context_tracking.h>
 #include <linux/hardirq.h>
 #include <linux/kprobes.h>
 
-#define KERNEL_HAS_KPROBE_BLACKLIST    IS_ENABLED(HAVE_KPROBE_BLACKLIST)
+#define KERNEL_BLACKLISTS_NOINSTR      IS_ENABLED(HAVE_NOINSTR_BLACKLIST)
+#define KERNEL_POOLS_INSTANCES_PER_CPU IS_ENABLED(HAVE_OBJPOOL)
 #define KERNEL_GUARDS_KRETPROBE_LOCKS  IS_ENABLED(HAVE_KPROBE_BUSY)
 #define KERNEL_GUARDS_DEBUG_EXCEPTIONS IS_ENABLED(HAVE_LOCAL_DB_SAVE)
 
 #ifndef HAVE_GET_KRETPROBE
 #define get_kretprobe(ri) ((ri)->rp)
 #endif
+
+/*
+ * With nohz_full, RHEL 7 begins each trap by leaving user context, through ordinary functions and
+ * with no guard. A trap in any of those on the way in from user space never ends.
+ */
+static inline bool kernel_traps_recurse(void)
+{
+#if !defined(HAVE_KPROBE_BLACKLIST) && defined(CONFIG_CONTEXT_TRACKING)
+	return context_tracking_is_enabled();
+#else
+	return false;
+#endif
+}
 
 static inline unsigned long kretprobe_return_address(const struct kretprobe_instance *ri)
 {
