@@ -192,11 +192,13 @@ def test_amds_junk_entries_are_left_out(guest, fixture):
 
 
 @pytest.mark.every_kernel
-@pytest.mark.parametrize("context", ["irq", "nmi"])
-def test_a_hit_in_any_context(guest, fixture, context):
-    for route in ("ftrace", "kprobe"):
-        with guest.trace(f"--func fixture_target --attach {route}") as trace:
+@pytest.mark.parametrize("route, branch", [("ftrace", "any"), ("kprobe", "any"), ("kprobe", "cond")])
+def test_a_hit_in_any_context(guest, fixture, route, branch):
+    """The way in differs with the context, and with the number of other probes."""
+    others = "--func 'fixture_caller*' --func 'fixture_twin*' --func 'fixture_s*'"
+    with guest.trace(f"--func fixture_target {others} --attach {route} --branch {branch}") as trace:
+        for context in ("irq", "nmi"):
             guest.run(f"fixture walk --seed 3 --count {COUNT} --context {context}")
-        assert len(trace.hits) == COUNT
-        for value, hit in zip(inputs(3, COUNT), trace.hits):
-            assert_whole(guest, hit, fixture.path("walk", value, until="fixture_target"))
+    assert len(trace.hits) == 2 * COUNT
+    for value, hit in zip(2 * list(inputs(3, COUNT)), trace.hits):
+        assert_whole(guest, hit, fixture.path("walk", value, "fixture_target", branch))

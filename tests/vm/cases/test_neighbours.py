@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Beside PMIs, other perf events and CPU hotplug, a history is right or is flagged."""
+
+import contextlib
+import json
+
+import pytest
+
+from events import ANY, ANY_CALL, IP, KERNEL, hardware, held, measure, probe
+from expect import DOUBTFUL, assert_nothing_attached, assert_whole, refusal
+from machine.fixture import inputs
+from machine.host import tool
+from machine.trace import history
+
+FOUR_CPUS = pytest.mark.cpus("haswell", "skylake", "sapphirerapids", "zen4")
+INPUTS = 100
+STORM_PERIOD = 50000  # instructions from one PMI to the next
+
+
+class Walks:
+    """Runs the fixture under a reader, and checks each hit. The host decodes the recording."""
+
+    def __init__(self, guest, fixture, reader, route):
+        self.guest, self.reader = guest, reader
+        self.paths = {value: fixture.path("walk", value, until="fixture_target")
+                      for value in inputs(11, INPUTS)}
+        self.process = guest.start(f"exec lbrcap-read --func fixture_target --attach {route} --args "
+                                   f"--rate 0 --buffer 32M --write {route}.rec")
+        self.process.wait_for("tracing")
+        self.route = route
+
+    def run(self, count):
+        self.guest.run(f"fixture walk --cpu 0 --seed 11 --count {INPUTS} --repeat {count // INPUTS}",
+                       timeout=600)
+
+    def finish(self, folder):
+        """The flags of each hit."""
+        self.process.signal(2)
+        self.process.wait(timeout=600)
+        recording = folder / "walks.rec"
+        recording.write_bytes(self.guest.get(f"{self.route}.rec"))
+        self.guest.run(f"rm {self.route}.rec")
+        hits = list(map(json.loads, tool(self.reader, "--read", recording, "--json").splitlines()))
+        for hit in hits[1:-1]:
+            path = self.paths[int(hit["args"][0], 16)]
+            whole = 0 if DOUBTFUL & set(hit["flags"]) else self.guest.cpu.depth - hit["wasted"]
+            assert history(hit) == path[:len(hit["branches"]) if hit["flags"] == ["cut"] else whole]
+        return [hit["flags"] for hit in hits[1:-1]]
+
+
+def routes(guest):
+    return ["auto", "kprobe"] + ["breakpoint"] * (guest.cpu.vendor == "intel")
+
+
+@contextlib.contextmanager
+def unthrottled(guest):
+    """perf would end a storm on a CPU as slow as the emulated one."""
+    folder = "/proc/sys/kernel"
+    guest.run(f"echo 25 >{folder}/perf_cpu_time_max_percent; "
+              f"echo 100000 >{folder}/perf_event_max_sample_rate; "
+              f"echo 0 >{folder}/perf_cpu_time_max_percent")
+    yield
+    guest.run(f"echo 25 >{folder}/perf_cpu_time_max_percent")
+
+
+def pmis(guest):
+    return int(guest.run("grep PMI: /proc/interrupts").stdout.split()[1])
+
+
+def storm(guest, fixture, reader, folder, count, period):
+    flagged = {}
+    with unthrottled(guest), held(guest, [hardware(period=period)]):
+        for route in routes(guest):
+            walks = Walks(guest, fixture, reader, route)
+            before = pmis(guest)
+            walks.run(count)
+            assert pmis(guest) - before > count * 500 / period
+            flags = walks.finish(folder)
+            assert len(flags) == count
+            flagged[route] = sum(map(bool, flags)) / count
+    print("flagged:", flagged)
+    return flagged
+
+
+@FOUR_CPUS
+def test_a_pmi_in_most_hits(guest, fixture, reader, tmp_path):
+    assert storm(guest, fixture, reader, tmp_path, 1500, 5003)["auto"] < 0.5
+
+
+@FOUR_CPUS
+@pytest.mark.slow
+def test_a_long_pmi_storm(guest, fixture, reader, tmp_path):
+    assert storm(guest, fixture, reader, tmp_path, 20000, STORM_PERIOD + 21)["auto"] < 0.03
+
+
+def beside_another_filter(guest, fixture, reader, folder, route, pinned, count):
+    other = [hardware(period=STORM_PERIOD, sample=IP, branch=ANY_CALL | KERNEL, pinned=pinned)]
+    with contextlib.ExitStack() as before:
+        if not pinned:
+            before.enter_context(held(guest, other))
+        walks = Walks(guest, fixture, reader, route)
+        walks.run(count)
+    walks.run(count)
+    with held(guest, other):
+        walks.run(count)
+    walks.run(count)
+    guest.run("sleep 0.5")
+    walks.run(INPUTS)
+    flags = walks.finish(folder)
+    assert len(flags) == 4 * count + INPUTS
+    assert not {"stale", "disturbed", "cut"} & set().union(*flags[-INPUTS:])
+
+
+@FOUR_CPUS
+@pytest.mark.parametrize("pinned", [False, True])
+def test_beside_another_filter(guest, fixture, reader, tmp_path, pinned):
+    beside_another_filter(guest, fixture, reader, tmp_path, "auto", pinned, INPUTS)
+
+
+@FOUR_CPUS
+@pytest.mark.slow
+@pytest.mark.parametrize("pinned", [False, True])
+def test_long_beside_another_filter(guest, fixture, reader, tmp_path, pinned):
+    for route in routes(guest):
+        beside_another_filter(guest, fixture, reader, tmp_path, route, pinned, 5000)
+
+
+@pytest.mark.cpus("skylake")
+def test_a_pinned_event_that_holds_the_lbr_is_named(guest):
+    with held(guest, [hardware(period=10**9, branch=ANY_CALL | KERNEL, pinned=True)]):
+        assert "pinned perf event" in refusal(guest, "--func fixture_target")
+    assert_nothing_attached(guest)
+
+
+@pytest.mark.cpus("skylake", "zen4")
+def test_perf_with_the_same_filter_runs_beside(guest):
+    with guest.trace("--func fixture_target") as trace:
+        [seen] = measure(guest, [hardware(period=20000, branch=ANY | KERNEL, exclude_user=True)],
+                         "fixture walk --cpu 0 --repeat 300")
+    assert sum(bool(sample.branches) for sample in seen.samples) > 10
+    assert sum(not hit["flags"] for hit in trace.hits) > 200
+
+
+@pytest.mark.cpus("zen4")
+def test_a_flagged_snapshot_is_an_empty_stack(guest):
+    event = probe(guest, "fixture_target", period=1, branch=ANY | KERNEL)
+    other = hardware(period=10**9, branch=ANY_CALL | KERNEL)
+    seen, _ = measure(guest, [event, other], "fixture walk --cpu 0")
+    assert [sample.branches for sample in seen.samples] == [[]]
+
+
+@pytest.mark.every_kernel
+@pytest.mark.parametrize("route", ["auto", "breakpoint"])
+def test_probes_come_back_with_a_cpu(guest, fixture, route):
+    if route == "breakpoint" and guest.cpu.vendor != "intel":
+        pytest.skip("only Intel stops the LBR at a breakpoint")
+    online = "/sys/devices/system/cpu/cpu1/online"
+    guest.run(f"echo 0 >{online}")
+    with guest.trace(f"--func fixture_target --attach {route}") as trace:
+        for value in (1, 2):
+            guest.run(f"echo 1 >{online}; sleep 0.5; fixture walk {value} --cpu 1; echo 0 >{online}")
+    guest.run(f"echo 1 >{online}")
+    assert [hit["cpu"] for hit in trace.hits] == [1, 1]
+    for value, hit in zip((1, 2), trace.hits):
+        assert_whole(guest, hit, fixture.path("walk", value, until="fixture_target"))
+
+
+@pytest.mark.every_kernel
+def test_the_idle_path(guest):
+    """Where RCU isn't watching, a hit is counted and dropped."""
+    with guest.trace("--func '*_idle*' --stack --depth 2 --rate 200", timeout=300) as trace:
+        guest.run("sleep 0.5")
+    assert any(hit["pid"] == 0 for hit in trace.hits)
+    if guest.kernel.name == "5.10":  # later kernels have no hook in such code
+        assert trace.totals["lost"] > 0

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Probes on thousands of the kernel's functions, under load."""
+
+import json
+import random
+import re
+import signal
+
+import pytest
+
+BATCH = 250
+DELICATE = {
+    "scheduler": r"sched|^(en|de)queue_task|pick_next|_wake_up|^ttwu|switch|update_curr",
+    "locks": r"^_raw_(spin|read|write)|^queued_|mutex_(un)?lock|^(down|up)_(read|write)|^__rcu_read",
+    "allocator": r"^_*k(malloc|free|mem_cache_(alloc|free))|alloc_pages|free_.*pages?$|vmalloc",
+    "netlink": r"^_*(netlink|genl|nla)_|^sock_(queue|def|rfree)|^skb_(put|queue|release)",
+    "interrupts": r"irq_work|^irq_(enter|exit)|smp_call_function|apic|^tick_|^hrtimer_|^ktime_get",
+    "nmi and perf": r"nmi|^intel_pmu_|^x86_pmu_|^perf_(event|output|prepare|callchain)|unwind",
+    "idle": r"idle|^rcu_",
+    "probes": r"kprobe|kretprobe|ftrace|breakpoint|notif(y|ier)_(die|call)|debug|int3|^mem(cpy|set)",
+}
+LOAD = """while :; do
+    epoll ctl 5; epoll sleep 3; fixture walk --context nmi; fixture walk --context irq
+    sample_branches 0 200000 8 ls /proc >/dev/null; sleep 0.2
+done"""
+
+
+def functions(guest):
+    listing = guest.get("/proc/kallsyms").decode()
+    start, end = guest.symbol("_stext"), guest.symbol("_etext")
+    return sorted({name for address, name in re.findall(r"^(\w+) [tT] (\w+)$", listing, re.M)
+                   if start <= int(address, 16) < end and not name.startswith("__pfx_")})
+
+
+def sweep(guest, names, options):
+    """Returns how many sites were attached. A glob lets the reader skip what is refused."""
+    sites = " ".join(f"--func '{name[:-1]}[{name[-1]}]'" for name in names)
+    load = guest.start(LOAD)
+    reader = guest.run(f"lbrcap-read {sites} {options} --stack --rate 100 --duration 3 --json "
+                       "--output out; status=$?; tail -n 1 out; rm -f out; exit $status",
+                       check=False, timeout=1800)
+    load.signal(signal.SIGKILL, group=True)
+    load.wait(check=False)
+
+    assert reader.status == 0 or "quarter of a CPU" in reader.stderr, reader
+    totals = json.loads(reader.stdout)
+    assert totals["hits"] == sum(totals[fate] for fate in
+                                 ("delivered", "filtered", "throttled", "lost"))
+    return len(totals["sites"])
+
+
+def batches(names):
+    return [names[at:at + BATCH] for at in range(0, len(names), BATCH)]
+
+
+@pytest.mark.slow
+@pytest.mark.every_kernel
+def test_entries(guest):
+    names, rng = functions(guest), random.Random(1)
+    chosen = [name for name in names if re.search("|".join(DELICATE.values()), name)]
+    chosen += rng.sample(names, max(300, 2600 - len(chosen)))
+    attached = sum(sweep(guest, batch, "") for batch in batches(sorted(set(chosen))))
+    print("attached:", attached, "of", len(set(chosen)))
+    assert attached >= 2000
+
+
+@pytest.mark.slow
+@pytest.mark.every_kernel
+@pytest.mark.parametrize("area", DELICATE)
+def test_returns(guest, area):
+    names = [name for name in functions(guest) if re.search(DELICATE[area], name)]
+    assert sweep(guest, random.Random(2).sample(names, min(len(names), 60)), "--return")
+
+
+def test_lbrcaps_own_functions_are_refused(guest):
+    reader = guest.run("lbrcap-read --func 'lbrcap:*' --duration 1", check=False)
+    assert reader.status == 1 and "itself" in reader.stderr

@@ -1,0 +1,181 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A seeded random mix of everything, for the kernel's checkers to watch.
+
+LBRCAP_TORTURE_MINUTES and LBRCAP_TORTURE_SEED set its length and its seed.
+"""
+
+import collections
+import concurrent.futures
+import json
+import os
+import random
+import signal
+import time
+
+import pytest
+
+from events import ANY, CALLCHAIN, COND, KERNEL, RETPROBE, TID, Event, command_line
+from expect import assert_nothing_attached
+
+MINUTES = float(os.environ.get("LBRCAP_TORTURE_MINUTES", 2))
+SEED = int(os.environ.get("LBRCAP_TORTURE_SEED", 1))
+PATIENCE = 900
+DEBUGFS = "/sys/kernel/debug"
+FUNCTIONS = ["fixture_target", "fixture_decide", "fixture_sleep", "fixture_leaf", "do_epoll_ctl",
+             "kfree", "try_to_wake_up", "netlink_sendmsg", "perf_event_init_task"]
+WORK = ["fixture walk --threads 3 --repeat 30", "fixture decide --count 20 --context irq",
+        "fixture walk --count 9 --context nmi", "fixture sleep 300 --threads 5", "epoll ctl 10",
+        "fixture loop 50 --context task", "for i in 1 2 3 4 5; do fixture walk & done; wait"]
+
+
+class Torturer:
+    """One of several at once. Any command may fail, since the others take its modules away."""
+
+    def __init__(self, guest, seed):
+        self.guest, self.rng = guest, random.Random(seed)
+        self.done = collections.Counter()
+
+    def attempt(self, what, command):
+        status = self.guest.run(command, check=False, timeout=PATIENCE).status
+        self.done[what if status == 0 else f"{what} (refused)"] += 1
+
+    def maybe(self, words):
+        return words if self.rng.random() < 0.25 else ""
+
+    def failing(self):
+        """A prefix after which some of the command's allocations fail."""
+        return self.maybe("echo 1 >/proc/self/make-it-fail; ")
+
+    def sites(self):
+        rng = self.rng
+        route = rng.choice(["auto", "auto", "kprobe", "ftrace", "breakpoint"])
+        return " ".join([*(f"--func {name}" for name in rng.sample(FUNCTIONS, rng.randint(1, 3))),
+                         f"--attach {route}", "--return" * (route != "ftrace" and rng.random() < 0.5),
+                         self.maybe("--no-lbr") or self.maybe("--branch cond")])
+
+    def read(self):
+        options = [self.sites(), "--rate 50", *map(self.maybe, ["--stack", "--args", "--count 20",
+                                                                "--buffer 16K", "--depth 3"])]
+        self.run_reader(f"{self.failing()}exec lbrcap-read --json {' '.join(options)}")
+
+    def run_reader(self, command):
+        reader = self.guest.start(command)
+        deadline = time.monotonic() + self.rng.choice([self.rng.random() * 8, PATIENCE, PATIENCE])
+        while "tracing" not in reader.stderr and reader.status is None and time.monotonic() < deadline:
+            time.sleep(0.05)
+        stopped = self.rng.random() < 0.3
+        if stopped:
+            reader.signal(signal.SIGSTOP)
+        self.attempt("work", self.rng.choice(WORK))
+        ending = self.rng.choice([signal.SIGINT, signal.SIGINT, signal.SIGKILL])
+        reader.signal(ending)
+        reader.signal(signal.SIGCONT)
+        reader.wait(check=False, timeout=PATIENCE)
+
+        self.done["reader" if "tracing" in reader.stderr else "reader (refused)"] += 1
+        if reader.status == 0 and reader.data:
+            totals = json.loads(reader.stdout.splitlines()[-1])
+            assert totals["hits"] == sum(totals[fate] for fate in
+                                         ("delivered", "filtered", "throttled", "lost")), reader
+
+    def open_events(self, functions=FUNCTIONS[:5], vary=True):
+        rng = self.rng
+        found = self.guest.run(f"cat /sys/bus/event_source/devices/lbrcap/type && "
+                               f"grep -m1 ' {rng.choice(functions)}\\>' /proc/kallsyms",
+                               check=False, timeout=PATIENCE)
+        if found.status:
+            return
+        pmu, address = found.stdout.split()[:2]
+        events = [Event(int(pmu), rng.choice([0, RETPROBE, 1 << 4, 3 << 4]) * vary, int(address, 16),
+                        period=rng.randint(0, 3), sample=TID | CALLCHAIN, inherit=True,
+                        branch=rng.choice([0, ANY | KERNEL, ANY | KERNEL, (COND | KERNEL) * vary]))
+                  for _ in range(rng.randint(1, 3))]
+        options = rng.choice(["", "--cpu 0", "--all --cpu 1", "--group --cpu 0"])
+        self.attempt("events", self.failing() * vary + "exec " +
+                     command_line(events, f"sh -c '{rng.choice(WORK)}'", options))
+
+    def hotplug(self):
+        online = "/sys/devices/system/cpu/cpu1/online"
+        self.attempt("hotplug", f"echo 0 >{online}; sleep {self.rng.random():.1f}; echo 1 >{online}")
+
+    def reload_fixture(self):
+        self.attempt("fixture reload", "rmmod fixture && insmod /modules/fixture.ko")
+
+    def reload_lbrcap(self):
+        self.attempt("lbrcap reload", "for i in $(seq 20); do rmmod lbrcap && break; sleep 0.2; done; "
+                     f"sh -c '{self.failing()}exec insmod /modules/lbrcap.ko' || "
+                     "insmod /modules/lbrcap.ko")
+
+    def check(self):
+        self.attempt("self-test", self.failing() + "exec lbrcap-read --check")
+
+    def anything(self):
+        self.rng.choices([self.read, self.open_events, self.hotplug, self.reload_fixture,
+                          self.reload_lbrcap, self.check], [10, 6, 2, 2, 3, 0.3])[0]()
+
+    def share_a_probe(self):
+        """Patches no code, while others hold the probe and the keepers."""
+        if self.rng.random() < 0.5:
+            self.open_events(["fixture_target"], vary=False)
+        else:
+            self.run_reader("exec lbrcap-read --json --func fixture_target --rate 0 --buffer 16K "
+                            + self.maybe("--count 50"))
+
+
+def torture(guest, action, minutes):
+    def one(seed):
+        torturer = Torturer(guest, seed)
+        while time.monotonic() < end:
+            action(torturer)
+        return torturer.done
+
+    end = time.monotonic() + 60 * minutes
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        done = sum(pool.map(one, range(3 * SEED, 3 * SEED + 3)), collections.Counter())
+    print(f"seed {SEED}, {minutes} minutes:", dict(done))
+    assert done["reader"] and done["events"]
+
+
+def assert_no_leak(guest):
+    guest.run("echo 1 >/sys/devices/system/cpu/cpu1/online; "
+              "[ -d /sys/module/fixture ] || insmod /modules/fixture.ko; "
+              "[ ! -d /sys/module/lbrcap ] || rmmod lbrcap", timeout=PATIENCE)
+    assert_nothing_attached(guest)
+    # An object counts as leaked once it is five seconds old, and the same in two scans.
+    leaks = guest.run(f"cd {DEBUGFS}; sleep 6; echo scan >kmemleak; echo scan >kmemleak; "
+                      "cat kmemleak", timeout=PATIENCE)
+    assert leaks.stdout == ""
+
+
+pytestmark = [pytest.mark.slow, pytest.mark.kernels("torture")]
+
+
+def test_a_random_mix(guest):
+    guest.spent = True
+    guest.run(f"for kind in failslab fail_page_alloc; do cd {DEBUGFS}/$kind && "
+              "echo Y >task-filter && echo N >ignore-gfp-wait && echo 0 >verbose && "
+              "echo -1 >times && echo 100 >probability && echo 701 >interval || exit; done")
+    torture(guest, Torturer.anything, MINUTES)
+    assert_no_leak(guest)
+
+
+@pytest.mark.boot(threads=True)
+def test_true_concurrency(guest):
+    """With a thread for each CPU the emulator may run code that was patched away, so none is."""
+    pmu = int(guest.get("/sys/bus/event_source/devices/lbrcap/type"))
+    holder = Event(pmu, 0, guest.symbol("fixture_target"), branch=ANY | KERNEL, inherit=True)
+    held = guest.start(command_line([holder], "sh -c 'echo open >&2; exec sleep 1d'", ""))
+    held.wait_for("open")
+    floods = [guest.start(f"while :; do fixture walk --cpu {cpu} --repeat 300; sleep 0.05; done")
+              for cpu in (0, 1)]
+    torture(guest, Torturer.share_a_probe, MINUTES / 6)
+    for process in (*floods, held):
+        process.signal(signal.SIGKILL, group=True)
+        process.wait(check=False)
+    assert_no_leak(guest)
+
+
+def test_200_loads(guest):
+    guest.run("rmmod lbrcap; for i in $(seq 200); do insmod /modules/lbrcap.ko && rmmod lbrcap || exit;"
+              " done", timeout=1800)
+    assert_no_leak(guest)
