@@ -22,6 +22,9 @@ struct route {
 
 extern const struct route breakpoint_route, ftrace_route, kprobe_route;
 
+/* Before a kprobe goes on ftrace's hook. Only where CONFIG_KPROBES_ON_FTRACE is set. */
+int ftrace_require_on(struct refusal *why);
+
 /* For a route that wants the kernel's opinion on an address. */
 int kprobe_refusal(int err, struct refusal *why);
 

@@ -109,6 +109,8 @@ static int prove_safe(struct probe *probe, struct refusal *why)
 	if (!probe->site.traceable)
 		return refuse(why, FORBIDDEN, -EINVAL,
 			      "this kernel can't show that a breakpoint in this function is safe");
+	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && ftrace_require_on(why))
+		return -EOPNOTSUPP;
 	err = kprobe_refusal(register_kprobe(&kp), why);
 	if (err)
 		return err;
@@ -116,7 +118,7 @@ static int prove_safe(struct probe *probe, struct refusal *why)
 	selftest_site(&site, LBRCAP_AT_OFFSET);
 	err = breakpoint_open(&trial, probe, site.insn, why); /* the probe has no taps yet */
 	if (!err) {
-		/* With kprobes or ftrace turned off, the witness sees nothing. */
+		/* With kprobes turned off, the witness sees nothing. */
 		if (site_opcode((unsigned long)kp.addr) != OPCODE_CALL || self_test_is_witnessed())
 			err = refuse(why, FORBIDDEN, -EINVAL,
 				     "the kernel may run this function to handle a breakpoint");

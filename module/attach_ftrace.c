@@ -8,6 +8,7 @@
 #include "attach.h"
 #include "capture.h"
 #include "compat/ftrace.h"
+#include "selftest_path.h"
 
 #define NR_BUCKETS 1024
 
@@ -48,8 +49,42 @@ static void handle_entry(unsigned long ip, unsigned long parent_ip, struct ftrac
 /* ftrace's guards against recursion and a sleeping RCU cost entries; capture() has its own. */
 static struct ftrace_ops ops = {
 	.func = handle_entry,
-	.flags = FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_UNGUARDED,
+	.flags = FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_UNGUARDED | FTRACE_OPS_NEEDS_FTRACE,
 };
+
+static int refuse_ftrace_off(struct refusal *why)
+{
+	return refuse(why, NO_ROUTE, -EOPNOTSUPP,
+		      "ftrace is turned off; see the sysctl kernel.ftrace_enabled");
+}
+
+static void do_nothing(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+		       struct ftrace_regs *fregs)
+{
+}
+
+/*
+ * While ftrace is off, an ops that saves registers, as ours and a kprobe's do, is accepted and
+ * never called. It also leaves a stale flag, over which ftrace later warns and shuts itself down
+ * until the next boot. The sysctl isn't exported, so this tries a harmless ops on the self-test.
+ */
+int ftrace_require_on(struct refusal *why)
+{
+	static struct ftrace_ops canary = { .func = do_nothing };
+	static unsigned long seen_on;
+	unsigned long hook = selftest_spare_hook();
+
+	if (seen_on != probes_lock_turn && !ftrace_set_filter_ip(&canary, hook, 0, 0)) {
+		if (!register_ftrace_function(&canary)) {
+			if (site_opcode(hook) == OPCODE_CALL)
+				seen_on = probes_lock_turn;
+			unregister_ftrace_function(&canary);
+			ftrace_wait_for_callbacks();
+		}
+		ftrace_set_filter(&canary, NULL, 0, 1);
+	}
+	return seen_on == probes_lock_turn ? 0 : refuse_ftrace_off(why);
+}
 
 static int attach(struct probe *probe, struct refusal *why)
 {
@@ -74,16 +109,16 @@ static int settle(struct probe *probe, struct refusal *why)
 {
 	int err;
 
-	if (!registered) {
-		err = register_ftrace_function(&ops);
-		if (err)
-			return refuse(why, NO_ROUTE, -EOPNOTSUPP, "ftrace refused (error %d)", err);
-		registered = true;
-	}
-	if (site_opcode(probe->site.insn) != OPCODE_CALL)
-		return refuse(why, NO_ROUTE, -EOPNOTSUPP,
-			      "ftrace is turned off; see the sysctl kernel.ftrace_enabled");
-	return 0;
+	if (registered)
+		return 0;
+	err = FTRACE_OPS_NEEDS_FTRACE ? 0 : ftrace_require_on(why);
+	if (err)
+		return err;
+	err = register_ftrace_function(&ops);
+	registered = !err;
+	if (err == -EBUSY)
+		return refuse_ftrace_off(why);
+	return err ? refuse(why, NO_ROUTE, -EOPNOTSUPP, "ftrace refused (error %d)", err) : 0;
 }
 
 static void detach(struct list_head *probes)

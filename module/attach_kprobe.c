@@ -164,6 +164,8 @@ static int attach(struct probe *probe, struct refusal *why)
 
 	if (site->handles_probes || !(site->takes_traps || is_on_hook(site)))
 		return site_refuse_trap(why);
+	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && is_on_hook(site) && ftrace_require_on(why))
+		return -EOPNOTSUPP;
 	kpp->attached_at = jiffies;
 	kpp->rp.kp.addr = (kprobe_opcode_t *)probe->site.insn;
 	if (is_return(probe))
@@ -202,9 +204,8 @@ static int settle(struct probe *probe, struct refusal *why)
 	int opcode = site_opcode(addr), err;
 
 	if (kprobe_ftrace(kp) ? opcode != OPCODE_CALL : !size && opcode != OPCODE_INT3)
-		return refuse(
-			why, NO_ROUTE, -EOPNOTSUPP,
-			"kprobes are turned off; see the sysctl kernel.ftrace_enabled, and kprobes/enabled in debugfs");
+		return refuse(why, NO_ROUTE, -EOPNOTSUPP,
+			      "kprobes are turned off; see kprobes/enabled in debugfs");
 	if (kprobe_ftrace(kp)) {
 		kpp->way_out = addr + REL32_INSN_SIZE;
 		return 0;

@@ -10,6 +10,7 @@
 #include "route.h"
 
 LIST_HEAD(probes);
+unsigned long probes_lock_turn;
 
 static DEFINE_MUTEX(lock);
 static unsigned int nr_probes;
@@ -28,6 +29,7 @@ int probes_allowed(struct refusal *why)
 void probes_lock(void)
 {
 	mutex_lock(&lock);
+	probes_lock_turn++;
 }
 
 void probes_unlock(void)

@@ -59,6 +59,7 @@ struct probe_wish {
 };
 
 extern struct list_head probes;
+extern unsigned long probes_lock_turn; /* counts the times that the lock was taken */
 
 int probes_init(void);
 void probes_exit(void);

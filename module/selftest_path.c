@@ -57,6 +57,15 @@ bool selftest_has(unsigned long addr)
 	return extent_has(&walk, addr) || extent_has(&target, addr) || extent_has(&leaf, addr);
 }
 
+/* A hook of ftrace's that no self-test probes. */
+unsigned long selftest_spare_hook(void)
+{
+	struct site site;
+
+	site_describe(&site, leaf.start);
+	return site.insn;
+}
+
 /* No branch lies between the top of the target's ladder and its return, so that is its exit. */
 void selftest_site(struct site *site, enum lbrcap_at at)
 {

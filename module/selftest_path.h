@@ -18,6 +18,7 @@ int selftest_path_init(void);
 unsigned long selftest_walk(bool every_rung);
 
 bool selftest_has(unsigned long addr);
+unsigned long selftest_spare_hook(void);
 void selftest_site(struct site *site, enum lbrcap_at at);
 bool selftest_matches(enum lbrcap_at at, const struct lbrcap_branch *branches, unsigned int nr);
 

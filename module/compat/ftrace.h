@@ -16,6 +16,13 @@
 #define FTRACE_OPS_UNGUARDED 0
 #endif
 
+/* The flag that keeps an ops from being registered with ftrace off, and ftrace from going off. */
+#ifdef HAVE_FTRACE_PERMANENT
+#define FTRACE_OPS_NEEDS_FTRACE FTRACE_OPS_FL_PERMANENT
+#else
+#define FTRACE_OPS_NEEDS_FTRACE 0
+#endif
+
 /*
  * A kernel with no trampolines of an ops's own, such as RHEL 7's, calls with preemption off and
  * may not wait for that when it unregisters one.

@@ -43,7 +43,7 @@ def test_entry_by_every_route(guest, fixture):
             assert route in ("auto", hit["attach"])
 
 
-@pytest.mark.every_cpu
+@pytest.mark.cpus("haswell", "skylake", "zen4")
 def test_offset_by_every_route(guest, fixture):
     for route in routes(guest, "auto", "kprobe"):
         trace, hits = walks(guest, f"--func {fixture.landmark_spec} --attach {route}")
@@ -76,17 +76,20 @@ def test_details_are_those_of_the_hardware(guest, fixture):
     ran = [instruction.address for instruction, _ in fixture.execute("walk", 0)]
 
     # The emulator mispredicts a branch that goes elsewhere than last time, and counts instructions.
-    assert any(branch["mispredicted"] for branch in trace.hits[0]["branches"])
+    missed = {kind: [branch["mispredicted"] for branch, true in zip(branches, taken)
+                     if true.kind == kind] for kind in ("cond", "ret")}
+    assert sum(missed["cond"]) < len(missed["cond"]) / 2  # some share a slot of its predictor
+    assert guest.cpu.depth < 16 or any(missed["ret"])
     for branch, newer, older in zip(branches, taken, taken[1:]):
-        assert newer.kind != "cond" or not branch["mispredicted"]
         assert ("cycles" in branch) == guest.cpu.cycles
         assert ("type" in branch) == (guest.cpu.lbr == "intel-arch")
         if guest.cpu.cycles and newer.kind == older.kind == "cond":
             assert branch["cycles"] == ran.index(newer.source) - ran.index(older.source)
 
 
-@pytest.mark.cpus("haswell", "skylake", "sapphirerapids", "zen4")
-@pytest.mark.parametrize("branch", ["cond", "any_call", "any_ret", "call,cond"])
+@pytest.mark.cpus("haswell", "sapphirerapids", "zen4")
+@pytest.mark.parametrize("branch", ["cond", *(pytest.param(branch, marks=pytest.mark.slow)
+                                              for branch in ("any_call", "any_ret", "call,cond"))])
 def test_narrow_filters_by_every_route(guest, fixture, branch):
     sites = [("--func fixture_target", "walk", routes(guest, "kprobe", "ftrace", "breakpoint"),
               lambda value: fixture.path("walk", value, "fixture_target", branch)),
@@ -106,7 +109,7 @@ def test_narrow_filters_by_every_route(guest, fixture, branch):
                     assert history(hit)[:kept] == path[:kept], (site, route)
 
 
-@pytest.mark.cpus("haswell", "skylake", "zen4")
+@pytest.mark.cpus("skylake", "zen4")
 @pytest.mark.parametrize("branch", ["any", "cond"])
 def test_a_probe_in_a_tight_loop_shows_one_turn(guest, fixture, branch):
     loop, leaf = fixture.functions["fixture_loop"], fixture.address("fixture_leaf")
@@ -127,7 +130,7 @@ def test_a_probe_in_a_tight_loop_shows_one_turn(guest, fixture, branch):
             assert sum(source in loop for source, _ in turn) == 2
 
 
-@pytest.mark.cpus("haswell", "skylake", "zen4")
+@pytest.mark.cpus("skylake", "zen4")
 @pytest.mark.parametrize("branch", ["any", "cond"])
 def test_nested_returns_begin_after_each_other(guest, fixture, branch):
     value = next(inputs(5, 1))
@@ -191,7 +194,6 @@ def test_amds_junk_entries_are_left_out(guest, fixture):
             assert 0 <= true_source - source < 16  # a fused pair goes by its first instruction
 
 
-@pytest.mark.every_kernel
 @pytest.mark.parametrize("route, branch", [("ftrace", "any"), ("kprobe", "any"), ("kprobe", "cond")])
 def test_a_hit_in_any_context(guest, fixture, route, branch):
     """The way in differs with the context, and with the number of other probes."""

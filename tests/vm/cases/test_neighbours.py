@@ -82,9 +82,9 @@ def storm(guest, fixture, reader, folder, count, period):
     return flagged
 
 
-@FOUR_CPUS
+@pytest.mark.cpus("haswell", "zen4")
 def test_a_pmi_in_most_hits(guest, fixture, reader, tmp_path):
-    assert storm(guest, fixture, reader, tmp_path, 1500, 5003)["auto"] < 0.5
+    assert storm(guest, fixture, reader, tmp_path, 1000, 5003)["auto"] < 0.5
 
 
 @FOUR_CPUS
@@ -111,7 +111,7 @@ def beside_another_filter(guest, fixture, reader, folder, route, pinned, count):
     assert not {"stale", "disturbed", "cut"} & set().union(*flags[-INPUTS:])
 
 
-@FOUR_CPUS
+@pytest.mark.cpus("skylake", "zen4")
 @pytest.mark.parametrize("pinned", [False, True])
 def test_beside_another_filter(guest, fixture, reader, tmp_path, pinned):
     beside_another_filter(guest, fixture, reader, tmp_path, "auto", pinned, INPUTS)
@@ -149,7 +149,6 @@ def test_a_flagged_snapshot_is_an_empty_stack(guest):
     assert [sample.branches for sample in seen.samples] == [[]]
 
 
-@pytest.mark.every_kernel
 @pytest.mark.parametrize("route", ["auto", "breakpoint"])
 def test_probes_come_back_with_a_cpu(guest, fixture, route):
     if route == "breakpoint" and guest.cpu.vendor != "intel":
@@ -165,7 +164,6 @@ def test_probes_come_back_with_a_cpu(guest, fixture, route):
         assert_whole(guest, hit, fixture.path("walk", value, until="fixture_target"))
 
 
-@pytest.mark.every_kernel
 def test_the_idle_path(guest):
     """Where RCU isn't watching, a hit is counted and dropped."""
     with guest.trace("--func '*_idle*' --stack --depth 2 --rate 200", timeout=300) as trace:

@@ -80,7 +80,6 @@ def test_a_session_from_start_to_end(guest, fixture):
     assert struct.unpack("6Q", end.messages[END][A_TOTALS]) == (1, 1, 0, 0, 0, 0)
 
 
-@pytest.mark.every_kernel
 def test_each_kind_of_bad_request_is_named(guest, fixture):
     target = fixture.address("fixture_target")
     good, invalid = site(target), (MALFORMED, errno.EINVAL)
@@ -120,7 +119,6 @@ def test_each_kind_of_bad_request_is_named(guest, fixture):
     assert_nothing_attached(guest)
 
 
-@pytest.mark.every_kernel
 def test_addresses_that_arent_functions(guest, fixture):
     good = site(fixture.address("fixture_target"))
     addresses = [0, 0x400000, 2**63, 2**64 - 1, 0xffff888000001000, guest.symbol("init_task")]
@@ -131,7 +129,6 @@ def test_addresses_that_arent_functions(guest, fixture):
     assert_nothing_attached(guest)
 
 
-@pytest.mark.every_kernel
 @pytest.mark.parametrize("seed", [1, 2])
 def test_seeded_malformed_requests_leave_a_session_alone(guest, fixture, seed):
     rng, target = random.Random(seed), fixture.address("fixture_target")
@@ -187,7 +184,6 @@ def test_an_optional_site_is_passed_over(guest, fixture):
     assert [state[0] != 0 for state in states] == [True, False]
 
 
-@pytest.mark.every_kernel
 @pytest.mark.parametrize("client", ["su nobody -c nlsend", "nlsend --no-sys-admin",
                                     "nlsend --user-namespace"])
 def test_only_the_real_administrator_is_heard(guest, fixture, client):

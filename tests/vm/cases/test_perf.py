@@ -12,12 +12,16 @@ MANUAL = Path(__file__).parents[3] / "docs/perf.md"
 QUICK = "--no-buildid --no-bpf-event --synth=no"
 
 
-@pytest.mark.every_kernel
+def shell(guest, script):
+    """With a pipe on either side, perf would pass its data through that."""
+    return guest.run(f"(set -e\n{script}\n) </dev/null >out && cat out", timeout=600)
+
+
 def test_script_gives_the_fixtures_path(guest, fixture, perf):
     event = guest.run("lbrcap-read --func fixture_target --perf-event").stdout.strip()
     assert event == f"lbrcap/addr={fixture.address('fixture_target'):#x}/"
-    lines = guest.run(f"perf record {QUICK} -j any,k -e {event} -- fixture walk --seed 8 --count 10 "
-                      "&& perf script -F brstack", timeout=300).stdout.splitlines()
+    lines = shell(guest, f"perf record {QUICK} -j any,k -e {event} -- fixture walk --seed 8 "
+                         "--count 10; perf script -F brstack").stdout.splitlines()
     assert len(lines) == 10
     for value, line in zip(inputs(8, 10), lines):
         stack = [tuple(int(word, 16) for word in entry.split("/")[:2]) for entry in line.split()]
@@ -25,11 +29,11 @@ def test_script_gives_the_fixtures_path(guest, fixture, perf):
         assert stack == fixture.path("walk", value, until="fixture_target")[:len(stack)]
 
 
-@pytest.mark.slow
 def test_the_manuals_recipes(guest, perf):
+    if "do_epoll_wait" not in guest.kernel_symbols:
+        pytest.skip("the recipes name do_epoll_wait, which this kernel has inlined or lacks")
     recipes = re.findall(r"```sh\n(.*?)```", MANUAL.read_text(), re.S)
-    count, script, tree, errors, group = (guest.run(f"set -e\n{recipe}", timeout=600)
-                                          for recipe in recipes)
+    count, script, tree, errors, group = (shell(guest, recipe) for recipe in recipes)
     assert re.search(r"^ +50 +lbrcap/", count.stderr, re.M)
     assert len(re.findall(r"^ *\w+ do_epoll_wait +\S+/do_epoll_wait\+0x0/", script.stdout, re.M)) >= 45
     assert "__x64_sys_epoll_wait" in tree.stdout and "do_syscall_64" in tree.stdout

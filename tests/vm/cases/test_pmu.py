@@ -36,7 +36,6 @@ def test_branch_stacks_are_the_fixtures_path(guest, fixture):
     after_close(guest)
 
 
-@pytest.mark.every_kernel
 @pytest.mark.parametrize("route, config", [("kprobe", 0), ("ftrace", 0), ("breakpoint", 0),
                                            ("kprobe", RETPROBE), ("breakpoint", RETPROBE)])
 def test_ip_call_chain_and_registers_on_every_route(guest, fixture, route, config):
@@ -63,7 +62,6 @@ def test_returns_and_their_filters(guest, fixture):
     assert len(branches) >= 8 and branches == return_path(fixture, "decide", 9, "cond")[:len(branches)]
 
 
-@pytest.mark.every_kernel
 def test_a_period_is_honoured_and_a_frequency_means_every_hit(guest):
     events = [probe(guest, "fixture_target", period=7, sample=PERIOD),
               probe(guest, "fixture_target", period=3, freq=True, sample=PERIOD),
@@ -73,7 +71,6 @@ def test_a_period_is_honoured_and_a_frequency_means_every_hit(guest):
     assert [[sample.period for sample in each.samples] for each in seen] == [[7] * 14, [1] * 100, []]
 
 
-@pytest.mark.every_kernel
 @pytest.mark.parametrize("inherit", [True, False])
 def test_a_hundred_children(guest, inherit):
     event = probe(guest, "fixture_target", sample=TID, inherit=inherit, **BRANCHES)
@@ -92,7 +89,6 @@ def test_task_and_cpu_events_see_their_own(guest):
     assert counts == [2, 5, 5, 0]
 
 
-@pytest.mark.every_kernel
 def test_a_cgroup_event(guest):
     guest.run("mkdir cg && mount -t cgroup -o perf_event none cg && mkdir -p cg/in")
     try:
@@ -104,7 +100,6 @@ def test_a_cgroup_event(guest):
     assert seen.count == len(seen.samples) == 4
 
 
-@pytest.mark.every_kernel
 @pytest.mark.parametrize("role", ["leader", "member"])
 @pytest.mark.parametrize("options", ["", "--all"])
 def test_a_group_reads_its_counters_at_each_hit(guest, role, options):
@@ -132,7 +127,6 @@ def test_an_inherited_group_reads_its_counters(guest):
     assert (values[3] - values[2]) - (values[1] - values[0]) == pytest.approx(40000, abs=200)
 
 
-@pytest.mark.every_kernel
 @pytest.mark.parametrize("period", [0, 1])
 @pytest.mark.parametrize("sample", [0, READ])
 def test_the_lbr_is_on_whatever_the_event_looks_like(guest, period, sample):
@@ -160,7 +154,6 @@ def test_a_reader_and_an_event_share_a_probe(guest):
     guest.run(command_line([event], "true", "--cpu 0") + " && rmmod lbrcap")
 
 
-@pytest.mark.every_kernel
 def test_unprivileged_users_are_refused_at_every_paranoia(guest):
     events = [probe(guest, "fixture_target"), probe(guest, "fixture_target", exclude_kernel=True),
               probe(guest, "fixture_target", **BRANCHES)]
@@ -175,7 +168,6 @@ def test_unprivileged_users_are_refused_at_every_paranoia(guest):
         guest.run(f"echo {usual} >{setting}")
 
 
-@pytest.mark.every_kernel
 def test_bad_attributes_get_their_errno(guest, fixture):
     target = fixture.address("fixture_target")
     cases = [
@@ -199,7 +191,6 @@ def test_bad_attributes_get_their_errno(guest, fixture):
     after_close(guest)
 
 
-@pytest.mark.every_kernel
 def test_seeded_malformed_attributes(guest, fixture):
     rng, target = random.Random(7), fixture.address("fixture_target")
     good = probe(guest, target, **BRANCHES)

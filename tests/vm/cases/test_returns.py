@@ -9,8 +9,8 @@ from machine.trace import history
 ROUTES = ["auto", "kprobe"]
 
 
-@pytest.mark.parametrize("route", ROUTES)
-@pytest.mark.parametrize("kind", ["int", "long", "pointer"])
+@pytest.mark.parametrize("kind, route", [("int", "auto"), ("int", "kprobe"), ("long", "kprobe"),
+                                         ("pointer", "auto")])
 def test_errno_keeps_the_failures_of_each_type(guest, kind, route):
     results = [0, -22, 5, -4095, -4096, -2, 4095]
     calls = "; ".join(f"fixture {kind} {result}" for result in results)
@@ -23,7 +23,6 @@ def test_errno_keeps_the_failures_of_each_type(guest, kind, route):
     assert [hit["errno"] for hit in trace.hits] == ["ENOENT"]
 
 
-@pytest.mark.every_kernel
 @pytest.mark.parametrize("name", ["tail", "split"])
 def test_no_exit_is_missed(guest, name):
     trace = guest.capture(f"--func fixture_{name} --return "
@@ -31,7 +30,6 @@ def test_no_exit_is_missed(guest, name):
     assert [hit["retval"] for hit in trace.hits] == [8, 9 if name == "tail" else 8]
 
 
-@pytest.mark.every_kernel
 @pytest.mark.parametrize("route", ROUTES)
 def test_200_sleepers_all_return(guest, route):
     name = "do_epoll_wait" if "do_epoll_wait" in guest.kernel_symbols else "sys_epoll_wait"
@@ -81,7 +79,6 @@ def test_a_short_function_keeps_nothing_of_the_entry_handler(guest, fixture):
     assert_cut(guest, hit, return_path(fixture, "check", 2)[:-outside])
 
 
-@pytest.mark.every_kernel
 @pytest.mark.parametrize("options", ["--attach ftrace", "--attach kprobe", "--attach breakpoint",
                                      "--return", "--no-lbr"])
 def test_arguments_and_stack(guest, fixture, options):

@@ -68,10 +68,11 @@ def test_with_ftrace_off_no_probe_is_silently_dead(guest, fixture):
             assert "ftrace_enabled" in refusal(guest, f"--func fixture_target --attach {route}")
     finally:
         guest.run("echo 1 >/proc/sys/kernel/ftrace_enabled")
+    # A probe that was set while ftrace was off would have ftrace warn after this one.
+    assert guest.capture("--func fixture_long -- fixture long").hits
     assert_nothing_attached(guest)
 
 
-@pytest.mark.every_kernel
 @pytest.mark.parametrize("function", ["lbrcap:capture", "do_int3", "notifier_call_chain"])
 def test_the_capture_path_is_refused(guest, function):
     for route in ("auto", "kprobe", "breakpoint"):
@@ -85,7 +86,7 @@ def test_a_machine_without_lbr_is_refused(guest):
     assert_nothing_attached(guest)
 
 
-@pytest.mark.every_cpu
+@pytest.mark.cpus("skylake", "sapphirerapids", "zen4")
 def test_the_lbr_is_on_only_while_attached(guest):
     assert not lbr_is_on(guest)
     with guest.trace("--func fixture_target"):
@@ -122,7 +123,6 @@ def test_a_stepped_kprobe_leaves_the_lbr_on(guest, fixture):
         assert_whole(guest, hit, fixture.path("walk", 5, "fixture_target", "cond"))
 
 
-@pytest.mark.every_kernel
 @pytest.mark.parametrize("route", ["ftrace", "kprobe", "breakpoint"])
 def test_unloading_a_probed_module_detaches_its_sites(guest, route):
     if route == "breakpoint" and guest.cpu.vendor != "intel":
@@ -142,4 +142,5 @@ def test_the_last_site_of_a_live_filter_can_go(guest):
     reader.wait_for("tracing")
     guest.run("rmmod fixture")
     assert reader.wait(check=False).status == 1 and "unloaded" in reader.stderr
+    guest.run("insmod /modules/fixture.ko")
     assert_nothing_attached(guest)

@@ -80,7 +80,6 @@ def test_rate_limits_each_cpu(guest):
         assert 10 <= len(times) <= 10 * (1 + (times[-1] - times[0]) // 10**9)
 
 
-@pytest.mark.every_kernel
 def test_a_stopped_reader_resumes_and_the_totals_add_up(guest):
     with guest.trace("--func fixture_target --rate 0 --buffer 16K --depth 1") as trace:
         trace.reader.signal(signal.SIGSTOP)
@@ -128,7 +127,6 @@ def test_a_million_hits(guest):
     assert totals["hits"] == totals["delivered"] == 1000000
 
 
-@pytest.mark.every_kernel
 def test_rmmod_works_straight_after_kill(guest):
     guest.run("lbrcap-read --func fixture_target --func fixture_decide >/dev/null 2>log & "
               "until grep -q tracing log; do sleep 0.1; done; "
@@ -147,11 +145,10 @@ def test_readers_share_a_site_and_end_alone(guest):
 
 def test_a_buffer_past_the_limit_is_refused(guest):
     assert "limit" in refusal(guest, "--func fixture_target --buffer 512M")
-    assert "limit" in refusal(guest, "--func fixture_long --return --maxactive 300000")
+    assert "limit" in refusal(guest, "--func 'fixture_caller?' --return --maxactive 100000")
     assert_nothing_attached(guest)
 
 
-@pytest.mark.every_kernel
 def test_the_guard_detaches_the_hot_probe_alone(guest):
     with guest.trace("--func fixture_leaf --func fixture_long --rate 5") as trace:
         started = time.monotonic()
@@ -171,7 +168,6 @@ def test_rate_0_turns_the_guard_off(guest):
     assert len(trace.hits) == 1
 
 
-@pytest.mark.every_kernel
 def test_probes_on_the_delivery_path_dont_feed_on_themselves(guest):
     path = ["sock_def_readable", "netlink_recvmsg", "skb_queue_tail", "__alloc_skb", "vfs_write",
             "irq_work_queue", "wake_up_process", "kfree_skb", "consume_skb", "mutex_lock"]

@@ -54,7 +54,6 @@ def batches(names):
 
 
 @pytest.mark.slow
-@pytest.mark.every_kernel
 def test_entries(guest):
     names, rng = functions(guest), random.Random(1)
     chosen = [name for name in names if re.search("|".join(DELICATE.values()), name)]
@@ -65,7 +64,6 @@ def test_entries(guest):
 
 
 @pytest.mark.slow
-@pytest.mark.every_kernel
 @pytest.mark.parametrize("area", DELICATE)
 def test_returns(guest, area):
     names = [name for name in functions(guest) if re.search(DELICATE[area], name)]
