@@ -3,7 +3,12 @@
 
 GUESTS ?= 2
 
-.PHONY: demo test test-all bench lint
+.PHONY: demo test test-all bench lint test-tools
+
+# These are written in Python, which a bare machine lacks.
+demo test test-all bench lint: test-tools
+test-tools:
+	@scripts/setup tools
 
 demo:
 	@tests/vm/run demo

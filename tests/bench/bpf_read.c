@@ -88,7 +88,7 @@ int main(int argc, char **argv)
 	signal(SIGINT, stop);
 	warnx("tracing");
 	while (ring_buffer__consume(reader) >= 0 && !stopped)
-		usleep(1000);
+		usleep(10000);
 	ring_buffer__consume(reader);
 	print_totals(object);
 	return 0;

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from . import build
-from .host import TOP
+from .host import TOP, setup
 from .kernels import Kernel
 
 FOLDERS = ("etc", "proc", "root", "sys", "tmp")
@@ -41,7 +41,7 @@ def base_files() -> dict[str, Path]:
     """What a guest boots with. It changes seldom, so that snapshots last."""
     return {
         "init": TOP / "tests/vm/agent/init",
-        "bin/busybox": Path("/bin/busybox"),
+        "bin/busybox": setup("busybox"),
         "bin/agent": build.programs()["agent"],
         **libraries(build.programs().values()),
     }
