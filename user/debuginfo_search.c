@@ -174,21 +174,24 @@ void debuginfo_find_function(struct debuginfo *debuginfo, const char *name, stru
 	}
 }
 
-/* The copy of the function that the line is in: a statement may begin with a callee's code. */
-static u64 copy_around(Dwarf_Die *unit, const struct statement *statement, const char *file)
+/*
+ * The copy of the function that a statement is in. It may begin with a callee's code; or, as the
+ * first of an inlined function, with the caller's, and then the next on its line tells.
+ */
+static u64 copy_around(Dwarf_Die *unit, const struct statement *first, const struct statement *end,
+		       const char *file)
 {
 	Dwarf_Die functions[MAX_NESTING];
-	size_t depth = find_functions(unit, statement->addr, functions);
 
-	for (; depth > 1; depth--) {
-		Dwarf_Die *it = &functions[depth - 1];
-
-		if (!is_own_part(it) && is_file(file_of(unit, it, DW_AT_decl_file), file) &&
-		    (int)number_of(it, DW_AT_decl_line) <= statement->line &&
-		    (int)number_of(it, DW_AT_call_line) != statement->line)
-			break;
+	for (const struct statement *it = first; it < end && it->line == first->line; it++) {
+		for (size_t i = find_functions(unit, it->addr, functions); i--;)
+			if (!is_own_part(&functions[i]) &&
+			    is_file(file_of(unit, &functions[i], DW_AT_decl_file), file) &&
+			    (int)number_of(&functions[i], DW_AT_decl_line) <= it->line &&
+			    (int)number_of(&functions[i], DW_AT_call_line) != it->line)
+				return dwarf_dieoffset(&functions[i]);
 	}
-	return dwarf_dieoffset(depth ? &functions[depth - 1] : unit);
+	return dwarf_dieoffset(find_functions(unit, first->addr, functions) ? functions : unit);
 }
 
 /*
@@ -227,8 +230,11 @@ static int search_unit(struct debuginfo *debuginfo, Dwarf_Die *unit, const char 
 		next_line = MAX(next_line, 0);
 		if (it->line > line && (!next_line || it->line < next_line))
 			next_line = it->line;
-		if (it->line == line && (column ? it->column == column :
-						  table_mark(&seen, copy_around(unit, it, file))))
+		if (it->line == line &&
+		    (column ? it->column == column :
+			      table_mark(&seen, copy_around(unit, it,
+							    statements.all.at + statements.all.len,
+							    file))))
 			*vector_add(&copies->all) = (struct copy){ to_live(debuginfo, it->addr) };
 	}
 	table_clear(&seen, NULL);

@@ -3,9 +3,13 @@
 #include <elf.h>
 #include <errno.h>
 #include <sys/utsname.h>
+#include <time.h>
 
 #include "debuginfo.h"
 #include "kernel.h"
+
+#define CHECK_PERIOD_NS (NSEC_PER_SEC / 10)
+#define GRACE_NS	NSEC_PER_SEC
 
 static void clear_image(struct image *image)
 {
@@ -103,32 +107,40 @@ void image_describe(const struct kernel *kernel, struct image *image)
 	free(path);
 }
 
-/*
- * Returns whether a module is new, or has moved. One that has gone stays, since its hits may
- * still be on their way. A line is "name size users holders state address".
- */
+/* Returns whether a module is new. A line is "name size users holders state address". */
 static bool read_modules(struct kernel *kernel)
 {
 	char *text = read_file("/proc/modules", NULL), *rest = text, *line;
-	bool changed = false;
+	bool has_new = false;
+	struct table loaded = { 0 };
 
 	while ((line = strsep(&rest, "\n"))) {
-		const char *live = strstr(line, " Live 0x");
+		const char *address = strstr(line, " 0x");
 		const struct image *image;
 		u64 base;
 
-		if (!live)
+		if (!address)
 			continue;
-		base = strtoull(live + strlen(" Live "), NULL, 16);
+		base = strtoull(address, NULL, 16);
 		*strchrnul(line, ' ') = '\0';
+		table_mark(&loaded, hash_string(line));
 		image = kernel_image(kernel, line);
-		if (!image || image->base != base) {
+		if (!image || image->base != base || image->is_gone) {
 			kernel_add_image(kernel, line, base);
-			changed = true;
+			has_new = true;
 		}
 	}
+	for (size_t i = 1; i < kernel->images.len; i++) {
+		struct image *image = kernel->images.at[i];
+
+		if (!image->is_gone && !table_get(&loaded, hash_string(image->name))) {
+			image->is_gone = true;
+			kernel->stale_since_ns = clock_ns(CLOCK_MONOTONIC);
+		}
+	}
+	table_clear(&loaded, NULL);
 	free(text);
-	return changed;
+	return has_new;
 }
 
 static void read_symbols(struct kernel *kernel)
@@ -156,10 +168,18 @@ void kernel_open(struct kernel *kernel, const struct options *options)
 	core->base = kernel->symtab.text_start;
 }
 
+/* A module's names outlast it for the hits that are on their way, unless another is loaded. */
 bool kernel_refresh(struct kernel *kernel)
 {
-	if (!read_modules(kernel))
+	u64 now = clock_ns(CLOCK_MONOTONIC);
+
+	if (!kernel->stale_since_ns && now - kernel->checked_ns < CHECK_PERIOD_NS)
 		return false;
+	kernel->checked_ns = now;
+	if (!read_modules(kernel) &&
+	    !(kernel->stale_since_ns && now > kernel->stale_since_ns + GRACE_NS))
+		return false;
+	kernel->stale_since_ns = 0;
 	read_symbols(kernel);
 	code_forget(&kernel->code);
 	return true;

@@ -24,6 +24,7 @@ struct image {
 	bool described;			 /* the three above have been read */
 	bool searched, fetched; /* its debug information has been looked for, and asked for */
 	struct debuginfo *debuginfo;
+	bool is_gone;
 };
 
 struct kernel {
@@ -35,11 +36,13 @@ struct kernel {
 	struct code code;
 	VECTOR(char *) debug_files; /* in the folders that may hold debug information */
 	bool has_debug_files;
+	u64 checked_ns;	    /* when the modules were last compared */
+	u64 stale_since_ns; /* when one that still has its symbols was missed; or 0 */
 };
 
 /* The running kernel, with its symbols. */
 void kernel_open(struct kernel *kernel, const struct options *options);
-/* Reads the symbols again, and returns true, if a module has been loaded since. */
+/* Reads the symbols again, and returns true, if the modules have changed. */
 bool kernel_refresh(struct kernel *kernel);
 void kernel_free(struct kernel *kernel);
 

@@ -17,7 +17,6 @@
 #include "sites.h"
 
 #define MAPPINGS_PERIOD_MS 50
-#define MODULES_PERIOD_NS  (NSEC_PER_SEC / 10)
 
 /* Signal handlers stop the session themselves: the reader may be blocked in a write for long. */
 static struct link module;
@@ -126,17 +125,9 @@ static void read_sites_code(struct report *report)
 /* Brings the names up to date for the hits that have just arrived. */
 static void refresh_names(struct report *report)
 {
-	static u64 checked_ns;
-	u64 now = clock_ns(CLOCK_MONOTONIC);
-
 	if (report->places.mappings)
 		mappings_update(report->places.mappings);
-	if (places_are_many(&report->places))
-		report_forget(report);
-	if (now - checked_ns < MODULES_PERIOD_NS)
-		return;
-	checked_ns = now;
-	if (kernel_refresh(&report->kernel))
+	if (kernel_refresh(&report->kernel) || places_are_many(&report->places))
 		report_forget(report);
 }
 
@@ -223,7 +214,7 @@ static void prepare(struct report *report)
 	places_get(&report->places, report->kernel.symtab.text_start);
 	report_open(report);
 	if (options->branch & BRANCH_USER)
-		report->places.mappings = mappings_open();
+		report->places.mappings = mappings_open(&options->pids);
 }
 
 int live_run(const struct options *options)

@@ -164,7 +164,7 @@ static int open_event(int cpu)
 	return (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0);
 }
 
-struct mappings *mappings_open(void)
+struct mappings *mappings_open(const struct ids *pids)
 {
 	struct mappings *mappings;
 	struct stat ns;
@@ -185,6 +185,8 @@ struct mappings *mappings_open(void)
 			*vector_add(&mappings->rings) = ring;
 		close(fd); /* the mapping keeps the event */
 	}
+	for (size_t i = 0; i < pids->len; i++)
+		read_proc(get_process(mappings, pids->at[i]), pids->at[i]);
 	return mappings;
 }
 

@@ -3,7 +3,7 @@
 #ifndef LBRCAP_MAPPINGS_H
 #define LBRCAP_MAPPINGS_H
 
-#include "util.h"
+#include "options.h"
 
 struct mapping {
 	u64 start, end, offset, inode;
@@ -14,8 +14,8 @@ struct mapping {
 
 struct mappings;
 
-/* Returns NULL, and says why, if no name could be trusted. */
-struct mappings *mappings_open(void);
+/* Returns NULL, and says why, if no name could be trusted. It looks at @pids at once. */
+struct mappings *mappings_open(const struct ids *pids);
 void mappings_close(struct mappings *mappings);
 /* Takes in what processes have mapped since the last call. */
 void mappings_update(struct mappings *mappings);

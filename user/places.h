@@ -10,22 +10,22 @@
 /* Every string is plain text. */
 struct place {
 	u64 addr;
-	u32 pid;     /* 0 in the kernel */
-	u64 mapping; /* identifies the process's mapping that named it */
+	u64 function; /* its start, in the kernel */
+	u64 mapping;  /* identifies the process's mapping that named it */
+	u32 pid;      /* 0 in the kernel */
 	unsigned int users;
 
-	char *label;   /* "function+0x1c", or else the bare address */
-	bool is_named; /* the former */
-	u64 function;  /* its start, in the kernel */
-	char *module;  /* or a process's file; NULL for the kernel itself */
-	enum role role;
+	char *label;  /* "function+0x1c" if it is named, or else the bare address */
+	char *module; /* or a process's file; NULL for the kernel itself */
 	struct source source;
+	enum role role;
+	bool is_named;
 
 	/* Filled in by those who need them. */
+	bool is_recorded;
 	bool has_branch;
 	struct branch branch;
 	struct buf json[2];
-	bool is_recorded;
 };
 
 struct places {

@@ -115,13 +115,15 @@ static bool matches_glob(const char *pattern, const char *name)
 static void resolve_glob(struct resolver *resolver)
 {
 	const struct spec *spec = resolver->spec;
+	size_t literal = strcspn(spec->name, "*?["); /* much cheaper to compare than to match */
 	const struct symtab *symtab = &resolver->kernel->symtab;
 
 	for (size_t i = 0; i < symtab->symbols.len; i++) {
 		const struct symbol *symbol = &symtab->symbols.at[i];
 		const char *name = symbol_name(symtab, symbol), *usual;
 
-		if (!symbol->size || !in_module(spec, symbol_module(symtab, symbol)) ||
+		if (strncmp(name, spec->name, literal) != 0 || !symbol->size ||
+		    !in_module(spec, symbol_module(symtab, symbol)) ||
 		    !matches_glob(spec->name, name) || !is_entry_name(name))
 			continue;
 		usual = symbol_name(symtab, symtab_find(symtab, symbol->addr));
