@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The route that reaches everything: a kprobe, or for a return a kretprobe. */
-#include <linux/delay.h>
 #include <linux/jiffies.h>
 
 #include "attach.h"
 #include "capture.h"
 #include "compat/kprobes.h"
 
-#define OPTIMIZER_TIMEOUT (3 * HZ)
-#define BATCH		  64
+#define BATCH 64
 
 struct kprobe_probe {
 	struct probe probe;
@@ -212,9 +210,7 @@ static int settle(struct probe *probe, struct refusal *why)
 	}
 	if (size) {
 		kpp->way_out = addr + size;
-		while (site_opcode(addr) != OPCODE_JUMP &&
-		       time_before(jiffies, kpp->attached_at + OPTIMIZER_TIMEOUT))
-			msleep(1);
+		site_wait_for(addr, OPCODE_JUMP, kpp->attached_at);
 		return 0;
 	}
 	kpp->after_step = (struct kprobe){ .addr = kp->addr, .post_handler = handle_step };

@@ -29,6 +29,7 @@ enum reading {
 /* The probe lock allows one self-test at a time. */
 static struct {
 	struct tap tap;
+	int opcode; /* at the site, without the probe */
 	enum reading reading;
 	unsigned int nr_hits;
 	unsigned long returned_to;
@@ -194,10 +195,15 @@ static void learn(const struct probe *probe)
 		path_learn_hops(test.branches, test.history.nr);
 }
 
+/* The kernel takes a kprobe's jump out only after a while, and the next test would run through it.
+ */
 static void end(void)
 {
+	unsigned long insn = test.tap.probe->site.insn;
+
 	tap_close(&test.tap);
 	probes_sync();
+	site_wait_for(insn, test.opcode, jiffies);
 }
 
 static int begin(enum lbrcap_route route, enum lbrcap_at at, struct refusal *why)
@@ -207,6 +213,7 @@ static int begin(enum lbrcap_route route, enum lbrcap_at at, struct refusal *why
 	int err;
 
 	selftest_site(&site, at);
+	test.opcode = site_opcode(site.insn);
 	probe = probe_attach(&site, route, NR_INSTANCES, why);
 	if (IS_ERR(probe))
 		return PTR_ERR(probe);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/delay.h>
 #include <linux/mm.h>
 #include <linux/string.h>
 
@@ -10,6 +11,8 @@
 #define OPCODE_RET	0xc3
 #define PREFIX_REP	0xf3
 #define ENDBR_SIZE	4
+
+#define OPTIMIZER_TIMEOUT (5 * HZ)
 
 /* No exported function gives a symbol's extent, but this one prints "name+0x1c/0x80 [module]". */
 bool symbol_find(struct symbol *symbol, unsigned long addr)
@@ -83,6 +86,13 @@ int site_opcode(unsigned long addr)
 	u8 opcode;
 
 	return copy_from_kernel_nofault(&opcode, (void *)addr, 1) ? -EFAULT : opcode;
+}
+
+/* Gives the kernel's optimizer of kprobes, set to work at the jiffy @since, time to patch @addr. */
+void site_wait_for(unsigned long addr, int opcode, unsigned long since)
+{
+	while (site_opcode(addr) != opcode && time_before(jiffies, since + OPTIMIZER_TIMEOUT))
+		msleep(1);
 }
 
 /* The trampoline that a probe at @addr, which is live, has put in. 0 for a trap. In any context. */

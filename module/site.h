@@ -48,6 +48,7 @@ int site_init(struct site *site, const struct lbrcap_site *spec, struct refusal 
 void site_describe(struct site *site, unsigned long addr);
 int site_refuse_trap(struct refusal *why);
 int site_opcode(unsigned long addr);
+void site_wait_for(unsigned long addr, int opcode, unsigned long since);
 unsigned long site_detour(unsigned long addr);
 bool site_is_iret(unsigned long addr);
 bool site_step_past_hook(struct site *site);

@@ -17,6 +17,7 @@ INFO, START, STOP, SELFTEST, REFUSED, HITS, DETACHED, END = range(1, 9)
  A_SITE_STATES, A_SELFTESTS, A_REASON, A_TEXT, A_INDEX, A_HITS, A_TOTALS) = range(1, 28)
 MALFORMED, VERSION, PERMISSION, LOCKDOWN, STATE, LIMIT = range(2, 8)
 RETURN, OPTIONAL = 1, 2
+WRONG = 2
 
 
 def attr(kind, payload):
@@ -157,6 +158,15 @@ def test_seeded_malformed_requests_leave_a_session_alone(guest, fixture, seed):
     assert HITS in hits.messages
     assert struct.unpack("6Q", end.messages[END][A_TOTALS])[:2] == (1, 1)
     assert_nothing_attached(guest)
+
+
+def test_self_tests_in_a_row_dont_see_each_other(guest):
+    """An offset's kprobe is a jump, which the kernel removes some time after the kprobe."""
+    tests = [send(SELFTEST, u32(A_ROUTE, 1), u32(A_AT, at)) for at in (1, 2)] * 4
+    with guest.trace("--func fixture_target"):  # so that no keeper's start comes between them
+        for answer in talk(guest, *tests):
+            results = struct.iter_unpack("HBBBB", answer.messages[SELFTEST][A_SELFTESTS])
+            assert WRONG not in [verdict for _, verdict, *_ in results]
 
 
 def test_a_session_belongs_to_its_socket(guest, fixture):
