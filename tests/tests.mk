@@ -2,11 +2,12 @@
 # The targets of the test machine; docs/testing.md describes them.
 
 GUESTS ?= 2
+LBRCAP_TORTURE_MINUTES ?= 30
 
-.PHONY: demo test test-all bench lint test-tools
+.PHONY: demo test test-all torture bench lint test-tools
 
 # These are written in Python, which a bare machine lacks.
-demo test test-all bench lint: test-tools
+demo test test-all torture bench lint: test-tools
 test-tools:
 	@scripts/setup tools
 
@@ -18,6 +19,11 @@ test:
 
 test-all:
 	@tests/vm/run test --unit -q -n $(GUESTS) --all
+
+torture:
+	@tests/vm/run test -q -n $(GUESTS) --kernel torture
+	@LBRCAP_TORTURE_MINUTES=$(LBRCAP_TORTURE_MINUTES) tests/vm/run test -q -n $(GUESTS) \
+		--kernel torture --slow tests/vm/cases/test_torture.py tests/vm/cases/test_sweep.py
 
 bench:
 	@tests/vm/run test -q tests/bench
