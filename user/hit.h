@@ -16,6 +16,7 @@ struct hit {
 	/* The names of the addresses above, from places_name_hit(). */
 	struct place *from[LBRCAP_MAX_DEPTH], *to[LBRCAP_MAX_DEPTH];
 	struct place *callers[LBRCAP_MAX_STACK];
+	struct place *calls[LBRCAP_MAX_STACK]; /* inside each call, for its source line */
 	struct place *at_site;
 };
 

@@ -40,8 +40,6 @@ void json_totals(struct output *output);
 void json_site(struct output *output, const struct site *site);
 /* Adds "from", "to" and their names, without braces. @to may be NULL. */
 void json_ends(struct output *output, struct place *from, struct place *to);
-/* Adds ,"PREFIXsym", ,"PREFIXsrc" and so on. */
-void json_place(struct buf *buf, const char *prefix, const struct place *place);
 void json_address(struct buf *buf, u64 addr);
 void json_retval(struct buf *buf, s64 value);
 void json_error(struct buf *buf, unsigned int error);

@@ -56,12 +56,16 @@ static void prefixed(struct buf *buf, const char *prefix, const char *key, const
 	buf_json(buf, value);
 }
 
-void json_place(struct buf *buf, const char *prefix, const struct place *place)
+static void add_name(struct buf *buf, const char *prefix, const struct place *place)
+{
+	prefixed(buf, prefix, "sym", place->is_named ? place->label : NULL);
+	prefixed(buf, prefix, "module", place->module);
+}
+
+static void add_source(struct buf *buf, const char *prefix, const struct place *place)
 {
 	const struct frame *frames = place->source.frames.at;
 
-	prefixed(buf, prefix, "sym", place->is_named ? place->label : NULL);
-	prefixed(buf, prefix, "module", place->module);
 	prefixed(buf, prefix, "src", place_line(place));
 	if (place->source.frames.len < 2)
 		return;
@@ -75,6 +79,12 @@ void json_place(struct buf *buf, const char *prefix, const struct place *place)
 	buf_char(buf, ']');
 }
 
+static void add_place(struct buf *buf, const char *prefix, const struct place *place)
+{
+	add_name(buf, prefix, place);
+	add_source(buf, prefix, place);
+}
+
 /* An end is formatted once: a byte that says where its names begin, its address, its names. */
 static inline const struct buf *end_text(struct place *place, bool is_to)
 {
@@ -85,7 +95,7 @@ static inline const struct buf *end_text(struct place *place, bool is_to)
 		buf_str(text, is_to ? ",\"to\":" : "\"from\":");
 		json_address(text, place->addr);
 		text->data[0] = (char)text->len;
-		json_place(text, is_to ? "to_" : "from_", place);
+		add_place(text, is_to ? "to_" : "from_", place);
 	}
 	return text;
 }
@@ -127,7 +137,7 @@ void json_site(struct output *output, const struct site *site)
 	string(buf, "\"probe\":", site->probe);
 	buf_str(buf, ",\"ip\":");
 	json_address(buf, site->addr);
-	json_place(buf, "", places_get(output->places, site->addr));
+	add_place(buf, "", places_get(output->places, site->addr));
 	string(buf, ",\"at\":", site_at_name(site->at));
 }
 
@@ -170,7 +180,8 @@ static void add_args_and_stack(struct buf *buf, const struct hit *hit)
 	for (size_t i = 0; i < hit->head.nr_stack; i++) {
 		buf_str(buf, i ? ",{\"ip\":" : ",\"stack\":[{\"ip\":");
 		json_address(buf, hit->stack[i]);
-		json_place(buf, "", hit->callers[i]);
+		add_name(buf, "", hit->callers[i]);
+		add_source(buf, "", hit->calls[i]);
 		buf_char(buf, '}');
 	}
 	if (hit->head.nr_stack)

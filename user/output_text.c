@@ -170,7 +170,7 @@ static void add_heading(struct output *output, const struct hit *hit)
 	for (size_t i = head->nr_stack; i--;) {
 		buf_str(buf, i + 1 == head->nr_stack ? "  stack " : "        ");
 		add_label(buf, hit->callers[i], 0);
-		text_end_line(output, hit->callers[i]);
+		text_end_line(output, hit->calls[i]);
 	}
 }
 

@@ -123,8 +123,10 @@ void places_name_hit(struct places *places, struct hit *hit)
 		hit->from[i] = get_place(places, hit->branches[i].from, hit);
 		hit->to[i] = get_place(places, hit->branches[i].to, hit);
 	}
-	for (size_t i = 0; i < hit->head.nr_stack; i++)
+	for (size_t i = 0; i < hit->head.nr_stack; i++) {
 		hit->callers[i] = get_place(places, hit->stack[i], hit);
+		hit->calls[i] = get_place(places, hit->stack[i] - (i > 0), hit);
+	}
 	hit->at_site = places_get(places, hit->site->addr);
 }
 

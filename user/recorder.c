@@ -383,8 +383,10 @@ bool recorder_hit(struct recorder *recorder, const struct hit *hit, const void *
 		add_place(recorder, hit->to[i]);
 		add_run(recorder, hit->to[i], i ? hit->from[i - 1] : hit->at_site);
 	}
-	for (size_t i = 0; i < hit->head.nr_stack; i++)
+	for (size_t i = 0; i < hit->head.nr_stack; i++) {
 		add_place(recorder, hit->callers[i]);
+		add_place(recorder, hit->calls[i]);
+	}
 	if (place_line(hit->at_site) && hit_result(hit).error)
 		add_deciding_place(recorder, hit);
 	start = record_open(&recorder->buf, RECORD_HIT);
