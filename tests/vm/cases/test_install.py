@@ -11,8 +11,8 @@ import subprocess
 
 import pytest
 
-from machine import build
-from machine.host import TOP, setup, tool
+from machine import build, host
+from machine.host import TOP, tool
 
 pytestmark = [pytest.mark.slow, pytest.mark.kernels("6.1")]  # the kernel of the root's compiler
 
@@ -27,8 +27,9 @@ class Debian:
 
     def __init__(self, guest, folder):
         self.guest, self.root = guest, folder / "root"
-        self.kernel = setup(guest.kernel.name)
-        tool("rsync", "-a", "--no-D", "--exclude=/var/cache/apt", f"{setup('debian')}/", self.root)
+        self.kernel = host.setup(guest.kernel.name)
+        tool("rsync", "-a", "--no-D", "--exclude=/var/cache/apt", f"{host.setup('debian')}/",
+             self.root)
         modules = self.root / "usr/lib/modules" / guest.kernel.release
         modules.mkdir(parents=True)
         (modules / "build").symlink_to(guest.kernel.headers)

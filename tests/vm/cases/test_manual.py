@@ -104,7 +104,8 @@ def test_completes_function_names_without_root(guest):
     guest.put("/tmp/complete", COMPLETE)
 
     def functions(word):
-        command = f"PATH=/usr/bin:/bin bash complete {LIBRARY.name} {COMPLETION.name} 'lbrcap-read --func{word}'"
+        command = (f"PATH=/usr/bin:/bin bash complete {LIBRARY.name} {COMPLETION.name} "
+                   f"'lbrcap-read --func{word}'")
         return set(guest.run(f"su nobody -c {shlex.quote(command)}").stdout.split())
 
     assert functions(" fixture_targ") == functions("=fixture_targ") == {"fixture_target"}
