@@ -55,10 +55,11 @@ need-dkms:
 # An earlier build of the same release goes first, or DKMS would keep it.
 DKMS_REMOVE = test -z "$$($(DKMS) status $(DKMS_MODULE))" || $(DKMS) remove $(DKMS_MODULE) --all
 
+# DKMS asks a make for the compiler's name, and would take "Entering directory" for part of it.
 dkms-install: need-dkms lbrcap-read
 	$(DKMS_REMOVE)
 	$(MAKE) --no-print-directory dkms-sources install-reader
-	MAKEFLAGS= $(DKMS) install $(DKMS_MODULE) $(if $(KVER),-k $(KVER))
+	unset MAKEFLAGS MAKELEVEL && $(DKMS) install $(DKMS_MODULE) $(if $(KVER),-k $(KVER))
 
 dkms-uninstall: need-dkms
 	$(DKMS_REMOVE)
