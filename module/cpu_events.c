@@ -11,14 +11,16 @@ static LIST_HEAD(open_events);
 static void tend_all(void);
 static DEFINE_CHORE(tending, tend_all);
 
-/* Not under the hotplug lock, which perf takes inside its own. A CPU that has just left is fine. */
+/* A CPU that has just left is no failure. */
 static int create(struct cpu_events *events, int cpu)
 {
 	struct perf_event *event;
 
+	perf_hotplug_lock();
 	event = perf_event_create_kernel_counter(&events->attr, cpu, NULL, events->handler, events);
+	perf_hotplug_unlock();
 	if (IS_ERR(event))
-		return cpu_online(cpu) ? PTR_ERR(event) : 0;
+		return PTR_ERR(event) == -ENODEV ? 0 : PTR_ERR(event);
 	WRITE_ONCE(per_cpu_ptr(events->cpus, cpu)->event, event);
 	return 0;
 }

@@ -114,9 +114,14 @@ static __always_inline bool lbr_frozen_by_pmi(void)
 }
 
 /* perf lets one filter win on Intel. On AMD each new event overwrites it, and its end clears it. */
+static __always_inline bool lbr_filter_is_arbitrated(void)
+{
+	return lbr.layout != LBR_LAYOUT_AMD;
+}
+
 static __always_inline bool lbr_has_filter_of(const struct perf_event *keeper)
 {
-	return lbr.layout != LBR_LAYOUT_AMD ||
+	return lbr_filter_is_arbitrated() ||
 	       !((lbr_rdmsr(LBR_MSR_AMD_SELECT) ^ keeper->hw.branch_reg.config) &
 		 LBR_AMD_SELECT_BITS);
 }

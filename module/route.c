@@ -11,6 +11,7 @@
 struct known {
 	struct measurement measurement;
 	bool valid;
+	unsigned long stale_in; /* the turn of the probe lock in which it was tried in vain */
 };
 
 /* Routes are measured when first wanted: each measurement takes a few grace periods. */
@@ -89,15 +90,27 @@ static int measure(enum lbrcap_route route, const struct site *site, const struc
 		   const struct measurement **measurement, struct refusal *why)
 {
 	struct known *entry = known(route, site, wish->needs_history ? keeper_filter : 0);
-	int err = 0;
+	const struct lbrcap_selftest *result = &entry->measurement.result;
+	int err;
 
 	route_follow_filter();
-	if (!entry->valid) {
-		err = selftest_measure(route, like(route, site), wish->needs_history, &entry->measurement, why) ?:
-			      check(&entry->measurement.result, route, why);
-		entry->valid = !err;
-	}
 	*measurement = &entry->measurement;
+	if (entry->valid || entry->stale_in == probes_lock_turn)
+		return 0;
+	err = selftest_measure(route, like(route, site), wish->needs_history, &entry->measurement,
+			       why);
+	if (err)
+		return err;
+
+	/* On AMD another event may overwrite the filter for a while. "any" needs nothing learned.
+	 */
+	if (result->flags == LBRCAP_HIT_STALE && !filter_is_narrow(keeper_filter) &&
+	    !lbr_filter_is_arbitrated()) {
+		entry->stale_in = probes_lock_turn;
+		return 0;
+	}
+	err = check(result, route, why);
+	entry->valid = !err;
 	return err;
 }
 

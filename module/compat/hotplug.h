@@ -1,9 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Calls one function whenever a CPU has come online. For one file to include. */
+/* CPU hotplug. hotplug_watch() calls one function when a CPU has come online; for one file to use.
+ */
 #ifndef LBRCAP_COMPAT_HOTPLUG_H
 #define LBRCAP_COMPAT_HOTPLUG_H
 
 #include <linux/cpu.h>
+
+/*
+ * Around work on a CPU's perf events. An old kernel accepts one after it has swept a CPU that is
+ * going offline, and then frees it while it is still listed. A new one takes the hotplug lock
+ * inside perf's own, so there it must not be held.
+ */
+static inline void perf_hotplug_lock(void)
+{
+	if (!IS_ENABLED(HAVE_PERF_CPU_ONLINE))
+		cpus_read_lock();
+}
+
+static inline void perf_hotplug_unlock(void)
+{
+	if (!IS_ENABLED(HAVE_PERF_CPU_ONLINE))
+		cpus_read_unlock();
+}
 
 #ifdef HAVE_CPUHP_STATES
 

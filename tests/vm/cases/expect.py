@@ -13,8 +13,8 @@ def assert_whole(guest, hit, path):
     """Every entry that the capture path left holds the newest branches of `path`."""
     left = guest.cpu.depth - hit["wasted"]
     assert len(path) >= left, "the path is too short to tell"
-    assert history(hit) == path[:left]
     assert hit["flags"] == ([] if left else ["exhausted"])
+    assert history(hit) == path[:left]
 
 
 def assert_cut(guest, hit, path):

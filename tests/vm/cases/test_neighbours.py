@@ -3,13 +3,13 @@
 
 import contextlib
 import json
+import subprocess
 
 import pytest
 
 from events import ANY, ANY_CALL, IP, KERNEL, hardware, held, measure, probe
 from expect import DOUBTFUL, assert_nothing_attached, assert_whole, refusal
 from machine.fixture import inputs
-from machine.host import tool
 from machine.trace import history
 
 FOUR_CPUS = pytest.mark.cpus("haswell", "skylake", "sapphirerapids", "zen4")
@@ -40,7 +40,9 @@ class Walks:
         recording = folder / "walks.rec"
         recording.write_bytes(self.guest.get(f"{self.route}.rec"))
         self.guest.run(f"rm {self.route}.rec")
-        hits = list(map(json.loads, tool(self.reader, "--read", recording, "--json").splitlines()))
+        replay = subprocess.run([self.reader, "--read", recording, "--json"], check=True,
+                                capture_output=True)
+        hits = list(map(json.loads, replay.stdout.splitlines()))
         for hit in hits[1:-1]:
             path = self.paths[int(hit["args"][0], 16)]
             whole = 0 if DOUBTFUL & set(hit["flags"]) else self.guest.cpu.depth - hit["wasted"]
@@ -162,6 +164,15 @@ def test_probes_come_back_with_a_cpu(guest, fixture, route):
     assert [hit["cpu"] for hit in trace.hits] == [1, 1]
     for value, hit in zip((1, 2), trace.hits):
         assert_whole(guest, hit, fixture.path("walk", value, until="fixture_target"))
+
+
+def test_a_cpu_that_is_leaving_gets_no_keeper(guest):
+    """perf sweeps such a CPU early, and old kernels then accept an event that they can't free."""
+    online = "/sys/devices/system/cpu/cpu1/online"
+    with guest.trace("--func fixture_target"):
+        guest.run(f"for i in $(seq 8); do echo 0 >{online}; echo 1 >{online}; done; echo 0 >{online}")
+    guest.run(f"echo 1 >{online}")
+    assert_nothing_attached(guest)
 
 
 def test_the_idle_path(guest):

@@ -112,6 +112,7 @@ def test_a_group_reads_its_counters_at_each_hit(guest, role, options):
                        f"--group --cpu 0 {options}")
         samples = seen[role == "member"].samples
         assert len(samples) == 6 and all(sample.branches for sample in samples)
+        print([later.values[2] - earlier.values[2] for earlier, later in zip(samples, samples[1:])])
         return samples[-1].values[2] - samples[-2].values[2]
 
     assert instructions_for(51000) - instructions_for(1000) == 2 * 50000
