@@ -11,7 +11,7 @@ static LIST_HEAD(open_events);
 static void tend_all(void);
 static DEFINE_CHORE(tending, tend_all);
 
-/* A CPU that has just left is no failure. */
+/* A CPU that is leaving is no failure. */
 static int create(struct cpu_events *events, int cpu)
 {
 	struct perf_event *event;
@@ -20,7 +20,7 @@ static int create(struct cpu_events *events, int cpu)
 	event = perf_event_create_kernel_counter(&events->attr, cpu, NULL, events->handler, events);
 	perf_hotplug_unlock();
 	if (IS_ERR(event))
-		return PTR_ERR(event) == -ENODEV ? 0 : PTR_ERR(event);
+		return cpu_active(cpu) ? PTR_ERR(event) : 0;
 	WRITE_ONCE(per_cpu_ptr(events->cpus, cpu)->event, event);
 	return 0;
 }

@@ -95,6 +95,7 @@ static int open_events(u32 filter, struct refusal *why)
 	case 0:
 		return 0;
 	case -ENOENT:
+	case -ENODEV:
 		return refuse(why, NO_LBR, -EOPNOTSUPP, "perf has no hardware PMU on this machine");
 	case -EOPNOTSUPP:
 	case -EINVAL:

@@ -108,12 +108,11 @@ def test_a_group_reads_its_counters_at_each_hit(guest, role, options):
                  hardware(read_format=FORMAT_GROUP), hardware(INSTRUCTIONS)]
         if role == "member":
             group[:2] = group[1::-1]
-        seen = measure(guest, group, f"fixture counted {turns} --cpu 0 --repeat 3",
+        seen = measure(guest, group, f"fixture counted {turns} --cpu 0",
                        f"--group --cpu 0 {options}")
         samples = seen[role == "member"].samples
-        assert len(samples) == 6 and all(sample.branches for sample in samples)
-        print([later.values[2] - earlier.values[2] for earlier, later in zip(samples, samples[1:])])
-        return samples[-1].values[2] - samples[-2].values[2]
+        assert len(samples) == 2 and all(len(sample.branches) >= 14 for sample in samples)
+        return samples[1].values[2] - samples[0].values[2]
 
     assert instructions_for(51000) - instructions_for(1000) == 2 * 50000
 
