@@ -30,6 +30,18 @@ def return_path(fixture, name, value, branch="any"):
     return fixture.path(name, value, until=fixture.exit(name, value), branch=branch)
 
 
+def epoll_function(guest, call):
+    """Some kernels have do_epoll_wait inlined, and RHEL 7 has none."""
+    return next(name for name in (f"{prefix}_epoll_{call}" for prefix in ("do", "__x64_sys", "sys"))
+                if name in guest.kernel_symbols)
+
+
+def assert_adds_up(totals):
+    assert totals["hits"] == sum(totals[fate] for fate in
+                                 ("delivered", "filtered", "throttled", "lost"))
+    return totals
+
+
 def lbr_is_on(guest):
     msr, bit = {"intel-arch": (ARCH_LBR_CTL, 1), "amd-v2": (AMD_CONFIG, 64)}.get(
         guest.cpu.lbr, (DEBUGCTL, 1))

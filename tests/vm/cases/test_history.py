@@ -3,7 +3,7 @@
 
 import pytest
 
-from expect import assert_cut, assert_whole, return_path
+from expect import assert_cut, assert_whole, epoll_function, return_path
 from machine.fixture import inputs
 from machine.trace import history
 
@@ -22,7 +22,7 @@ def routes(guest, *names):
 
 @pytest.mark.every_kernel
 def test_each_call_of_a_command_is_one_hit(guest):
-    name = "do_epoll_wait" if "do_epoll_wait" in guest.kernel_symbols else "sys_epoll_wait"
+    name = epoll_function(guest, "wait")
     trace = guest.capture(f"--func {name} -- epoll wait 50")
     assert len(trace.hits) == trace.totals["hits"] == 50
     # An interrupt between the call and the freeze uses up the LBR, which the hit then says.
@@ -194,7 +194,8 @@ def test_amds_junk_entries_are_left_out(guest, fixture):
             assert 0 <= true_source - source < 16  # a fused pair goes by its first instruction
 
 
-@pytest.mark.parametrize("route, branch", [("ftrace", "any"), ("kprobe", "any"), ("kprobe", "cond")])
+@pytest.mark.parametrize("route, branch",
+                         [("ftrace", "any"), ("kprobe", "any"), ("kprobe", "cond")])
 def test_a_hit_in_any_context(guest, fixture, route, branch):
     """The way in differs with the context, and with the number of other probes."""
     others = "--func 'fixture_caller*' --func 'fixture_twin*' --func 'fixture_s*'"

@@ -24,14 +24,14 @@ class Walks:
         self.guest, self.reader = guest, reader
         self.paths = {value: fixture.path("walk", value, until="fixture_target")
                       for value in inputs(11, INPUTS)}
-        self.process = guest.start(f"exec lbrcap-read --func fixture_target --attach {route} --args "
-                                   f"--rate 0 --buffer 32M --write {route}.rec")
+        self.process = guest.start(f"exec lbrcap-read --func fixture_target --attach {route} "
+                                   f"--args --rate 0 --buffer 32M --write {route}.rec")
         self.process.wait_for("tracing")
         self.route = route
 
     def run(self, count):
-        self.guest.run(f"fixture walk --cpu 0 --seed 11 --count {INPUTS} --repeat {count // INPUTS}",
-                       timeout=600)
+        self.guest.run(f"fixture walk --cpu 0 --seed 11 --count {INPUTS} "
+                       f"--repeat {count // INPUTS}", timeout=600)
 
     def finish(self, folder):
         """The flags of each hit."""
@@ -159,7 +159,8 @@ def test_probes_come_back_with_a_cpu(guest, fixture, route):
     guest.run(f"echo 0 >{online}")
     with guest.trace(f"--func fixture_target --attach {route}") as trace:
         for value in (1, 2):
-            guest.run(f"echo 1 >{online}; sleep 0.5; fixture walk {value} --cpu 1; echo 0 >{online}")
+            guest.run(f"echo 1 >{online}; sleep 0.5; fixture walk {value} --cpu 1")
+            guest.run(f"echo 0 >{online}")
     guest.run(f"echo 1 >{online}")
     assert [hit["cpu"] for hit in trace.hits] == [1, 1]
     for value, hit in zip((1, 2), trace.hits):
@@ -170,7 +171,8 @@ def test_a_cpu_that_is_leaving_gets_no_keeper(guest):
     """perf sweeps such a CPU early, and old kernels then accept an event that they can't free."""
     online = "/sys/devices/system/cpu/cpu1/online"
     with guest.trace("--func fixture_target"):
-        guest.run(f"for i in $(seq 8); do echo 0 >{online}; echo 1 >{online}; done; echo 0 >{online}")
+        guest.run(f"for i in $(seq 8); do echo 0 >{online}; echo 1 >{online}; done")
+        guest.run(f"echo 0 >{online}")
     guest.run(f"echo 1 >{online}")
     assert_nothing_attached(guest)
 

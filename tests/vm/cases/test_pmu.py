@@ -6,9 +6,9 @@ import random
 
 import pytest
 
-from events import (ANY, CALL_STACK, CALLCHAIN, COND, ERRORS, FORMAT_GROUP, INSTRUCTIONS, IP, KERNEL,
-                    PERIOD, READ, RETPROBE, TID, command_line, hardware, held, measure, probe,
-                    results)
+from events import (ANY, CALL_STACK, CALLCHAIN, COND, ERRORS, FORMAT_GROUP, INSTRUCTIONS, IP,
+                    KERNEL, PERIOD, READ, RETPROBE, TID, command_line, hardware, held, measure,
+                    probe, results)
 from expect import assert_nothing_attached, eventually, lbr_is_on, return_path
 from machine.fixture import inputs
 from machine.trace import history
@@ -59,7 +59,8 @@ def test_returns_and_their_filters(guest, fixture):
     seen = measure(guest, events, f"sh -c '{calls}'", "--all --cpu 0")
     assert [(each.count, len(each.samples)) for each in seen] == [(4, 4), (2, 2), (1, 1)]
     branches = seen[2].samples[0].branches
-    assert len(branches) >= 8 and branches == return_path(fixture, "decide", 9, "cond")[:len(branches)]
+    assert len(branches) >= 8
+    assert branches == return_path(fixture, "decide", 9, "cond")[:len(branches)]
 
 
 def test_a_period_is_honoured_and_a_frequency_means_every_hit(guest):
@@ -68,7 +69,8 @@ def test_a_period_is_honoured_and_a_frequency_means_every_hit(guest):
               probe(guest, "fixture_target")]
     seen = measure(guest, events, "fixture walk --cpu 0 --count 100")
     assert [each.count for each in seen] == [100] * 3
-    assert [[sample.period for sample in each.samples] for each in seen] == [[7] * 14, [1] * 100, []]
+    periods = [[sample.period for sample in each.samples] for each in seen]
+    assert periods == [[7] * 14, [1] * 100, []]
 
 
 @pytest.mark.parametrize("inherit", [True, False])
@@ -205,7 +207,8 @@ def test_seeded_malformed_attributes(guest, fixture):
                             {"branch": rng.getrandbits(7) | 1 << rng.choice([7, 8, 9, 11, 40])}])
         return type(good)(pmu, **{"addr": target, **BRANCHES, **fault})
 
-    first, *rest = measure(guest, [good] + [malformed() for _ in range(200)], "fixture walk --cpu 0")
+    first, *rest = measure(guest, [good] + [malformed() for _ in range(200)],
+                           "fixture walk --cpu 0")
     assert all(each.errno for each in rest)
     assert first.count == 1 and first.samples[0].branches
     after_close(guest)

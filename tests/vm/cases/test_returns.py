@@ -3,7 +3,7 @@
 
 import pytest
 
-from expect import assert_cut, return_path
+from expect import assert_cut, epoll_function, return_path
 from machine.trace import history
 
 ROUTES = ["auto", "kprobe"]
@@ -32,7 +32,7 @@ def test_no_exit_is_missed(guest, name):
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_200_sleepers_all_return(guest, route):
-    name = "do_epoll_wait" if "do_epoll_wait" in guest.kernel_symbols else "sys_epoll_wait"
+    name = epoll_function(guest, "wait")
     trace = guest.capture(f"--func {name} --return --attach {route} -- epoll sleep 200")
     assert len({hit["tid"] for hit in trace.hits}) == len(trace.hits) == 200
     assert trace.totals["missed"] == 0
@@ -55,8 +55,7 @@ def test_a_return_in_an_nmi_is_reported_or_missed(guest):
 @pytest.mark.parametrize("call, workload, error", [("wait", "invalid", "EINVAL"),
                                                    ("ctl", "file", "EPERM")])
 def test_the_deciding_branch_of_a_real_error_is_kept(guest, call, workload, error):
-    name = next(name for name in (f"do_epoll_{call}", f"__x64_sys_epoll_{call}", f"sys_epoll_{call}")
-                if name in guest.kernel_symbols)
+    name = epoll_function(guest, call)
     good = "epoll wait 9" if call == "wait" else "epoll ctl 3"
     start = guest.symbol(name)
     end = min(address for address in guest.kernel_symbols.values() if address > start)
@@ -96,5 +95,5 @@ def test_arguments_and_stack(guest, fixture, options):
 
 @pytest.mark.cpus("no-pmu")
 def test_no_lbr_works_in_a_cloud_guest(guest):
-    trace = guest.capture("--func fixture_long --errno --no-lbr --args -- fixture long -5 --count 3")
+    trace = guest.capture("--func fixture_long --errno --no-lbr -- fixture long -5 --count 3")
     assert [(hit["errno"], hit.get("branches", [])) for hit in trace.hits] == [("EIO", [])] * 3

@@ -15,8 +15,10 @@ intel_only = pytest.mark.cpus("skylake")
 @pytest.mark.boot(emulator="kvm-debug=on")
 def test_auto_avoids_breakpoints_that_leave_the_lbr_on(guest, fixture):
     for site, name, path_of in [
-            (fixture.landmark_spec, "walk", lambda v, b: fixture.path("walk", v, fixture.landmark, b)),
-            ("fixture_decide --return", "decide", lambda v, b: return_path(fixture, "decide", v, b))]:
+            (fixture.landmark_spec, "walk",
+             lambda v, b: fixture.path("walk", v, fixture.landmark, b)),
+            ("fixture_decide --return", "decide",
+             lambda v, b: return_path(fixture, "decide", v, b))]:
         trace = guest.capture(f"--func {site} -- fixture {name} --seed 2 --count 20")
         assert [hit["attach"] for hit in trace.hits] == ["kprobe"] * 20
         for value, hit in zip(inputs(2, 20), trace.hits):

@@ -8,16 +8,9 @@ import time
 
 import pytest
 
-from expect import assert_nothing_attached, eventually, refusal
+from expect import assert_adds_up, assert_nothing_attached, eventually, refusal
 
 WAIT_THEN = "read _ </tmp/go; exec"
-
-
-def totals_of(reader):
-    totals = json.loads(reader.stdout.splitlines()[-1])
-    assert totals["hits"] == sum(totals[fate] for fate in
-                                 ("delivered", "filtered", "throttled", "lost"))
-    return totals
 
 
 def test_pid_and_tid(guest):
@@ -102,12 +95,12 @@ def kernel_memory(guest):
 @pytest.mark.slow
 def test_a_million_hits(guest):
     def flood(options, meanwhile):
-        reader = guest.start(f"exec lbrcap-read --func fixture_target --rate 0 --buffer 4M {options}"
-                             " --json --summary")
+        reader = guest.start(f"exec lbrcap-read --func fixture_target --rate 0 --buffer 4M "
+                             f"{options} --json --summary")
         reader.wait_for("tracing")
         meanwhile(reader)
         reader.signal(signal.SIGINT)
-        return totals_of(reader.wait(timeout=300))
+        return assert_adds_up(json.loads(reader.wait(timeout=300).stdout.splitlines()[-1]))
 
     def while_stopped(reader):
         before = kernel_memory(guest)
@@ -130,7 +123,8 @@ def test_a_million_hits(guest):
 def test_rmmod_works_straight_after_kill(guest):
     guest.run("lbrcap-read --func fixture_target --func fixture_decide >/dev/null 2>log & "
               "until grep -q tracing log; do sleep 0.1; done; "
-              "! rmmod lbrcap && fixture walk --repeat 100 && kill -9 $! && ! wait $! && rmmod lbrcap")
+              "! rmmod lbrcap && fixture walk --repeat 100 && kill -9 $! && ! wait $! && "
+              "rmmod lbrcap")
     assert_nothing_attached(guest)
 
 

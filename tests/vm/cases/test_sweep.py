@@ -8,16 +8,19 @@ import signal
 
 import pytest
 
+from expect import assert_adds_up
+
 BATCH = 250
 DELICATE = {
     "scheduler": r"sched|^(en|de)queue_task|pick_next|_wake_up|^ttwu|switch|update_curr",
-    "locks": r"^_raw_(spin|read|write)|^queued_|mutex_(un)?lock|^(down|up)_(read|write)|^__rcu_read",
+    "locks": r"^_raw_(spin|read|write)|^queued_|mutex_(un)?lock|^(down|up)_(read|write)"
+             r"|^__rcu_read",
     "allocator": r"^_*k(malloc|free|mem_cache_(alloc|free))|alloc_pages|free_.*pages?$|vmalloc",
     "netlink": r"^_*(netlink|genl|nla)_|^sock_(queue|def|rfree)|^skb_(put|queue|release)",
     "interrupts": r"irq_work|^irq_(enter|exit)|smp_call_function|apic|^tick_|^hrtimer_|^ktime_get",
     "nmi and perf": r"nmi|^intel_pmu_|^x86_pmu_|^perf_(event|output|prepare|callchain)|unwind",
     "idle": r"idle|^rcu_",
-    "probes": r"kprobe|kretprobe|ftrace|breakpoint|notif(y|ier)_(die|call)|debug|int3|^mem(cpy|set)",
+    "probes": r"k(ret)?probe|ftrace|breakpoint|notif(y|ier)_(die|call)|debug|int3|^mem(cpy|set)",
 }
 LOAD = """while :; do
     epoll ctl 5; epoll sleep 3; fixture walk --context nmi; fixture walk --context irq
@@ -43,9 +46,7 @@ def sweep(guest, names, options):
     load.wait(check=False)
 
     assert reader.status == 0 or "quarter of a CPU" in reader.stderr, reader
-    totals = json.loads(reader.stdout)
-    assert totals["hits"] == sum(totals[fate] for fate in
-                                 ("delivered", "filtered", "throttled", "lost"))
+    totals = assert_adds_up(json.loads(reader.stdout))
     return len(totals["sites"])
 
 

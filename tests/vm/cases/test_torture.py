@@ -15,7 +15,7 @@ import time
 import pytest
 
 from events import ANY, CALLCHAIN, COND, KERNEL, RETPROBE, TID, Event, command_line
-from expect import assert_nothing_attached
+from expect import assert_adds_up, assert_nothing_attached
 
 MINUTES = float(os.environ.get("LBRCAP_TORTURE_MINUTES", 2))
 SEED = int(os.environ.get("LBRCAP_TORTURE_SEED", 1))
@@ -50,7 +50,8 @@ class Torturer:
         rng = self.rng
         route = rng.choice(["auto", "auto", "kprobe", "ftrace", "breakpoint"])
         return " ".join([*(f"--func {name}" for name in rng.sample(FUNCTIONS, rng.randint(1, 3))),
-                         f"--attach {route}", "--return" * (route != "ftrace" and rng.random() < 0.5),
+                         f"--attach {route}",
+                         "--return" * (route != "ftrace" and rng.random() < 0.5),
                          self.maybe("--no-lbr") or self.maybe("--branch cond")])
 
     def read(self):
@@ -61,7 +62,8 @@ class Torturer:
     def run_reader(self, command):
         reader = self.guest.start(command)
         deadline = time.monotonic() + self.rng.choice([self.rng.random() * 8, PATIENCE, PATIENCE])
-        while "tracing" not in reader.stderr and reader.status is None and time.monotonic() < deadline:
+        while ("tracing" not in reader.stderr and reader.status is None
+               and time.monotonic() < deadline):
             time.sleep(0.05)
         stopped = self.rng.random() < 0.3
         if stopped:
@@ -74,9 +76,7 @@ class Torturer:
 
         self.done["reader" if "tracing" in reader.stderr else "reader (refused)"] += 1
         if reader.status == 0 and reader.data:
-            totals = json.loads(reader.stdout.splitlines()[-1])
-            assert totals["hits"] == sum(totals[fate] for fate in
-                                         ("delivered", "filtered", "throttled", "lost")), reader
+            assert_adds_up(json.loads(reader.stdout.splitlines()[-1]))
 
     def open_events(self, functions=FUNCTIONS[:5], vary=True):
         rng = self.rng
@@ -86,8 +86,9 @@ class Torturer:
         if found.status:
             return
         pmu, address = found.stdout.split()[:2]
-        events = [Event(int(pmu), rng.choice([0, RETPROBE, 1 << 4, 3 << 4]) * vary, int(address, 16),
-                        period=rng.randint(0, 3), sample=TID | CALLCHAIN, inherit=True,
+        events = [Event(int(pmu), rng.choice([0, RETPROBE, 1 << 4, 3 << 4]) * vary,
+                        int(address, 16), period=rng.randint(0, 3), sample=TID | CALLCHAIN,
+                        inherit=True,
                         branch=rng.choice([0, ANY | KERNEL, ANY | KERNEL, (COND | KERNEL) * vary]))
                   for _ in range(rng.randint(1, 3))]
         options = rng.choice(["", "--cpu 0", "--all --cpu 1", "--group --cpu 0"])
@@ -96,13 +97,15 @@ class Torturer:
 
     def hotplug(self):
         online = "/sys/devices/system/cpu/cpu1/online"
-        self.attempt("hotplug", f"echo 0 >{online}; sleep {self.rng.random():.1f}; echo 1 >{online}")
+        self.attempt("hotplug",
+                     f"echo 0 >{online}; sleep {self.rng.random():.1f}; echo 1 >{online}")
 
     def reload_fixture(self):
         self.attempt("fixture reload", "rmmod fixture && insmod /modules/fixture.ko")
 
     def reload_lbrcap(self):
-        self.attempt("lbrcap reload", "for i in $(seq 20); do rmmod lbrcap && break; sleep 0.2; done; "
+        self.attempt("lbrcap reload",
+                     "for i in $(seq 20); do rmmod lbrcap && break; sleep 0.2; done; "
                      f"sh -c '{self.failing()}exec insmod /modules/lbrcap.ko' || "
                      "insmod /modules/lbrcap.ko")
 
@@ -176,6 +179,6 @@ def test_true_concurrency(guest):
 
 
 def test_200_loads(guest):
-    guest.run("rmmod lbrcap; for i in $(seq 200); do insmod /modules/lbrcap.ko && rmmod lbrcap || exit;"
-              " done", timeout=1800)
+    guest.run("rmmod lbrcap; for i in $(seq 200); do "
+              "insmod /modules/lbrcap.ko && rmmod lbrcap || exit; done", timeout=1800)
     assert_no_leak(guest)

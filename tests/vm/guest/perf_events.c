@@ -21,6 +21,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "child.h"
+
 #define PAGE	   4096
 #define RING_SIZE  (256UL * PAGE)
 #define MAX_EVENTS 1024
@@ -31,20 +33,6 @@ static struct event {
 } events[MAX_EVENTS];
 static int nr_events, cpu = -1, cgroup = -1;
 static bool everyone, grouped;
-
-static pid_t start_stopped(char **command)
-{
-	pid_t child = fork();
-
-	if (child == 0) {
-		raise(SIGSTOP);
-		execvp(command[0], command);
-		err(127, "%s", command[0]);
-	}
-	if (child < 0 || waitpid(child, NULL, WUNTRACED) < 0)
-		err(1, "fork");
-	return child;
-}
 
 static void open_event(const char *hex, pid_t child)
 {

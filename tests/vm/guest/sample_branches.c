@@ -12,6 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "child.h"
+
 #define PAGE	  4096
 #define RING_SIZE (256UL * PAGE)
 
@@ -30,20 +32,6 @@ static void print_sample(const struct sample *sample)
 		       (int)entry->cycles, (int)entry->spec);
 	}
 	putchar('\n');
-}
-
-static pid_t start_stopped(char **command)
-{
-	pid_t child = fork();
-
-	if (child == 0) {
-		raise(SIGSTOP);
-		execvp(command[0], command);
-		err(127, "%s", command[0]);
-	}
-	if (child < 0 || waitpid(child, NULL, WUNTRACED) < 0)
-		err(1, "fork");
-	return child;
 }
 
 int main(int argc, char **argv)
