@@ -63,6 +63,7 @@ def test_passes_on_every_cpu(guest):
             assert exhausted == ((at, attach, "cond") in check.trials)
 
 
+@pytest.mark.slow
 def test_waste_is_that_of_a_real_hit(guest):
     """On the reader's CPU: the others are tested in an interrupt, where the way in differs."""
     check = Check(guest, before="taskset -p 1 $$ >/dev/null")
@@ -84,6 +85,7 @@ def test_a_route_that_uses_up_the_lbr_is_tried_with_cond(guest):
 
 
 @pytest.mark.boot(smp=4)
+@pytest.mark.slow
 def test_text_groups_the_online_cpus(guest):
     guest.run("echo 0 >/sys/devices/system/cpu/cpu1/online")
     guest.run("lbrcap-read --check --output report")
@@ -109,6 +111,7 @@ def test_no_lbr_has_its_cause_with_or_without_the_module(guest):
 
 @pytest.mark.cpus("zen3")
 @pytest.mark.boot(emulator="family=23,model=49")
+@pytest.mark.slow
 def test_zen2_is_named(guest):
     assert "Zen 2, which is unsupported" in Check(guest)["lbr"]["text"]
 
@@ -157,6 +160,7 @@ def test_lockdown(guest):
     assert "mokutil" in check["signatures"]["remedy"] and "signature" in check["module"]["remedy"]
 
 
+@pytest.mark.slow
 def test_securelevel_stops_only_unsigned_modules(guest):
     check = Check(guest, before="mount -t tmpfs none /sys/kernel/security\n"
                                 "echo 1 >/sys/kernel/security/securelevel")
@@ -190,6 +194,7 @@ def test_beside_a_reader(guest, options, tested):
     assert len(trace.hits) == 3 and all(hit["branches"] for hit in trace.hits)
 
 
+@pytest.mark.slow
 def test_taken_debug_registers_are_only_a_warning(guest):
     functions = "".join(f"--func fixture_{name} " for name in ("target", "leaf", "marker", "walk"))
     with guest.trace(f"{functions} --attach breakpoint"):
@@ -215,6 +220,7 @@ def test_kptr_restrict(guest):
     assert Check(guest, before="echo 1 >/proc/sys/kernel/kptr_restrict").verdict == "ok"
 
 
+@pytest.mark.slow
 def test_a_kernel_without_kprobes(guest):
     check = Check(guest, user="nobody", before="grep -v ' register_kprobe$' /proc/kallsyms >syms\n"
                                                "mount --bind syms /proc/kallsyms")
