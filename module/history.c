@@ -192,7 +192,10 @@ static noinline void read_narrow(struct hit *hit)
 	const struct lbrcap_branch *branch;
 	struct scan *scan = scan_open();
 
-	if (!hit->stopped_by_debug)
+	/* A debug exception's code is too long and too changeable to be learned. */
+	if (hit->by_breakpoint)
+		history->wasted = hit->stopped_by_debug ? 0 : lbr.about.depth;
+	else
 		find_way_in(scan, hit);
 	if (history->wasted == lbr.about.depth)
 		history->flags = LBRCAP_HIT_EXHAUSTED;

@@ -41,9 +41,12 @@ static void add_site(struct resolver *resolver, struct site site)
 	free(site.probe);
 }
 
+/* lbrcap's own functions can't be probed, and mustn't spoil a name that they happen to share. */
 static bool in_module(const struct spec *spec, const char *module)
 {
-	return !spec->module || strcmp(spec->module, module) == 0;
+	if (!spec->module)
+		return strcmp(module, LBRCAP_GENL_NAME) != 0;
+	return strcmp(spec->module, module) == 0;
 }
 
 static enum site_at kind_at(const struct symtab *symtab, const struct symbol *symbol, u64 addr)

@@ -71,6 +71,15 @@ def test_returns(guest, area):
     assert sweep(guest, random.Random(2).sample(names, min(len(names), 60)), "--return")
 
 
+def test_a_name_that_lbrcap_shares_means_the_kernels_function(guest):
+    own = {name: address for name, address, _ in guest.module_symbols("lbrcap")}
+    shared = own.keys() & functions(guest)
+    if not shared:
+        pytest.skip("no function of this kernel has the name of one of lbrcap's")
+    sites = guest.run(f"lbrcap-read --func {min(shared)} --list --json").stdout.splitlines()
+    assert sites and own[min(shared)] not in [int(json.loads(site)["ip"], 16) for site in sites]
+
+
 def test_lbrcaps_own_functions_are_refused(guest):
     reader = guest.run("lbrcap-read --func 'lbrcap:*' --duration 1", check=False)
     assert reader.status == 1 and "itself" in reader.stderr
