@@ -175,23 +175,27 @@ void debuginfo_find_function(struct debuginfo *debuginfo, const char *name, stru
 }
 
 /*
- * The copy of the function that a statement is in. It may begin with a callee's code; or, as the
- * first of an inlined function, with the caller's, and then the next on its line tells.
+ * The copy of the function that a statement is in. It may begin with a callee's code. As the
+ * first or last of an inlined function it may lie in the caller's, and then its neighbours tell.
  */
-static u64 copy_around(Dwarf_Die *unit, const struct statement *first, const struct statement *end,
+static u64 copy_around(Dwarf_Die *unit, const struct statements *statements, size_t index,
 		       const char *file)
 {
+	const struct statement *all = statements->all.at;
 	Dwarf_Die functions[MAX_NESTING];
+	int line = all[index].line;
 
-	for (const struct statement *it = first; it < end && it->line == first->line; it++) {
-		for (size_t i = find_functions(unit, it->addr, functions); i--;)
+	for (size_t next = index; next < statements->all.len && all[next].line == line; next++) {
+		for (size_t i = find_functions(unit, all[next].addr, functions); i--;)
 			if (!is_own_part(&functions[i]) &&
 			    is_file(file_of(unit, &functions[i], DW_AT_decl_file), file) &&
-			    (int)number_of(&functions[i], DW_AT_decl_line) <= it->line &&
-			    (int)number_of(&functions[i], DW_AT_call_line) != it->line)
+			    (int)number_of(&functions[i], DW_AT_decl_line) <= line &&
+			    (int)number_of(&functions[i], DW_AT_call_line) != line)
 				return dwarf_dieoffset(&functions[i]);
 	}
-	return dwarf_dieoffset(find_functions(unit, first->addr, functions) ? functions : unit);
+	if (index && all[index - 1].line == line)
+		return 0; /* the same as the statement before */
+	return dwarf_dieoffset(find_functions(unit, all[index].addr, functions) ? functions : unit);
 }
 
 /*
@@ -224,6 +228,7 @@ static int search_unit(struct debuginfo *debuginfo, Dwarf_Die *unit, const char 
 
 	find_statements(debuginfo, unit, file, &statements);
 	column = duplicated_column(unit, &statements, line);
+	table_mark(&seen, 0);
 	for (size_t i = 0; i < statements.all.len; i++) {
 		const struct statement *it = &statements.all.at[i];
 
@@ -232,9 +237,7 @@ static int search_unit(struct debuginfo *debuginfo, Dwarf_Die *unit, const char 
 			next_line = it->line;
 		if (it->line == line &&
 		    (column ? it->column == column :
-			      table_mark(&seen, copy_around(unit, it,
-							    statements.all.at + statements.all.len,
-							    file))))
+			      table_mark(&seen, copy_around(unit, &statements, i, file))))
 			*vector_add(&copies->all) = (struct copy){ to_live(debuginfo, it->addr) };
 	}
 	table_clear(&seen, NULL);

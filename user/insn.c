@@ -15,7 +15,7 @@ static bool is_prefix(u8 byte)
 /* @addr is that of the displacement, which ends the instruction. */
 static struct branch relative(enum flow flow, u64 addr, const u8 *bytes, size_t width)
 {
-	s32 displacement = (signed char)bytes[0];
+	s32 displacement = (bytes[0] ^ 0x80) - 0x80; /* sign-extended */
 
 	if (width == sizeof(displacement))
 		memcpy(&displacement, bytes, width);

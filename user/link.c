@@ -175,7 +175,7 @@ int link_call(struct link *link, struct nl_msg *request, struct message *answer)
 {
 	int error = nl_send_auto(link->socket, request) < 0 ? ECOMM : 0;
 	u32 seq = nlmsg_hdr(request)->nlmsg_seq;
-	struct message last;
+	struct message last = { 0 };
 	u8 *refusal;
 
 	nlmsg_free(request);

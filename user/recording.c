@@ -1,12 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <cpuid.h>
+
 #include "recording.h"
 
 #define CASTAGNOLI 0x82f63b78U
 
+static bool has_crc_instruction(void)
+{
+	static unsigned int features; /* kept, since a hypervisor traps each cpuid */
+	unsigned int eax, ebx, edx;
+
+	if (!features)
+		__cpuid(1, eax, ebx, features, edx);
+	return features & bit_SSE4_2;
+}
+
 /* CRC-32C, which every CPU with an LBR has an instruction for. */
 u32 recording_crc(const void *data, size_t size)
 {
-	size_t words = __builtin_cpu_supports("sse4.2") ? size / sizeof(u64) : 0;
+	size_t words = has_crc_instruction() ? size / sizeof(u64) : 0;
 	const u8 *bytes = data;
 	u64 crc = ~0U;
 

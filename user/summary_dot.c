@@ -64,7 +64,7 @@ static void label_run(struct buf *label, const struct place *start, const struct
 		text = xprintf("%s%s.. %s", start ? start->label : "", start ? " " : "",
 			       end ? end->label : "");
 	add_line(label, text);
-	if (place_line(last))
+	if (last && place_line(last))
 		add_line(label, place_line(last));
 	free(text);
 }

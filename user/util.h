@@ -46,10 +46,11 @@ PRINTF(1) char *xprintf(const char *format, ...);
 		size_t len, cap; \
 	}
 
+#define vector_stride(v) sizeof(__typeof__(*(v)->at))
 #define vector_add(v)                                                           \
-	((v)->at = vector_grow((v)->at, (v)->len, &(v)->cap, sizeof(*(v)->at)), \
+	((v)->at = vector_grow((v)->at, (v)->len, &(v)->cap, vector_stride(v)), \
 	 &(v)->at[(v)->len++])
-#define vector_sort(v, compare) sort((v)->at, (v)->len, sizeof(*(v)->at), compare)
+#define vector_sort(v, compare) sort((v)->at, (v)->len, vector_stride(v), compare)
 
 void *vector_grow(void *at, size_t len, size_t *cap, size_t size);
 void sort(void *at, size_t len, size_t size, int (*compare)(const void *, const void *));

@@ -92,7 +92,7 @@ TEST(one_failing_history_shows_its_check)
 {
 	static const struct {
 		const char *function, *branches;
-		int result;
+		s64 result;
 		const char *check;
 		enum outcome outcome;
 	} cases[] = {

@@ -11,8 +11,7 @@
 TEST(a_result_is_read_by_its_type)
 {
 	static const struct {
-		u8 size;
-		u64 raw;
+		u64 size, raw;
 		s64 value;
 		unsigned int error;
 	} cases[] = {
