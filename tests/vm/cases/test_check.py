@@ -46,7 +46,7 @@ def installed(guest, module="/modules/lbrcap.ko"):
             f"cp {module} {folder}/extra/lbrcap.ko; echo extra/lbrcap.ko: >{folder}/modules.dep")
 
 
-@pytest.mark.every_cpu
+@pytest.mark.every_cpu(usually=("skylake",))
 def test_passes_on_every_cpu(guest):
     check = Check(guest)
     assert check.verdict == "ok"

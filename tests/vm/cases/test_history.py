@@ -33,17 +33,23 @@ def test_each_call_of_a_command_is_one_hit(guest):
 
 
 @pytest.mark.every_cpu
+def test_seeded_paths_are_exactly_right(guest, fixture):
+    trace, hits = walks(guest, "--func fixture_target")
+    assert (trace.header["lbr"], trace.header["depth"]) == (guest.cpu.lbr, guest.cpu.depth)
+    for value, hit in hits:
+        assert_whole(guest, hit, fixture.path("walk", value, until="fixture_target"))
+        assert hit["wasted"] <= 2
+
+
+@pytest.mark.every_cpu(usually=("skylake",))
 def test_entry_by_every_route(guest, fixture):
-    for route in routes(guest, "auto", "kprobe", "ftrace", "breakpoint"):
-        trace, hits = walks(guest, f"--func fixture_target --attach {route}")
-        assert (trace.header["lbr"], trace.header["depth"]) == (guest.cpu.lbr, guest.cpu.depth)
-        for value, hit in hits:
+    for route in routes(guest, "kprobe", "ftrace", "breakpoint"):
+        for value, hit in walks(guest, f"--func fixture_target --attach {route}")[1]:
             assert_whole(guest, hit, fixture.path("walk", value, until="fixture_target"))
-            assert hit["wasted"] <= {"auto": 2, "breakpoint": 0}.get(route, guest.cpu.depth)
-            assert route in ("auto", hit["attach"])
+            assert hit["attach"] == route and (route != "breakpoint" or hit["wasted"] == 0)
 
 
-@pytest.mark.cpus("haswell", "skylake", "zen4")
+@pytest.mark.every_cpu(usually=("skylake",))
 def test_offset_by_every_route(guest, fixture):
     for route in routes(guest, "auto", "kprobe"):
         trace, hits = walks(guest, f"--func {fixture.landmark_spec} --attach {route}")
@@ -55,7 +61,7 @@ def test_offset_by_every_route(guest, fixture):
                 assert hit["wasted"] <= 2
 
 
-@pytest.mark.every_cpu
+@pytest.mark.every_cpu(usually=("skylake", "zen4"))
 def test_return_by_every_route(guest, fixture):
     for route in ("auto", "kprobe"):
         trace, hits = walks(guest, f"--func fixture_decide --return --attach {route}", "decide")
@@ -68,7 +74,7 @@ def test_return_by_every_route(guest, fixture):
                 assert "cond" in trace.reader.stderr
 
 
-@pytest.mark.every_cpu
+@pytest.mark.every_cpu(usually=("skylake", "sapphirerapids"))
 def test_details_are_those_of_the_hardware(guest, fixture):
     trace = guest.capture("--func fixture_target -- fixture walk 0 --count 3 --cpu 1")
     taken = fixture.branches("walk", 0, until="fixture_target")
@@ -87,7 +93,7 @@ def test_details_are_those_of_the_hardware(guest, fixture):
             assert branch["cycles"] == ran.index(newer.source) - ran.index(older.source)
 
 
-@pytest.mark.cpus("haswell", "sapphirerapids", "zen4")
+@pytest.mark.every_cpu(usually=("haswell",))
 @pytest.mark.parametrize("branch", ["cond", *(pytest.param(branch, marks=pytest.mark.slow)
                                               for branch in ("any_call", "any_ret", "call,cond"))])
 def test_narrow_filters_by_every_route(guest, fixture, branch):
@@ -109,7 +115,7 @@ def test_narrow_filters_by_every_route(guest, fixture, branch):
                     assert history(hit)[:kept] == path[:kept], (site, route)
 
 
-@pytest.mark.cpus("skylake", "zen4")
+@pytest.mark.every_cpu(usually=("skylake",))
 @pytest.mark.parametrize("branch", ["any", "cond"])
 def test_a_probe_in_a_tight_loop_shows_one_turn(guest, fixture, branch):
     loop, leaf = fixture.functions["fixture_loop"], fixture.address("fixture_leaf")
@@ -130,7 +136,7 @@ def test_a_probe_in_a_tight_loop_shows_one_turn(guest, fixture, branch):
             assert sum(source in loop for source, _ in turn) == 2
 
 
-@pytest.mark.cpus("skylake", "zen4")
+@pytest.mark.every_cpu(usually=("skylake",))
 @pytest.mark.parametrize("branch", ["any", "cond"])
 def test_nested_returns_begin_after_each_other(guest, fixture, branch):
     value = next(inputs(5, 1))
@@ -157,6 +163,7 @@ def test_depth_keeps_the_newest(guest, fixture):
             assert history(hit) == fixture.path("walk", value, "fixture_target", branch)[:5]
 
 
+@pytest.mark.slow
 def test_readers_of_different_depths_share_a_probe(guest, fixture):
     path = fixture.path("walk", 9, until="fixture_target")
     for depths in ((3, 12), (12, 3)):

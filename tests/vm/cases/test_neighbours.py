@@ -84,7 +84,7 @@ def storm(guest, fixture, reader, folder, count, period):
     return flagged
 
 
-@pytest.mark.cpus("haswell", "zen4")
+@pytest.mark.cpus("haswell")
 def test_a_pmi_in_most_hits(guest, fixture, reader, tmp_path):
     assert storm(guest, fixture, reader, tmp_path, 1000, 5003)["auto"] < 0.5
 

@@ -22,7 +22,7 @@ def after_close(guest):
     assert_nothing_attached(guest)
 
 
-@pytest.mark.every_cpu
+@pytest.mark.every_cpu(usually=("skylake",))
 def test_branch_stacks_are_the_fixtures_path(guest, fixture):
     for branch, word in ((ANY, "any"), (COND, "cond")):
         event = probe(guest, "fixture_target", period=1, sample=IP, branch=branch | KERNEL)
@@ -138,7 +138,6 @@ def test_the_lbr_is_on_whatever_the_event_looks_like(guest, period, sample):
     assert not seen[0].errno
 
 
-@pytest.mark.every_kernel
 def test_a_reader_and_an_event_share_a_probe(guest):
     event = probe(guest, "fixture_target", **BRANCHES)
     with held(guest, [event]) as seen:

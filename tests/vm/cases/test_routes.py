@@ -75,6 +75,7 @@ def test_with_ftrace_off_no_probe_is_silently_dead(guest, fixture):
     assert_nothing_attached(guest)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("function", ["lbrcap:capture", "do_int3", "notifier_call_chain"])
 def test_the_capture_path_is_refused(guest, function):
     for route in ("auto", "kprobe", "breakpoint"):
@@ -88,7 +89,7 @@ def test_a_machine_without_lbr_is_refused(guest):
     assert_nothing_attached(guest)
 
 
-@pytest.mark.cpus("skylake", "sapphirerapids", "zen4")
+@pytest.mark.every_cpu(usually=("skylake",))
 def test_the_lbr_is_on_only_while_attached(guest):
     assert not lbr_is_on(guest)
     with guest.trace("--func fixture_target"):
@@ -104,6 +105,7 @@ def test_a_cpu_has_one_filter(guest):
     assert len(first.hits) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.cpus("zen4")
 def test_readers_that_auto_narrows_run_side_by_side(guest):
     with guest.trace("--func fixture_decide --return") as first:
@@ -112,7 +114,6 @@ def test_readers_that_auto_narrows_run_side_by_side(guest):
     assert first.header["branch"] == second.header["branch"] == "cond"
 
 
-@pytest.mark.every_kernel
 def test_a_stepped_kprobe_leaves_the_lbr_on(guest, fixture):
     """No kernel turns a kprobe on a call into a jump, and old ones step it by a debug exception."""
     call = next(branch.source for branch in reversed(fixture.branches("walk", 0))

@@ -155,6 +155,7 @@ def test_the_guard_detaches_the_hot_probe_alone(guest):
     assert trace.hits[-1]["probe"] == "fixture_long"
 
 
+@pytest.mark.slow
 def test_rate_0_turns_the_guard_off(guest):
     with guest.trace("--func fixture_leaf --rate 0 --comm other") as trace:
         guest.run("cp $(which fixture) other; "
@@ -162,6 +163,7 @@ def test_rate_0_turns_the_guard_off(guest):
     assert len(trace.hits) == 1
 
 
+@pytest.mark.slow
 def test_probes_on_the_delivery_path_dont_feed_on_themselves(guest):
     path = ["sock_def_readable", "netlink_recvmsg", "skb_queue_tail", "__alloc_skb", "vfs_write",
             "irq_work_queue", "wake_up_process", "kfree_skb", "consume_skb", "mutex_lock"]

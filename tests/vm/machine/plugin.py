@@ -32,6 +32,14 @@ def named(node: pytest.Item, marker: str) -> tuple[str, ...]:
     return found.args if found else ()
 
 
+def cpus_of(case: pytest.Item, options: argparse.Namespace) -> tuple[str, ...]:
+    every = case.get_closest_marker("every_cpu")
+    if not every:
+        return named(case, "cpus")
+    thorough = options.all or options.slow or options.cpu
+    return CPUS_WITH_LBR if thorough else every.kwargs.get("usually", CPUS_WITH_LBR)
+
+
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "machine" not in metafunc.fixturenames:
         return
@@ -40,7 +48,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     machines = matrix.machines(
         metafunc.config.option,
         kernels=named(case, "kernels"),
-        cpus=CPUS_WITH_LBR if case.get_closest_marker("every_cpu") else named(case, "cpus"),
+        cpus=cpus_of(case, metafunc.config.option),
         usual_kernels=STOCK_KERNELS if case.get_closest_marker("every_kernel") else (),
         **(boot.kwargs if boot else {}))
     metafunc.parametrize("machine", list(machines) or [None], ids=str)
