@@ -23,8 +23,8 @@ static bool descends(const struct filter *filter, const struct hit *hit)
 	struct task_struct *task = current;
 	unsigned int generations;
 
-	/* Until its exec, which raises this number, a child still runs the ancestor's program. */
-	if (task->self_exec_id <= filter->ancestor_exec_id)
+	/* Until its exec, a child still runs the ancestor's program. */
+	if (task_exec_id(task) <= filter->ancestor_exec_id)
 		return false;
 	if (hit->kind != HIT_NORMAL)
 		return true; /* or so it may be */
@@ -88,7 +88,7 @@ static int get_pid_of(u32 id, bool process, struct pid **pid, u64 *exec_id, stru
 	else if (process && !thread_group_leader(task))
 		err = refuse(why, NO_TASK, -ESRCH, "%u is a thread, and not a process", id);
 	else if (exec_id)
-		*exec_id = task->self_exec_id;
+		*exec_id = task_exec_id(task);
 	rcu_read_unlock();
 	return err;
 }

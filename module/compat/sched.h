@@ -9,4 +9,14 @@
 #include <linux/sched/task.h>
 #endif
 
+/* A task inherits this number, and each exec raises it. */
+static inline u64 task_exec_id(const struct task_struct *task)
+{
+#ifdef HAVE_TASK_EXEC_ID
+	return task->self_exec_id;
+#else
+	return task->task_struct_rh->self_exec_id;
+#endif
+}
+
 #endif
