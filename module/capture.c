@@ -25,6 +25,7 @@ static __always_inline bool stopped_by_debug(u64 control)
 static __always_inline void note_way_out(const struct probe *probe, unsigned long to)
 {
 	this_cpu_write(last_way_out.to, to);
+	this_cpu_write(last_way_out.insn, probe->site.insn);
 	this_cpu_write(last_way_out.function.start, probe->site.function.start);
 	this_cpu_write(last_way_out.function.size, probe->site.function.size);
 }
@@ -138,6 +139,7 @@ void capture_interrupted(unsigned long way_out)
 static void forget_way_out(void *unused)
 {
 	this_cpu_write(last_way_out.to, 0);
+	this_cpu_write(last_way_out.insn, 0);
 }
 
 void capture_sync(void)

@@ -22,6 +22,7 @@ enum hit_kind {
 /* The branch by which the program went on after the last visit to a probe, or NMI, on a CPU. */
 struct way_out {
 	unsigned long to;
+	unsigned long insn;	/* of the last probe, whose trampoline is part of the way; or 0 */
 	struct extent function; /* it comes from outside here; if that is empty, from an IRET */
 };
 

@@ -190,6 +190,8 @@ static noinline void read_narrow(struct hit *hit)
 {
 	struct history *history = &hit->history;
 	const struct lbrcap_branch *branch;
+	unsigned long last_insn = this_cpu_read(last_way_out.insn);
+	unsigned long last_detour = last_insn ? site_detour(last_insn) : 0;
 	struct scan *scan = scan_open();
 
 	/* A debug exception's code is too long and too changeable to be learned. */
@@ -202,7 +204,7 @@ static noinline void read_narrow(struct hit *hit)
 
 	while (!history->flags && history->nr < history->wanted &&
 	       (branch = scan_at(scan, history->wasted + history->nr))) {
-		if (is_way_out(branch) || path_role(branch, 0) & (PATH_CLOSES | PATH_OWN))
+		if (is_way_out(branch) || path_role(branch, last_detour) & (PATH_CLOSES | PATH_OWN))
 			history->flags = LBRCAP_HIT_CUT;
 		else
 			history->branches[history->nr++] = *branch;

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/smp.h>
-#include <asm/msr.h>
-#include <asm/processor.h>
 
+#include "compat/processor.h"
 #include "lbr.h"
 
 #define LBR_MSR_DEBUGCTL      0x1d9

@@ -49,7 +49,7 @@ static unsigned int role_of(unsigned long addr, unsigned long detour)
 	if (path_is_own(addr))
 		return PATH_INSIDE | PATH_OWN | (extent_has(&mark, addr) ? PATH_MARK : 0);
 	if (detour && addr - detour < MAX_DETOUR_SIZE)
-		return PATH_INSIDE | PATH_OPENS;
+		return PATH_INSIDE | PATH_OPENS | PATH_CLOSES;
 	function = find(addr);
 	return function ? function->role : 0;
 }
