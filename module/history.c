@@ -40,6 +40,19 @@ static noinline bool is_way_out(const struct lbrcap_branch *branch)
 
 /* With the filter "any" */
 
+/*
+ * A branch into a return thunk or within one. Some kernels use a thunk only for the returns at
+ * certain addresses, so the self-test may not have met it; that one is a bare return instruction.
+ */
+static bool is_hop(const struct hit *hit, const struct lbrcap_branch *branch)
+{
+	const struct extent *function = &hit->probe->site.function;
+
+	return path_is_hop(branch->to) ||
+	       (branch->to == hit->history.end && extent_has(function, branch->from) &&
+		!extent_has(function, branch->to));
+}
+
 /* Passes the way in and finds the history's end, or sets a flag. Returns the cursor's next slot. */
 static noinline u32 pass_way_in(struct lbr_cursor cursor, struct hit *hit)
 {
@@ -53,7 +66,7 @@ static noinline u32 pass_way_in(struct lbr_cursor cursor, struct hit *hit)
 		lbr_next(lbr.layout, &cursor, &branch, false);
 		if (!branch.to)
 			break;
-		if (anchored && (hit->ip || !path_is_hop(branch.to)))
+		if (anchored && (hit->ip || !is_hop(hit, &branch)))
 			return slot;
 		/* Another of our probes on this instruction may have had its turn, and its gap. */
 		if (history->wasted && !lbr_runs_to(&branch, history->end) &&
