@@ -33,7 +33,6 @@ def test_script_gives_the_fixtures_path(guest, fixture, perf):
 def test_the_manuals_recipes(guest, perf):
     if "do_epoll_wait" not in guest.kernel_symbols:
         pytest.skip("the recipes name do_epoll_wait, which this kernel has inlined or lacks")
-    guest.install("addr2line")  # perf report dies without it
     recipes = re.findall(r"```sh\n(.*?)```", MANUAL.read_text(), re.S)
     count, script, tree, errors, group = (shell(guest, recipe) for recipe in recipes)
     assert re.search(r"^ +50 +lbrcap/", count.stderr, re.M)
