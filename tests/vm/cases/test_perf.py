@@ -36,7 +36,7 @@ def test_the_manuals_recipes(guest, perf):
     recipes = re.findall(r"```sh\n(.*?)```", MANUAL.read_text(), re.S)
     count, script, tree, errors, group = (shell(guest, recipe) for recipe in recipes)
     assert re.search(r"^ +50 +lbrcap/", count.stderr, re.M)
-    ends = re.findall(r"^ *\w+ do_epoll_wait +\S+/do_epoll_wait\+0x0/", script.stdout, re.M)
+    ends = re.findall(r"^ *\w+ do_epoll_wait *\S+/do_epoll_wait\+0x0/", script.stdout, re.M)
     assert len(ends) >= 45
     assert "__x64_sys_epoll_wait" in tree.stdout and "do_syscall_64" in tree.stdout
     assert [line.split()[0] for line in errors.stdout.splitlines()] == ["epoll"] * 5
