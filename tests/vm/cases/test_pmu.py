@@ -105,18 +105,22 @@ def test_a_cgroup_event(guest):
 @pytest.mark.parametrize("role", ["leader", "member"])
 @pytest.mark.parametrize("options", ["", "--all"])
 def test_a_group_reads_its_counters_at_each_hit(guest, role, options):
-    def instructions_for(turns):
-        group = [probe(guest, "fixture_marker", sample=READ, read_format=FORMAT_GROUP, **BRANCHES),
+    def two_samples(turns, branch=0):
+        group = [probe(guest, "fixture_marker", period=1, sample=READ, read_format=FORMAT_GROUP,
+                       branch=branch),
                  hardware(read_format=FORMAT_GROUP), hardware(INSTRUCTIONS)]
         if role == "member":
             group[:2] = group[1::-1]
-        seen = measure(guest, group, f"fixture counted {turns} --cpu 0",
-                       f"--group --cpu 0 {options}")
-        samples = seen[role == "member"].samples
-        assert len(samples) == 2 and all(len(sample.branches) >= 14 for sample in samples)
-        return samples[1].values[2] - samples[0].values[2]
+        return measure(guest, group, f"fixture counted {turns} --cpu 0",
+                       f"--group --cpu 0 {options}")[role == "member"].samples
+
+    def instructions_for(turns):
+        """With no branch stack, whose reading takes more or fewer as the LBR's ring turns."""
+        first, second = two_samples(turns)
+        return second.values[2] - first.values[2]
 
     assert instructions_for(51000) - instructions_for(1000) == 2 * 50000
+    assert [bool(sample.branches) for sample in two_samples(1000, ANY | KERNEL)] == [True, True]
 
 
 @pytest.mark.kernels("6.12")
