@@ -138,9 +138,9 @@ def test_a_pinned_event_that_holds_the_lbr_is_named(guest):
 def test_perf_with_the_same_filter_runs_beside(guest):
     with guest.trace("--func fixture_target") as trace:
         [seen] = measure(guest, [hardware(period=20000, branch=ANY | KERNEL, exclude_user=True)],
-                         "fixture walk --cpu 0 --repeat 300")
+                         "fixture walk --cpu 0 --repeat 900")
     assert sum(bool(sample.branches) for sample in seen.samples) > 10
-    assert sum(not hit["flags"] for hit in trace.hits) > 200
+    assert sum(not hit["flags"] for hit in trace.hits) > 600
 
 
 @pytest.mark.cpus("zen4")
