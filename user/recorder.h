@@ -10,7 +10,7 @@ struct recorder *recorder_open(const struct options *options, const struct trace
 			       struct places *places);
 void recorder_begin(struct recorder *recorder);
 /* @record is the module's, from which @hit was decoded. */
-bool recorder_hit(struct recorder *recorder, const struct hit *hit, const void *record);
+bool recorder_hit(struct recorder *recorder, struct hit *hit, const void *record);
 bool recorder_flush(struct recorder *recorder);
 /* Follows places_forget(). */
 void recorder_forget(struct recorder *recorder);

@@ -15,25 +15,44 @@ static bool has_crc_instruction(void)
 	return features & bit_SSE4_2;
 }
 
-/* CRC-32C, which every CPU with an LBR has an instruction for. */
-u32 recording_crc(const void *data, size_t size)
+static inline u64 crc_word(u64 crc, const u8 *bytes)
 {
-	size_t words = has_crc_instruction() ? size / sizeof(u64) : 0;
-	const u8 *bytes = data;
-	u64 crc = ~0U;
+	u64 word;
 
-	for (size -= words * sizeof(u64); words--; bytes += sizeof(u64)) {
-		u64 word;
+	memcpy(&word, bytes, sizeof(word));
+	__asm__("crc32q %1, %0" : "+r"(crc) : "rm"(word));
+	return crc;
+}
 
-		memcpy(&word, bytes, sizeof(word));
-		__asm__("crc32q %1, %0" : "+r"(crc) : "rm"(word));
-	}
-	while (size--) {
-		crc ^= *bytes++;
+static u32 crc_by_instruction(u64 crc, const u8 *bytes, const u8 *end)
+{
+	for (size_t rounds = (end - bytes) / 32; rounds; rounds--, bytes += 32)
+		crc = crc_word(crc_word(crc_word(crc_word(crc, bytes), bytes + 8), bytes + 16),
+			       bytes + 24);
+	for (; end - bytes >= 8; bytes += 8)
+		crc = crc_word(crc, bytes);
+	for (; bytes < end; bytes++)
+		__asm__("crc32b %1, %k0" : "+r"(crc) : "qm"(*bytes));
+	return crc;
+}
+
+static u32 crc_by_bits(u32 crc, const u8 *bytes, const u8 *end)
+{
+	for (; bytes < end; bytes++) {
+		crc ^= *bytes;
 		for (int bit = 0; bit < 8; bit++)
 			crc = crc >> 1 ^ (crc & 1 ? CASTAGNOLI : 0);
 	}
-	return ~crc;
+	return crc;
+}
+
+/* CRC-32C, which every CPU with an LBR has an instruction for. */
+u32 recording_crc(const void *data, size_t size)
+{
+	const u8 *bytes = data;
+
+	return ~(has_crc_instruction() ? crc_by_instruction(~0U, bytes, bytes + size) :
+					 crc_by_bits(~0U, bytes, bytes + size));
 }
 
 size_t record_open(struct buf *buf, enum record_type type)

@@ -45,4 +45,20 @@ u32 recording_crc(const void *data, size_t size);
 size_t record_open(struct buf *buf, enum record_type type);
 void record_close(struct buf *buf, size_t start);
 
+static inline void put_u32(struct buf *buf, u32 value)
+{
+	buf_add(buf, &value, sizeof(value));
+}
+
+static inline void put_u64(struct buf *buf, u64 value)
+{
+	buf_add(buf, &value, sizeof(value));
+}
+
+static inline void put_string(struct buf *buf, const char *text)
+{
+	buf_str(buf, text ? text : "");
+	buf_char(buf, '\0');
+}
+
 #endif

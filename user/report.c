@@ -67,6 +67,21 @@ static bool is_wanted(const struct options *options, const struct hit *hit)
 	return !options->errors || has_wanted_error(options, hit);
 }
 
+static void show(struct report *report, struct hit *hit)
+{
+	enum format format = report->options->format;
+
+	places_name_hit(&report->places, hit);
+	if (report->summary)
+		summary_add(report->summary, hit);
+	else if (format == FORMAT_JSON)
+		json_hit(&report->output, hit);
+	else if (format == FORMAT_TEXT)
+		text_hit(&report->output, hit);
+	else
+		brstack_hit(&report->output, hit);
+}
+
 void report_hit(struct report *report, struct hit *hit, const void *record)
 {
 	const struct options *options = report->options;
@@ -75,20 +90,12 @@ void report_hit(struct report *report, struct hit *hit, const void *record)
 		return;
 	if (options->depth)
 		hit->head.nr_branches = MIN(hit->head.nr_branches, options->depth);
-	places_name_hit(&report->places, hit);
 	if (report->recorder && !recorder_hit(report->recorder, hit, record)) {
 		report->is_full = true;
 		return;
 	}
-
-	if (report->summary)
-		summary_add(report->summary, hit);
-	else if (options->format == FORMAT_JSON)
-		json_hit(&report->output, hit);
-	else if (options->format == FORMAT_TEXT)
-		text_hit(&report->output, hit);
-	else if (options->format == FORMAT_BRSTACK)
-		brstack_hit(&report->output, hit);
+	if (report->summary || options->format != FORMAT_NONE)
+		show(report, hit);
 
 	hit->site->shown++;
 	report->stale += !!(hit->head.flags & LBRCAP_HIT_STALE);

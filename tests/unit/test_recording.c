@@ -111,6 +111,36 @@ TEST(a_recording_reads_as_the_live_trace_did)
 	}
 }
 
+/* The recorder names a history once. Each of these differs from the first in one address. */
+TEST(a_history_that_is_nearly_a_repeat_is_named_too)
+{
+	u64 usual = sample_address("preloaded"), other = sample_address("tail_call");
+	struct report report;
+
+	for (size_t field = 0; field < 4; field++) {
+		unlink("recording");
+		sample_report(&report, "--func f --write recording --output live --json");
+		fake_site(&report, usual, "preloaded", AT_ENTRY);
+		fake_begin(&report);
+		for (size_t i = 0; i < 6; i++) {
+			struct lbrcap_branch branches[] = { { usual, usual }, { usual, usual } };
+			struct lbrcap_branch *branch = &branches[field / 2];
+			struct buf hit = { 0 };
+
+			if (i >= 2)
+				*(field % 2 ? &branch->to : &branch->from) = other;
+			if (i == 4)
+				report_forget(&report);
+			fake_record(&hit, (struct lbrcap_hit){ .nr_branches = 2 }, branches);
+			CHECK(report_hits(&report, hit.data, hit.len));
+			buf_free(&hit);
+		}
+		CHECK(fake_end(&report, 6));
+		CHECK_EQUAL(replay("--json"), 0);
+		CHECK_TEXT(shown, read_file("live", NULL));
+	}
+}
+
 static struct record_header header_at(const char *file, size_t offset)
 {
 	struct record_header header;
