@@ -151,9 +151,9 @@ static int check(struct probe *probe, unsigned int nr, struct refusal *why)
 			      HBP_NUM, nr_breakpoints, nr);
 	if (selftest_has(site->addr))
 		return 0;
-	return check_address(site->insn, why)	      ?:
-		       KERNEL_GUARDS_DEBUG_EXCEPTIONS ? 0 :
-							prove_safe(probe, why);
+	if (KERNEL_GUARDS_DEBUG_EXCEPTIONS)
+		return check_address(site->insn, why);
+	return check_address(site->insn, why) ?: prove_safe(probe, why);
 }
 
 static void close_all(struct breakpoint_probe *bpp)

@@ -134,8 +134,7 @@ static int attach_return(struct kretprobe *rp, unsigned int maxactive)
 	if (KERNEL_GUARDS_KRETPROBE_LOCKS)
 		return register_kretprobe(rp);
 
-	/* Here a kretprobe takes its locks even in an NMI or a hit that came while they were held.
-	 */
+	/* Here a kretprobe takes its locks even in an NMI or a hit on top of their holder. */
 	rp->kp.flags = KPROBE_FLAG_DISABLED;
 	err = register_kretprobe(rp);
 	if (err)
@@ -178,8 +177,7 @@ static unsigned int optimized_size(struct kprobe *kp)
 	unsigned int size = 0;
 	struct kprobe *other;
 
-	/* The ring of kprobes on one address includes the kernel's own, which stands for them all.
-	 */
+	/* The ring of kprobes on one address includes the kernel's own, which stands for all. */
 	rcu_read_lock();
 	list_for_each_entry_rcu(other, &kp->list, list)
 		if (IS_ENABLED(CONFIG_OPTPROBES) && kprobe_optimized(other))

@@ -137,9 +137,11 @@ int filter_init(struct filter *filter, const struct nl_request *request, struct 
 	filter->by_comm = attrs[LBRCAP_A_COMM];
 	filter->errors_only = request_u32(request, LBRCAP_A_FLAGS, 0) & LBRCAP_F_ERRORS;
 
-	err = init_errnos(filter, attrs[LBRCAP_A_ERRNOS], why)			    ?:
-		      init_set(&filter->processes, attrs[LBRCAP_A_PIDS], true, why) ?:
-		      init_set(&filter->threads, attrs[LBRCAP_A_TIDS], false, why);
+	err = init_errnos(filter, attrs[LBRCAP_A_ERRNOS], why);
+	if (!err)
+		err = init_set(&filter->processes, attrs[LBRCAP_A_PIDS], true, why);
+	if (!err)
+		err = init_set(&filter->threads, attrs[LBRCAP_A_TIDS], false, why);
 	if (!err && attrs[LBRCAP_A_ANCESTOR])
 		err = get_pid_of(nla_get_u32(attrs[LBRCAP_A_ANCESTOR]), true, &filter->ancestor,
 				 &filter->ancestor_exec_id, why);

@@ -99,8 +99,7 @@ static noinline bool ends_history(struct hit *hit, unsigned int nr)
 	return true; /* with no flag where a context switch has wiped the rest */
 }
 
-/* An LBR that a debug exception has stopped has no anchor. It should at least end in the function.
- */
+/* An LBR that a debug exception stopped has no anchor. It should at least end in the function. */
 static __always_inline bool ends_elsewhere(const struct hit *hit)
 {
 	const struct extent *function = &hit->probe->site.function;

@@ -88,7 +88,7 @@ static void describe_intel(struct lbr *new)
 
 	read_features(&ebx, &edx);
 	new->status = PMU_VERSION(cpuid_eax(LEAF_PMU)) >= 4 ? LBR_MSR_GLOBAL_STATUS : 0;
-	new->about.caps = ebx &FEATURES_EBX_TSX ? LBRCAP_CAP_TSX : 0;
+	new->about.caps = (ebx & FEATURES_EBX_TSX) ? LBRCAP_CAP_TSX : 0;
 }
 
 static void describe_arch(struct lbr *new)

@@ -33,12 +33,10 @@ static struct sk_buff *begin_reply(struct call *call, u8 command, size_t extra)
 
 static int send_reply(struct call *call, struct sk_buff *skb)
 {
-	int err;
-
 	nlmsg_end(skb, nlmsg_hdr(skb));
-	err = genlmsg_reply(skb, call->info);
-	return err ? refuse(&call->why, FAILED, -ENOBUFS, "the socket has no room for the reply") :
-		     0;
+	if (genlmsg_reply(skb, call->info))
+		return refuse(&call->why, FAILED, -ENOBUFS, "the socket has no room for the reply");
+	return 0;
 }
 
 static void put_lbr(struct sk_buff *skb, u32 filter)
@@ -134,11 +132,10 @@ static int do_selftest(struct call *call)
 {
 	enum lbrcap_route route = request_u32(&call->request, LBRCAP_A_ROUTE, 0);
 	struct refusal *why = &call->why;
-	u32 filter;
+	u32 filter = request_u32(&call->request, LBRCAP_A_BRANCH, BRANCH_DEFAULT);
 	int err;
 
-	err = keeper_parse_filter(request_u32(&call->request, LBRCAP_A_BRANCH, BRANCH_DEFAULT), &filter, why) ?:
-		      probes_allowed(why);
+	err = keeper_parse_filter(filter, &filter, why) ?: probes_allowed(why);
 	if (err)
 		return err;
 	if (route == LBRCAP_ROUTE_AUTO || !selftest_can_judge(filter))

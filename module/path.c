@@ -151,10 +151,10 @@ void path_learn_frames(const u64 *frames, unsigned int nr)
 
 	while (nr--) {
 		text = learn_machinery(frames[nr]);
+		/* A byte that only looks like a call leads to no probe function. */
 		for (addr = text.start; addr + REL32_INSN_SIZE <= text.start + text.size; addr++)
 			if (site_opcode(addr) == OPCODE_CALL)
-				learn_machinery(
-					site_detour(addr)); /* or a byte that only looks like one */
+				learn_machinery(site_detour(addr));
 	}
 }
 

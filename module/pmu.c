@@ -69,6 +69,11 @@ static void source_hit(struct tap *tap, struct hit *hit)
 			sample_hit(event, hit, may_sample);
 }
 
+static enum lbrcap_route key_route(const struct source_key *key)
+{
+	return (key->config & LBRCAP_PERF_ROUTE_MASK) >> LBRCAP_PERF_ROUTE_SHIFT;
+}
+
 static int key_of_event(struct source_key *key, struct perf_event *event, struct refusal *why)
 {
 	const struct perf_event_attr *attr = &event->attr;
@@ -77,8 +82,7 @@ static int key_of_event(struct source_key *key, struct perf_event *event, struct
 
 	*key = (struct source_key){ attr->config, attr->config1, attr->config2,
 				    .limited = attr->freq };
-	if (attr->config & ~CONFIG_BITS || (attr->config & LBRCAP_PERF_ROUTE_MASK) >>
-						   LBRCAP_PERF_ROUTE_SHIFT >= __LBRCAP_ROUTE_MAX)
+	if (attr->config & ~CONFIG_BITS || key_route(key) >= __LBRCAP_ROUTE_MAX)
 		return refuse(why, MALFORMED, -EINVAL, "the config %#llx is unknown", attr->config);
 	if (about_returns && !(attr->config & LBRCAP_PERF_RETPROBE))
 		return refuse(why, MALFORMED, -EINVAL, "errors, errno and exits need retprobe");
@@ -88,9 +92,9 @@ static int key_of_event(struct source_key *key, struct perf_event *event, struct
 	if (!event->overflow_handler && is_sampling_event(event))
 		return refuse(why, FAILED, -EOPNOTSUPP,
 			      "this kernel lets a module count, but not sample");
-	return has_branch_stack(event) ?
-		       keeper_parse_filter(attr->branch_sample_type, &key->filter, why) :
-		       0;
+	if (!has_branch_stack(event))
+		return 0;
+	return keeper_parse_filter(attr->branch_sample_type, &key->filter, why);
 }
 
 static int key_site(const struct source_key *key, struct site *site, struct refusal *why)
@@ -116,7 +120,7 @@ static void source_detach(struct source *source)
 static int source_attach(struct source *source, struct refusal *why)
 {
 	const struct probe_wish wish = {
-		.route = (source->key.config & LBRCAP_PERF_ROUTE_MASK) >> LBRCAP_PERF_ROUTE_SHIFT,
+		.route = key_route(&source->key),
 		.maxactive = DEFAULT_MAXACTIVE,
 		.needs_history = source->key.filter,
 	};
@@ -235,8 +239,7 @@ static int event_init(struct perf_event *event)
 		event->pmu_private = event->parent->pmu_private;
 		return 0;
 	}
-	/* The core would let anyone in who excludes the kernel, or whom perf_event_paranoid allows.
-	 */
+	/* The core lets in anyone who excludes the kernel, or whom perf_event_paranoid allows. */
 	if (!capable(CAP_SYS_ADMIN))
 		return -EACCES;
 

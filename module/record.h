@@ -4,8 +4,7 @@
 
 #include "session.h"
 
-/* The tap of a session's site: counts the hit, and records it in this CPU's ring if it is wanted.
- */
+/* The tap of a session's site: counts the hit, and puts a wanted one in this CPU's ring. */
 void record_hit(struct tap *tap, struct hit *hit);
 
 /* The most that a record of this session takes. */

@@ -20,8 +20,9 @@ void ring_free(struct ring *ring)
 u64 ring_complete_until(const struct ring *ring, u64 now)
 {
 	smp_mb();
-	return smp_load_acquire(&ring->writing) ? min(now, smp_load_acquire(&ring->last_time)) :
-						  now;
+	if (!smp_load_acquire(&ring->writing))
+		return now;
+	return min(now, smp_load_acquire(&ring->last_time));
 }
 
 const struct lbrcap_hit *ring_peek(const struct ring *ring)

@@ -36,8 +36,8 @@ static __always_inline u32 ring_used(const struct ring *ring)
 
 static __always_inline void ring_begin(struct ring *ring)
 {
-	xchg(&ring->writing,
-	     true); /* a full barrier; pairs with the one in ring_complete_until() */
+	/* A full barrier, which pairs with the one in ring_complete_until(). */
+	xchg(&ring->writing, true);
 }
 
 /* NULL if there is no room for @size bytes. */

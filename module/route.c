@@ -56,10 +56,10 @@ static enum lbrcap_at like(enum lbrcap_route route, const struct site *site)
 
 static struct known *known(enum lbrcap_route route, const struct site *site, u32 filter)
 {
-	known_table *table = !filter		      ? &without_lbr :
-			     filter_is_narrow(filter) ? &with_narrow :
-							&with_any;
+	known_table *table = &without_lbr;
 
+	if (filter)
+		table = filter_is_narrow(filter) ? &with_narrow : &with_any;
 	return &(*table)[route][like(route, site)];
 }
 
@@ -102,8 +102,7 @@ static int measure(enum lbrcap_route route, const struct site *site, const struc
 	if (err)
 		return err;
 
-	/* On AMD another event may overwrite the filter for a while. "any" needs nothing learned.
-	 */
+	/* On AMD another event may overwrite the filter for a while. "any" has nothing to learn. */
 	if (result->flags == LBRCAP_HIT_STALE && !filter_is_narrow(keeper_filter) &&
 	    !lbr_filter_is_arbitrated()) {
 		entry->stale_in = probes_lock_turn;

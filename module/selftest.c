@@ -195,8 +195,7 @@ static void learn(const struct probe *probe)
 		path_learn_hops(test.branches, test.history.nr);
 }
 
-/* The kernel takes a kprobe's jump out only after a while, and the next test would run through it.
- */
+/* A kprobe's jump is taken out only after a while, and the next test would run through it. */
 static void end(void)
 {
 	unsigned long insn = test.tap.probe->site.insn;

@@ -4,6 +4,7 @@
 #include <net/sock.h>
 
 #include "sender.h"
+#include "session_sites.h"
 
 #define POLL_PERIOD (HZ / 50)
 

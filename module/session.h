@@ -61,9 +61,6 @@ static __always_inline bool session_has_its_count(struct session *session)
 struct session *session_create(const struct nl_request *request, struct refusal *why);
 void session_destroy(struct session *session);
 
-/* After this no hit touches the session. May be called again. */
-void session_detach(struct session *session);
-
 /* Once it is detached. */
 void session_site_totals(struct session *session, unsigned int index,
 			 struct lbrcap_site_totals *totals);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* CPU hotplug. hotplug_watch() calls one function when a CPU has come online; for one file to use.
- */
+/* hotplug_watch() calls one function when a CPU has come online. For one file to use. */
 #ifndef LBRCAP_COMPAT_HOTPLUG_H
 #define LBRCAP_COMPAT_HOTPLUG_H
 
