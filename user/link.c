@@ -10,7 +10,7 @@
 
 #include "link.h"
 
-#define SOCKET_BUFFER (4 << 20)
+#define MAX_QUEUE (8 << 20)
 
 static struct nla_policy policy[__LBRCAP_A_MAX] = {
 	[LBRCAP_A_BRANCH] = { .type = NLA_U32 },
@@ -114,10 +114,16 @@ const char *link_open(struct link *link, bool may_load)
 		       "  as root, run 'insmod lbrcap.ko', or 'modprobe lbrcap' if it is installed";
 
 	nl_socket_disable_auto_ack(link->socket);
-	set_buffer(link->fd, SO_RCVBUFFORCE, SO_RCVBUF, SOCKET_BUFFER);
 	set_buffer(link->fd, SO_SNDBUFFORCE, SO_SNDBUF, 2 * LBRCAP_MAX_MESSAGE);
 	link->buffer = xzalloc(LBRCAP_MAX_MESSAGE);
 	return NULL;
+}
+
+void link_set_queue(const struct link *link, u32 size)
+{
+	/* The kernel doubles it, to allow for its own overhead. */
+	set_buffer(link->fd, SO_RCVBUFFORCE, SO_RCVBUF,
+		   (int)MIN(MAX(size, LBRCAP_MAX_MESSAGE), MAX_QUEUE) / 2);
 }
 
 void link_close(struct link *link)

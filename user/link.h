@@ -35,6 +35,8 @@ struct link {
 
 /* Returns NULL, or a message with the cause and the next step. With @may_load, tries modprobe. */
 const char *link_open(struct link *link, bool may_load);
+/* Sets the kernel memory that unread messages may take, within 64 KiB and 8 MiB. */
+void link_set_queue(const struct link *link, u32 size);
 void link_close(struct link *link);
 
 /* A request with room for any attributes: add them with nla_put(). */

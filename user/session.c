@@ -163,6 +163,7 @@ void session_start(struct link *link, struct report *report, u32 ancestor)
 		say_refusal(report, &reply, error, "can't probe");
 		exit(EXIT_FAILURE);
 	}
+	link_set_queue(link, message_u32(&reply, LBRCAP_A_BUFFER));
 	message_copy(&reply, LBRCAP_A_LBR, 0, &trace->lbr, sizeof(trace->lbr));
 	trace->branch = message_u32(&reply, LBRCAP_A_BRANCH);
 	wasted = take_states(report, &reply);

@@ -36,12 +36,6 @@ def epoll_function(guest, call):
                 if name in guest.kernel_symbols)
 
 
-def assert_adds_up(totals):
-    assert totals["hits"] == sum(totals[fate] for fate in
-                                 ("delivered", "filtered", "throttled", "lost"))
-    return totals
-
-
 def lbr_is_on(guest):
     msr, bit = {"intel-arch": (ARCH_LBR_CTL, 1), "amd-v2": (AMD_CONFIG, 64)}.get(
         guest.cpu.lbr, (DEBUGCTL, 1))

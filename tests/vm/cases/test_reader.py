@@ -110,15 +110,6 @@ def test_a_full_output_is_a_failure(guest):
 
 
 @pytest.mark.slow
-def test_the_filters_reach_the_module(guest):
-    guest.run("cp $(which fixture) a-name-of-more-than-15-bytes")
-    with guest.trace("--func fixture_target --cpu 1 --comm a-name-of-more-than-15-bytes") as trace:
-        guest.run("fixture target --cpu 1; ./a-name* target --cpu 0; ./a-name* target --cpu 1")
-    assert [(hit["comm"], hit["cpu"]) for hit in trace.hits] == [("a-name-of-more-", 1)]
-    assert trace.totals["filtered"] == 2
-
-
-@pytest.mark.slow
 def test_throttled_hits_come_with_the_remedy(guest):
     trace = guest.capture("--func fixture_target --rate 5 -- fixture target --repeat 500")
     assert f"{trace.totals['throttled']} throttled: raise --rate" in trace.reader.stderr

@@ -8,9 +8,11 @@ import time
 
 import pytest
 
-from expect import assert_adds_up, assert_nothing_attached, eventually, refusal
+from expect import assert_nothing_attached, eventually, refusal
+from machine.trace import assert_adds_up
 
 WAIT_THEN = "read _ </tmp/go; exec"
+RECORD_OF_10 = 64 + 10 * 24  # bytes of a hit with ten branches
 
 
 def test_pid_and_tid(guest):
@@ -35,10 +37,12 @@ def test_pid_takes_every_thread(guest):
 
 
 def test_comm_and_cpu(guest):
-    guest.run("cp $(which fixture) other && cp other othe")
-    with guest.trace("--func fixture_target --comm other --cpu 1") as trace:
-        guest.run("./other walk --cpu 1; ./other walk --cpu 0; ./othe walk --cpu 1")
-    assert [(hit["comm"], hit["cpu"]) for hit in trace.hits] == [("other", 1)]
+    """The kernel keeps 15 bytes of a name."""
+    name = "a-name-of-more-than-15-bytes"
+    guest.run(f"cp $(which fixture) {name} && cp {name} {name[:14]}")
+    with guest.trace(f"--func fixture_target --comm {name} --cpu 1") as trace:
+        guest.run(f"./{name} walk --cpu 1; ./{name} walk --cpu 0; ./{name[:14]} walk --cpu 1")
+    assert [(hit["comm"], hit["cpu"]) for hit in trace.hits] == [(name[:15], 1)]
     assert trace.totals["filtered"] == 2
 
 
@@ -92,31 +96,39 @@ def kernel_memory(guest):
                                          ("MemFree", "Cached", "AnonPages"))
 
 
-@pytest.mark.slow
-def test_a_million_hits(guest):
-    def flood(options, meanwhile):
-        reader = guest.start(f"exec lbrcap-read --func fixture_target --rate 0 --buffer 4M "
-                             f"{options} --json --summary")
-        reader.wait_for("tracing")
-        meanwhile(reader)
-        reader.signal(signal.SIGINT)
-        return assert_adds_up(json.loads(reader.wait(timeout=300).stdout.splitlines()[-1]))
+def flood(guest, options, meanwhile):
+    reader = guest.start(f"exec lbrcap-read --func fixture_target --rate 0 {options} "
+                         "--json --summary")
+    reader.wait_for("tracing")
+    meanwhile(reader)
+    reader.signal(signal.SIGINT)
+    return assert_adds_up(json.loads(reader.wait(timeout=300).stdout.splitlines()[-1]))
 
+
+@pytest.mark.parametrize("hits", [30000, pytest.param(1000000, marks=pytest.mark.slow)])
+def test_a_flood_takes_no_more_memory_than_the_buffers(guest, hits):
     def while_stopped(reader):
         before = kernel_memory(guest)
         reader.signal(signal.SIGSTOP)
-        guest.run("fixture target --repeat 1000000", timeout=600)
-        assert kernel_memory(guest) - before < 12 << 10  # the socket's 8 MiB; no ring has grown
+        guest.run(f"fixture walk --cpu 0 --repeat {hits}", timeout=900)
+        print("KiB more:", grown := kernel_memory(guest) - before)
+        # KASAN's quarantine keeps what was freed.
+        assert grown < 2048 or "KASAN" in guest.kernel.config
         reader.signal(signal.SIGCONT)
 
+    totals = flood(guest, "--buffer 256K --depth 10", while_stopped)
+    # The ring and the socket's queue are full, and no larger than they should be.
+    assert totals["hits"] == hits and 256 << 10 < totals["delivered"] * RECORD_OF_10 < 512 << 10
+
+
+@pytest.mark.slow
+def test_a_reader_that_keeps_up_loses_none_of_a_million(guest):
     def paced(reader):
         # A reader at a higher priority on the same CPU keeps up.
         guest.run(f"taskset -p 1 {reader.pid} && renice -n -20 -p {reader.pid} && "
                   "nice -n 19 fixture target --cpu 0 --count 1000 --repeat 1000", timeout=900)
 
-    totals = flood("", while_stopped)
-    assert totals["hits"] == 1000000 and totals["lost"] > 900000
-    totals = flood("--depth 4", paced)
+    totals = flood(guest, "", paced)
     assert totals["hits"] == totals["delivered"] == 1000000
 
 

@@ -8,7 +8,7 @@ import signal
 
 import pytest
 
-from expect import assert_adds_up
+from machine.trace import assert_adds_up
 
 BATCH = 250
 DELICATE = {

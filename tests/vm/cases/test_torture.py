@@ -15,7 +15,8 @@ import time
 import pytest
 
 from events import ANY, CALLCHAIN, COND, KERNEL, RETPROBE, TID, Event, command_line
-from expect import assert_adds_up, assert_nothing_attached
+from expect import assert_nothing_attached
+from machine.trace import assert_adds_up
 
 MINUTES = float(os.environ.get("LBRCAP_TORTURE_MINUTES", 2))
 SEED = int(os.environ.get("LBRCAP_TORTURE_SEED", 1))

@@ -7,6 +7,13 @@ from typing import Any
 from .channel import Process
 
 Record = dict[str, Any]
+FATES = ("delivered", "filtered", "throttled", "lost")
+
+
+def assert_adds_up(totals: Record) -> Record:
+    if totals["hits"] != sum(totals[fate] for fate in FATES):
+        raise AssertionError(f"the totals don't add up: {totals}")
+    return totals
 
 
 class Trace:
@@ -25,11 +32,9 @@ class Trace:
         self.hits = [record for record in records if record["type"] == "hit"]
 
         totals = self.totals
-        fates = sum(totals[fate] for fate in ("delivered", "filtered", "throttled", "lost"))
         if (self.header["type"], totals["type"]) != ("header", "totals"):
             raise AssertionError(f"no header first, or no totals last: {self.reader}")
-        if totals["hits"] != fates:
-            raise AssertionError(f"the totals don't add up: {totals}")
+        assert_adds_up(totals)
         if totals["delivered"] != len(self.hits) and "--summary" not in self.reader.command:
             raise AssertionError(f"{len(self.hits)} hits were printed, but {totals}")
         return self
