@@ -3,12 +3,13 @@
 
 import contextlib
 import json
+import signal
 import subprocess
 
 import pytest
 
 from events import ANY, ANY_CALL, IP, KERNEL, hardware, held, measure, probe
-from expect import DOUBTFUL, assert_nothing_attached, assert_whole, refusal
+from expect import DOUBTFUL, assert_nothing_attached, assert_whole, refusal, return_path
 from machine.fixture import inputs
 from machine.trace import history
 
@@ -21,37 +22,44 @@ class Walks:
     """Runs the fixture under a reader, and checks each hit. The host decodes the recording."""
 
     def __init__(self, guest, fixture, reader, route):
-        self.guest, self.reader = guest, reader
-        self.paths = {value: fixture.path("walk", value, until="fixture_target")
-                      for value in inputs(11, INPUTS)}
-        self.process = guest.start(f"exec lbrcap-read --func fixture_target --attach {route} "
-                                   f"--args --rate 0 --buffer 32M --write {route}.rec")
+        self.guest, self.fixture, self.reader = guest, fixture, reader
+        self.name = "decide" if "--return" in route else "walk"
+        self.values = []
+        function = "fixture_decide" if "--return" in route else "fixture_target"
+        self.process = guest.start(f"exec lbrcap-read --func {function} --attach {route} "
+                                   "--rate 0 --buffer 32M --write walks.rec")
         self.process.wait_for("tracing")
-        self.route = route
 
     def run(self, count):
-        self.guest.run(f"fixture walk --cpu 0 --seed 11 --count {INPUTS} "
+        self.guest.run(f"fixture {self.name} --cpu 0 --seed 11 --count {INPUTS} "
                        f"--repeat {count // INPUTS}", timeout=600)
+        self.values += [value for value in inputs(11, INPUTS) for _ in range(count // INPUTS)]
 
-    def finish(self, folder):
+    def path(self, value, branch):
+        if self.name == "decide":
+            return return_path(self.fixture, "decide", value, branch)
+        return self.fixture.path("walk", value, "fixture_target", branch)
+
+    def finish(self):
         """The flags of each hit."""
-        self.process.signal(2)
+        self.process.signal(signal.SIGINT)
         self.process.wait(timeout=600)
-        recording = folder / "walks.rec"
-        recording.write_bytes(self.guest.get(f"{self.route}.rec"))
-        self.guest.run(f"rm {self.route}.rec")
-        replay = subprocess.run([self.reader, "--read", recording, "--json"], check=True,
+        replay = subprocess.run([self.reader, "--read", "-", "--json"], check=True,
+                                input=self.guest.run("cat walks.rec; rm walks.rec").data,
                                 capture_output=True)
-        hits = list(map(json.loads, replay.stdout.splitlines()))
-        for hit in hits[1:-1]:
-            path = self.paths[int(hit["args"][0], 16)]
+        header, *hits, _ = map(json.loads, replay.stdout.splitlines())
+        paths = {value: self.path(value, header["branch"]) for value in set(self.values)}
+        for value, hit in zip(self.values, hits, strict=True):
             whole = 0 if DOUBTFUL & set(hit["flags"]) else self.guest.cpu.depth - hit["wasted"]
-            assert history(hit) == path[:len(hit["branches"]) if hit["flags"] == ["cut"] else whole]
-        return [hit["flags"] for hit in hits[1:-1]]
+            kept = len(hit["branches"]) if hit["flags"] == ["cut"] else whole
+            assert history(hit) == paths[value][:kept], hit
+        return [hit["flags"] for hit in hits]
 
 
 def routes(guest):
-    return ["auto", "kprobe"] + ["breakpoint"] * (guest.cpu.vendor == "intel")
+    """On Intel, "auto" means breakpoints for a return."""
+    return (["auto", "kprobe"] + ["breakpoint"] * (guest.cpu.vendor == "intel")
+            + ["auto --return", "kprobe --return"])
 
 
 @contextlib.contextmanager
@@ -69,7 +77,7 @@ def pmis(guest):
     return int(guest.run("grep PMI: /proc/interrupts").stdout.split()[1])
 
 
-def storm(guest, fixture, reader, folder, count, period):
+def storm(guest, fixture, reader, count, period):
     flagged = {}
     with unthrottled(guest), held(guest, [hardware(period=period)]):
         for route in routes(guest):
@@ -77,25 +85,25 @@ def storm(guest, fixture, reader, folder, count, period):
             before = pmis(guest)
             walks.run(count)
             assert pmis(guest) - before > count * 500 / period
-            flags = walks.finish(folder)
-            assert len(flags) == count
+            flags = walks.finish()
             flagged[route] = sum(map(bool, flags)) / count
     print("flagged:", flagged)
     return flagged
 
 
 @pytest.mark.cpus("haswell")
-def test_a_pmi_in_most_hits(guest, fixture, reader, tmp_path):
-    assert storm(guest, fixture, reader, tmp_path, 1000, 5003)["auto"] < 0.5
+def test_a_pmi_in_most_hits(guest, fixture, reader):
+    assert storm(guest, fixture, reader, 1000, 5003)["auto"] < 0.5
 
 
 @FOUR_CPUS
 @pytest.mark.slow
-def test_a_long_pmi_storm(guest, fixture, reader, tmp_path):
-    assert storm(guest, fixture, reader, tmp_path, 20000, STORM_PERIOD + 21)["auto"] < 0.03
+def test_a_long_pmi_storm(guest, fixture, reader):
+    flagged = storm(guest, fixture, reader, 20000, STORM_PERIOD + 21)
+    assert flagged["auto"] < 0.03 and flagged["auto --return"] < 0.03
 
 
-def beside_another_filter(guest, fixture, reader, folder, route, pinned, count):
+def beside_another_filter(guest, fixture, reader, route, pinned, count):
     other = [hardware(period=STORM_PERIOD, sample=IP, branch=ANY_CALL | KERNEL, pinned=pinned)]
     with contextlib.ExitStack() as before:
         if not pinned:
@@ -108,23 +116,22 @@ def beside_another_filter(guest, fixture, reader, folder, route, pinned, count):
     walks.run(count)
     guest.run("sleep 0.5")
     walks.run(INPUTS)
-    flags = walks.finish(folder)
-    assert len(flags) == 4 * count + INPUTS
+    flags = walks.finish()
     assert not {"stale", "disturbed", "cut"} & set().union(*flags[-INPUTS:])
 
 
 @pytest.mark.cpus("skylake", "zen4")
 @pytest.mark.parametrize("pinned", [False, True])
-def test_beside_another_filter(guest, fixture, reader, tmp_path, pinned):
-    beside_another_filter(guest, fixture, reader, tmp_path, "auto", pinned, INPUTS)
+def test_beside_another_filter(guest, fixture, reader, pinned):
+    beside_another_filter(guest, fixture, reader, "auto", pinned, INPUTS)
 
 
 @FOUR_CPUS
 @pytest.mark.slow
 @pytest.mark.parametrize("pinned", [False, True])
-def test_long_beside_another_filter(guest, fixture, reader, tmp_path, pinned):
+def test_long_beside_another_filter(guest, fixture, reader, pinned):
     for route in routes(guest):
-        beside_another_filter(guest, fixture, reader, tmp_path, route, pinned, 5000)
+        beside_another_filter(guest, fixture, reader, route, pinned, 5000)
 
 
 @pytest.mark.cpus("skylake")

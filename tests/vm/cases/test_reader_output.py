@@ -7,6 +7,7 @@ import signal
 import subprocess
 
 import pytest
+from expect import epoll_function
 from machine import build
 from machine.fixture import inputs
 from machine.host import TOP, tool
@@ -71,7 +72,7 @@ def test_the_instructions_are_those_that_ran(guest, fixture, options, name, unti
 
 
 def test_user_addresses_are_named_after_the_process_has_gone(guest):
-    with guest.trace("--func do_epoll_wait --user") as trace:
+    with guest.trace(f"--func {epoll_function(guest, 'wait')} --user") as trace:
         trace.reader.signal(signal.SIGSTOP)
         guest.run("epoll wait 20")
         trace.reader.signal(signal.SIGCONT)
@@ -85,7 +86,7 @@ def test_user_addresses_are_named_after_the_process_has_gone(guest):
 def test_user_addresses_of_an_older_process_are_named(guest):
     shell = guest.start("mkfifo fifo; echo ready; read word <fifo; echo $word >/dev/null; sleep 60")
     shell.wait_for("ready")
-    with guest.trace(f"--func ksys_write --user --pid {shell.pid}") as trace:
+    with guest.trace(f"--func vfs_write --user --pid {shell.pid}") as trace:
         guest.run("echo word >fifo")
         trace.reader.wait_for('"type":"hit"')
     assert "busybox" in {branch.get("from_module") for branch in trace.hits[0]["branches"]}

@@ -7,8 +7,10 @@ import pty
 import subprocess
 
 import pytest
+from expect import epoll_function
 from machine import build
 from machine.host import TOP
+from machine.trace import assert_adds_up
 
 FLOOD = "--func fixture_target --rate 0 -- sh -c 'fixture walk --seed 1 --count 1000; sleep 600'"
 
@@ -21,8 +23,7 @@ def replay(reader, recording, *options):
 def hits_and_totals(reader, recording):
     _, *hits, totals = map(json.loads, replay(reader, recording, "--json").stdout.splitlines())
     assert len(hits) == totals["delivered"]
-    assert totals["hits"] == len(hits) + totals["filtered"] + totals["throttled"] + totals["lost"]
-    return hits, totals
+    return hits, assert_adds_up(totals)
 
 
 @pytest.mark.parametrize("output", [
@@ -31,8 +32,8 @@ def hits_and_totals(reader, recording):
       in ("--format text --insn", "--format brstack", "--summary --json", "--format dot"))])
 def test_a_recording_reads_identically_outside(guest, reader, output):
     live = guest.run(
-        f"lbrcap-read --write recording {output} --func do_epoll_ctl --func fixture_check "
-        "--return --args --stack --user --debug-dir /modules -- "
+        f"lbrcap-read --write recording {output} --func {epoll_function(guest, 'ctl')} "
+        "--func fixture_check --return --args --stack --user --debug-dir /modules -- "
         "sh -c 'epoll ctl 3; fixture check --seed 1 --count 20'")
     assert len(live.data) > 2000
     assert replay(reader, guest.get("/tmp/recording"), *output.split()).stdout == live.data

@@ -20,7 +20,7 @@ def refusal(guest, command):
     ("su nobody -c 'lbrcap-read --func vfs_read --list'", "as root"),
     ("unshare -n lbrcap-read --func vfs_read", "network namespace"),
     ("lbrcap-read --func fixture_traget", "no function 'fixture_traget'.*names: fixture_target"),
-    ("lbrcap-read --func vfs_read --func exc_int3 -- true", "can't probe exc_int3"),
+    ("lbrcap-read --func vfs_read --func notify_die -- true", "can't probe notify_die"),
     ("lbrcap-read --func '*'", r"that is \d{5} sites.*1024"),
     ("echo 2 >/proc/sys/kernel/kptr_restrict; lbrcap-read --func vfs_read", "kptr_restrict is 2"),
 ])
@@ -45,8 +45,15 @@ def test_rarer_bad_input(guest, command, words):
     test_bad_input(guest, command, words)
 
 
+def test_a_name_from_a_later_kernel_leads_to_the_system_call(guest):
+    if "do_epoll_wait" in guest.kernel_symbols:
+        pytest.skip("this kernel has do_epoll_wait")
+    assert re.search(r"similar names: \w*sys_epoll_wait\b",
+                     refusal(guest, "lbrcap-read --func do_epoll_wait"))
+
+
 def test_a_refusal_runs_no_command_and_leaves_no_recording(guest):
-    refusal(guest, "lbrcap-read --func exc_int3 --write recording -- touch ran")
+    refusal(guest, "lbrcap-read --func notify_die --write recording -- touch ran")
     assert guest.run("sleep 0.2; ls").stdout == ""
 
 

@@ -49,7 +49,7 @@ def test_cold_parts_and_padding_are_no_entries(guest):
 
 
 def test_a_glob_skips_and_counts_what_cant_be_probed(guest):
-    trace = guest.capture("--func 'exc_int?' --func 'fixture_t*' -- fixture target")
+    trace = guest.capture("--func 'notify_di?' --func 'fixture_t*' -- fixture target")
     assert "skipping 1 function that can't be probed" in trace.reader.stderr
     assert (len(trace.hits), trace.totals["skipped_sites"]) == (1, 1)
 

@@ -6,6 +6,7 @@ import re
 import subprocess
 
 import pytest
+from expect import epoll_function
 from machine.host import TOP
 
 CHECKS = "sh -c 'for input in 0 1 2 4; do fixture check $input --count $((input + 2)); done'"
@@ -83,11 +84,12 @@ def test_the_graph_renders_with_the_failures_marked(guest):
 
 
 def test_epoll_ctls_errors_have_three_checks(guest):
-    found = groups(guest, "--func do_epoll_ctl --return -- epoll ctl 20")
+    name = epoll_function(guest, "ctl")
+    found = groups(guest, f"--func {name} --return -- epoll ctl 20")
     checks = [found[error]["deciding"][0] for error in ("EPERM", "EEXIST", "ENOENT")]
     assert len({check["from"] for check in checks}) == 3
     for check in checks:
-        assert check["from_sym"].startswith("do_epoll_ctl+")
+        assert check["from_sym"].startswith(f"{name}+")
         assert check["count"] >= 15
 
 

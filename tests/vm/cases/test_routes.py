@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Which route a site gets, and what is refused."""
 
+import errno
+
 import pytest
 
+from events import measure, probe
 from expect import (assert_nothing_attached, assert_whole, eventually, lbr_is_on, refusal,
                     return_path)
 from machine.fixture import inputs
@@ -32,6 +35,21 @@ def test_auto_goes_on_when_the_breakpoints_are_gone(guest, fixture):
         trace = guest.capture("--func fixture_decide --return -- fixture decide 3")
     assert trace.hits[0]["attach"] == "kprobe"
     assert_whole(guest, trace.hits[0], return_path(fixture, "decide", 3, trace.header["branch"]))
+
+
+@pytest.mark.cpus("haswell")
+@pytest.mark.parametrize("at", ["", "--return"])
+@pytest.mark.parametrize("others", ["", "--func 'fixture_caller?' --func fixture_long"])
+def test_auto_keeps_half_of_a_short_lbr(guest, fixture, at, others):
+    """With the other sites first, there are no breakpoints left."""
+    name, function = ("decide", "fixture_decide") if at else ("walk", "fixture_target")
+    trace = guest.capture(f"{others} --func {function} {at} -- fixture {name} --seed 4 --count 9")
+    branch = trace.header["branch"]
+    for value, hit in zip(inputs(4, 9), trace.hits, strict=True):
+        assert len(hit["branches"]) >= 8
+        assert_whole(guest, hit, return_path(fixture, name, value, branch) if at else
+                     fixture.path(name, value, function, branch))
+    print(hit["attach"], branch, "keeps", len(hit["branches"]))
 
 
 @intel_only
@@ -81,6 +99,29 @@ def test_the_capture_path_is_refused(guest, function):
     for route in ("auto", "kprobe", "breakpoint"):
         assert refusal(guest, f"--func {function} --attach {route} --return")
     assert_nothing_attached(guest)
+
+
+def test_code_that_the_kernel_generates_is_refused(guest):
+    """It has a name, and may be freed at any time with no notice."""
+    with guest.trace("--func fixture_target --attach kprobe"):
+        found = guest.run("grep -m1 __builtin__ /proc/kallsyms", check=False).stdout.split()
+        if not found:
+            pytest.skip("this kernel gives its trampolines no names")
+        [event] = measure(guest, [probe(guest, int(found[0], 16))], "true")
+    assert event.errno == errno.EINVAL and "no kernel function" in guest.run("dmesg").stdout
+
+
+@pytest.mark.slow
+@pytest.mark.boot(args="nohz_full=1")
+def test_no_trap_recurses_on_the_way_in_from_user_space(guest):
+    """With nohz_full, old kernels begin each trap with ordinary functions."""
+    if "NO_HZ_FULL" not in guest.kernel.config:
+        pytest.skip("this kernel has no nohz_full")
+    for route in ("auto", "kprobe"):
+        with guest.trace(f"--func '*vtime_user_*' --func 'rcu_*user_e*' --func '*context_tracking*' "
+                         f"--func fixture_target --attach {route} --rate 20") as trace:
+            guest.run("fixture walk --cpu 1 --count 50")
+        assert trace.totals["sites"][-1]["hits"] == 50
 
 
 @pytest.mark.cpus("zen3", "no-lbr", "no-pmu")
