@@ -23,7 +23,7 @@ bool file_has(const char *path, const char *text)
 static bool has_symbol(const struct symtab *symtab, const char *name)
 {
 	for (size_t i = 0; i < symtab->symbols.len; i++)
-		if (strcmp(symbol_name(symtab, &symtab->symbols.at[i]), name) == 0)
+		if (symbol_is_named(symtab, &symtab->symbols.at[i], name))
 			return true;
 	return false;
 }

@@ -85,7 +85,7 @@ static void resolve_offset(struct resolver *resolver)
 		struct symbol *symbol = &symtab->symbols.at[i];
 		struct site site = { .addr = symbol->addr + spec->number };
 
-		if (strcmp(symbol_name(symtab, symbol), spec->name) != 0 || !symbol->size ||
+		if (!symbol_is_named(symtab, symbol, spec->name) || !symbol->size ||
 		    !in_module(spec, symbol_module(symtab, symbol)))
 			continue;
 		if (spec->number >= symbol->size)

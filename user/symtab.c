@@ -116,25 +116,29 @@ static void add_line(struct loader *loader, char *line)
 	type = line[1];
 	is_text = (type | 0x20) == 't' || (type | 0x20) == 'w';
 	name = line + 3;
-	module = strchr(name, '[');
+	for (line = name; (u8)*line > ' '; line++)
+		;
+	module = *line ? strchr(line, '[') : NULL;
 	if (!module && !is_text)
 		return;
-	name[strcspn(name, " \t\r")] = '\0';
+	*line = '\0';
 
 	if (module) {
 		*strchrnul(++module, ']') = '\0';
 		if (strcmp(module, symtab->strings.data + loader->module) != 0)
 			loader->module = add_string(symtab, module);
-	} else if (strcmp(name, "_stext") == 0) {
-		symtab->text_start = addr;
-	} else if (strcmp(name, "_etext") == 0) {
-		loader->text_end = addr;
+	} else if (line - name == strlen("_stext")) {
+		if (strcmp(name, "_stext") == 0)
+			symtab->text_start = addr;
+		if (strcmp(name, "_etext") == 0)
+			loader->text_end = addr;
 	}
 	symbol = vector_add(&symtab->symbols);
 	symbol->addr = addr;
 	symbol->module = module ? loader->module : 0;
 	if (is_text) {
-		symbol->name = add_string(symtab, name);
+		symbol->name = symtab->strings.len;
+		buf_add(&symtab->strings, name, line + 1 - name);
 		symbol->rank = IS_MARKER;
 		symbol->size = (u8)type; /* until finish() */
 	}
@@ -198,7 +202,7 @@ static void finish(struct loader *loader)
 			next++;
 		if (symbol.rank == IS_DATA)
 			continue;
-		if (has_alias || next > i + 1 || symbol_name(symtab, &symbol)[0] == '_')
+		if (has_alias || next > i + 1)
 			symbol.rank = rank_alias(symbol_name(symtab, &symbol), (char)symbol.size);
 		symbol.size = 0;
 		if (!symtab->hidden)

@@ -41,6 +41,15 @@ static inline const char *symbol_module(const struct symtab *symtab, const struc
 	return symtab->strings.data + symbol->module;
 }
 
+/* For a search of the whole table, which the first letter spares most of its calls. */
+static inline bool symbol_is_named(const struct symtab *symtab, const struct symbol *symbol,
+				   const char *name)
+{
+	const char *own = symbol_name(symtab, symbol);
+
+	return *own == *name && strcmp(own, name) == 0;
+}
+
 /* Makes this the name of its address, among any aliases. */
 static inline void symbol_prefer(struct symbol *symbol)
 {
@@ -51,7 +60,8 @@ enum role {
 	ROLE_FUNCTION,
 	ROLE_COLD,    /* the rarely run part of a function */
 	ROLE_PADDING, /* before a function */
-		      /* A recording names all of these. */
+
+	/* A recording names all of these. */
 	ROLE_INDIRECT_THUNK,
 	ROLE_RETURN_THUNK,
 	ROLE_NO_RETURN,
