@@ -99,7 +99,7 @@ static struct record encode(enum layout layout, uint64_t from, uint64_t to, enum
 
 static void push(struct vpmu *pmu, struct record record)
 {
-	pmu->top = (pmu->top + 1) % pmu->depth;
+	pmu->top = pmu->top + 1 < pmu->depth ? pmu->top + 1 : 0;
 	pmu->stack[pmu->top] = record;
 }
 

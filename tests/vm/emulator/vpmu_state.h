@@ -51,8 +51,8 @@ struct vpmu {
 	uint64_t evtsel[COUNTERS], counter[COUNTERS], fixed[FIXED_COUNTERS];
 	uint64_t fixed_ctrl, global_ctrl, global_status;
 	uint64_t counted_until;
+	uint64_t deadline; /* until then no counter overflows, so branches needn't advance them */
 	bool counted_in_user;
-	bool counting; /* some counter may be running */
 
 	uint32_t msr_reads, msr_writes;
 };
