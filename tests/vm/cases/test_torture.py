@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """A seeded random mix of everything, for the kernel's checkers to watch.
 
+On a kernel that has none, it still finds hangs, warnings and oopses.
 LBRCAP_TORTURE_MINUTES and LBRCAP_TORTURE_SEED set its length and its seed.
 """
 
@@ -22,11 +23,16 @@ MINUTES = float(os.environ.get("LBRCAP_TORTURE_MINUTES", 2))
 SEED = int(os.environ.get("LBRCAP_TORTURE_SEED", 1))
 PATIENCE = 900
 DEBUGFS = "/sys/kernel/debug"
-FUNCTIONS = ["fixture_target", "fixture_decide", "fixture_sleep", "fixture_leaf", "do_epoll_ctl",
-             "kfree", "try_to_wake_up", "netlink_sendmsg", "perf_event_init_task"]
+FUNCTIONS = ["fixture_target", "fixture_decide", "fixture_sleep", "fixture_leaf",
+             "ep_ptable_queue_proc", "kfree", "try_to_wake_up", "netlink_sendmsg",
+             "perf_event_init_task"]
 WORK = ["fixture walk --threads 3 --repeat 30", "fixture decide --count 20 --context irq",
         "fixture walk --count 9 --context nmi", "fixture sleep 300 --threads 5", "epoll ctl 10",
         "fixture loop 50 --context task", "for i in 1 2 3 4 5; do fixture walk & done; wait"]
+
+
+def can_fail(guest):
+    return "FAILSLAB" in guest.kernel.config
 
 
 class Torturer:
@@ -45,7 +51,7 @@ class Torturer:
 
     def failing(self):
         """A prefix after which some of the command's allocations fail."""
-        return self.maybe("echo 1 >/proc/self/make-it-fail; ")
+        return self.maybe("echo 1 >/proc/self/make-it-fail; ") * can_fail(self.guest)
 
     def sites(self):
         rng = self.rng
@@ -145,20 +151,23 @@ def assert_no_leak(guest):
               "[ -d /sys/module/fixture ] || insmod /modules/fixture.ko; "
               "[ ! -d /sys/module/lbrcap ] || rmmod lbrcap", timeout=PATIENCE)
     assert_nothing_attached(guest)
+    if "DEBUG_KMEMLEAK" not in guest.kernel.config:
+        return
     # An object counts as leaked once it is five seconds old, and the same in two scans.
     leaks = guest.run(f"cd {DEBUGFS}; sleep 6; echo scan >kmemleak; echo scan >kmemleak; "
                       "cat kmemleak", timeout=PATIENCE)
     assert leaks.stdout == ""
 
 
-pytestmark = [pytest.mark.slow, pytest.mark.kernels("torture")]
+pytestmark = pytest.mark.slow
 
 
 def test_a_random_mix(guest):
     guest.spent = True
-    guest.run(f"for kind in failslab fail_page_alloc; do cd {DEBUGFS}/$kind && "
-              "echo Y >task-filter && echo N >ignore-gfp-wait && echo 0 >verbose && "
-              "echo -1 >times && echo 100 >probability && echo 701 >interval || exit; done")
+    if can_fail(guest):
+        guest.run(f"for kind in failslab fail_page_alloc; do cd {DEBUGFS}/$kind && "
+                  "echo Y >task-filter && echo N >ignore-gfp-wait && echo 0 >verbose && "
+                  "echo -1 >times && echo 100 >probability && echo 701 >interval || exit; done")
     torture(guest, Torturer.anything, MINUTES)
     assert_no_leak(guest)
 
