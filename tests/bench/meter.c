@@ -4,6 +4,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -151,6 +152,9 @@ static void switches(long count)
 
 	if (pipe(there) || pipe(back))
 		err(1, "pipe");
+	/* The fair scheduler's arithmetic would vary from run to run. */
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
+		err(1, "SCHED_FIFO");
 	if (fork() == 0) {
 		close(there[1]);
 		while (read(there[0], &byte, 1) == 1 && write(back[1], &byte, 1) == 1)

@@ -92,7 +92,6 @@ def test_a_context_switch_and_nothing_attached(guest, bpf, table):
     for state in ("lbrcap loaded", "lbrcap detached again"):
         call, trip = states[state]
         assert (call, trip.accesses) == (bare_call, bare_trip.accesses), state
-        # The scheduler's own arithmetic varies by a few instructions from run to run.
         assert trip.instructions == pytest.approx(bare_trip.instructions, rel=0.005), state
 
 

@@ -9,7 +9,7 @@ from tracers import meter, totals
 pytestmark = tracers.BENCH_MACHINE
 
 BUFFER = 1 << 20
-HITS = 100_000  # over ten times what the ring and the socket hold
+HITS = 100_000  # over thirty times what the ring and the socket hold
 PRECISION = 1.05
 
 
