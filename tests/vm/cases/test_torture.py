@@ -11,13 +11,15 @@ import json
 import os
 import random
 import signal
+import struct
 import time
 
 import pytest
 
-from events import ANY, CALLCHAIN, COND, KERNEL, RETPROBE, TID, Event, command_line
+import netlink
+from events import ANY, CALLCHAIN, COND, KERNEL, RETPROBE, ROUTES, TID, Event, command_line
 from expect import assert_nothing_attached
-from machine.trace import assert_adds_up
+from machine.trace import FATES, assert_adds_up
 
 MINUTES = float(os.environ.get("LBRCAP_TORTURE_MINUTES", 2))
 SEED = int(os.environ.get("LBRCAP_TORTURE_SEED", 1))
@@ -85,18 +87,46 @@ class Torturer:
         if reader.status == 0 and reader.data:
             assert_adds_up(json.loads(reader.stdout.splitlines()[-1]))
 
+    def addresses(self, names):
+        """Those of the fixture may be stale by the time that they are used."""
+        known = {name: address for name, address, _ in self.guest.module_symbols("fixture")}
+        return [known.get(name) or self.guest.kernel_symbols.get(name, 0) for name in names]
+
+    def session(self, names=None):
+        """As a reader would, but without its seconds of reading kallsyms."""
+        rng, vary = self.rng, not names
+        route = rng.choice(["auto", *ROUTES]) if vary else "auto"
+        flags = netlink.RETURN * (vary and route != "ftrace" and rng.random() < 0.5)
+        start = netlink.send(
+            netlink.START,
+            *(netlink.site(address, flags | netlink.OPTIONAL)
+              for address in self.addresses(names or rng.sample(FUNCTIONS, rng.randint(1, 3)))),
+            netlink.u32(netlink.A_ROUTE, ROUTES[route]),
+            netlink.u32(netlink.A_BRANCH, KERNEL | (COND if vary and rng.random() < 0.1 else ANY)),
+            netlink.u32(netlink.A_FLAGS, rng.getrandbits(3 if vary else 2)),
+            netlink.u32(netlink.A_RATE, 20), netlink.u32(netlink.A_BUFFER, 16384))
+        stops = rng.random() < 0.5
+        script = [start, f"run {rng.choice(WORK)}; true",
+                  *[netlink.send(netlink.STOP), "read 0"] * stops]
+        done = self.guest.run(f"{self.failing() * vary}exec nlsend", check=False, timeout=PATIENCE,
+                              stdin="".join(f"{line}\n" for line in script))
+        answers = [] if done.status else list(map(netlink.parse, done.stdout.splitlines()))
+        self.done["session" if answers and not answers[0].errno else "session (refused)"] += 1
+        for answer in answers:
+            if end := answer.messages.get(netlink.END):
+                assert_adds_up(dict(zip(("hits", *FATES),
+                                        struct.unpack("6Q", end[netlink.A_TOTALS]))))
+
     def open_events(self, functions=FUNCTIONS[:5], vary=True):
         rng = self.rng
-        found = self.guest.run(f"cat /sys/bus/event_source/devices/lbrcap/type && "
-                               f"grep -m1 ' {rng.choice(functions)}\\>' /proc/kallsyms",
-                               check=False, timeout=PATIENCE)
+        found = self.guest.run("cat /sys/bus/event_source/devices/lbrcap/type", check=False,
+                               timeout=PATIENCE)
         if found.status:
             return
-        pmu, address = found.stdout.split()[:2]
-        events = [Event(int(pmu), rng.choice([0, RETPROBE, 1 << 4, 3 << 4]) * vary,
-                        int(address, 16), period=rng.randint(0, 3), sample=TID | CALLCHAIN,
-                        inherit=True,
-                        branch=rng.choice([0, ANY | KERNEL, ANY | KERNEL, (COND | KERNEL) * vary]))
+        pmu, (address,) = found.stdout, self.addresses([rng.choice(functions)])
+        events = [Event(int(pmu), rng.choice([0, RETPROBE, 1 << 4, 3 << 4]) * vary, address,
+                        period=rng.randint(0, 3), sample=TID | CALLCHAIN, inherit=True,
+                        branch=rng.choice([0, *[ANY | KERNEL] * 8, (COND | KERNEL) * vary]))
                   for _ in range(rng.randint(1, 3))]
         options = rng.choice(["", "--cpu 0", "--all --cpu 1", "--group --cpu 0"])
         self.attempt("events", self.failing() * vary + "exec " +
@@ -120,13 +150,16 @@ class Torturer:
         self.attempt("self-test", self.failing() + "exec lbrcap-read --check")
 
     def anything(self):
-        self.rng.choices([self.read, self.open_events, self.hotplug, self.reload_fixture,
-                          self.reload_lbrcap, self.check], [10, 6, 2, 2, 3, 0.3])[0]()
+        weights = {self.read: 3, self.session: 12, self.open_events: 8, self.hotplug: 3,
+                   self.reload_fixture: 2, self.reload_lbrcap: 2, self.check: 0.2}
+        self.rng.choices(list(weights), weights.values())[0]()
 
     def share_a_probe(self):
         """Patches no code, while others hold the probe and the keepers."""
-        if self.rng.random() < 0.5:
+        if (choice := self.rng.random()) < 0.45:
             self.open_events(["fixture_target"], vary=False)
+        elif choice < 0.9:
+            self.session(["fixture_target"])
         else:
             self.run_reader("exec lbrcap-read --json --func fixture_target --rate 0 --buffer 16K "
                             + self.maybe("--count 50"))
@@ -139,11 +172,12 @@ def torture(guest, action, minutes):
             action(torturer)
         return torturer.done
 
+    assert guest.kernel_symbols  # read once, before the threads want them
     end = time.monotonic() + 60 * minutes
     with concurrent.futures.ThreadPoolExecutor() as pool:
         done = sum(pool.map(one, range(3 * SEED, 3 * SEED + 3)), collections.Counter())
     print(f"seed {SEED}, {minutes} minutes:", dict(done))
-    assert done["reader"] and done["events"]
+    assert done["session"] and done["events"]
 
 
 def assert_no_leak(guest):
