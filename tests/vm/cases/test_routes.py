@@ -117,9 +117,9 @@ def test_no_trap_recurses_on_the_way_in_from_user_space(guest):
     """With nohz_full, old kernels begin each trap with ordinary functions."""
     if "NO_HZ_FULL" not in guest.kernel.config:
         pytest.skip("this kernel has no nohz_full")
+    sites = "--func '*vtime_user_*' --func '*_user_e[nx]*' --func '*context_tracking*'"
     for route in ("auto", "kprobe"):
-        with guest.trace(f"--func '*vtime_user_*' --func 'rcu_*user_e*' --func '*context_tracking*' "
-                         f"--func fixture_target --attach {route} --rate 20") as trace:
+        with guest.trace(f"{sites} --func fixture_target --attach {route} --rate 20") as trace:
             guest.run("fixture walk --cpu 1 --count 50")
         assert trace.totals["sites"][-1]["hits"] == 50
 
