@@ -16,7 +16,8 @@ struct sender {
 	struct sock *socket;
 	struct genl_family *family;
 	struct task_struct *thread;
-	u64 last_time; /* that was sent */
+	u64 last_time;		  /* that was sent */
+	struct sk_buff_head lent; /* buffers whose clones were sent, oldest first */
 	unsigned int nr_rings;
 	struct ring *rings[]; /* those with something to send in this round */
 };
@@ -62,6 +63,31 @@ static bool send_message(struct sender *sender, struct sk_buff *skb)
 	if (err)
 		kfree_skb(skb);
 	return !kthread_should_stop();
+}
+
+/*
+ * A stream of hits goes through the same few buffers, each taken back once the reader has had its
+ * clone. A new one is a high-order allocation, which many kernels also clear.
+ */
+static struct sk_buff *begin_hits(struct sender *sender)
+{
+	struct sk_buff *skb = skb_peek(&sender->lent);
+
+	if (!skb || skb_cloned(skb))
+		return begin_message(sender, LBRCAP_MSG_HITS, nla_total_size(HITS_SIZE));
+	smp_mb(); /* the reader's copy comes before its release of the clone, and so before this */
+	__skb_unlink(skb, &sender->lent);
+	skb_trim(skb, NLMSG_HDRLEN + GENL_HDRLEN);
+	return skb;
+}
+
+static bool lend_message(struct sender *sender, struct sk_buff *skb)
+{
+	struct sk_buff *clone = skb_clone(skb, GFP_KERNEL | __GFP_NOWARN);
+
+	if (clone)
+		__skb_queue_tail(&sender->lent, skb);
+	return send_message(sender, clone ?: skb);
 }
 
 /* Returns the time up to which the rings hold every record that they will. */
@@ -126,12 +152,14 @@ static bool send_hits(struct sender *sender, bool detached)
 
 	if (detached)
 		horizon = U64_MAX;
+	if (!sender->nr_rings)
+		__skb_queue_purge(&sender->lent);
 	while (oldest_ring(sender, horizon)) {
-		skb = begin_message(sender, LBRCAP_MSG_HITS, nla_total_size(HITS_SIZE));
+		skb = begin_hits(sender);
 		if (!skb)
 			return false;
 		put_hits(sender, skb, horizon);
-		if (!send_message(sender, skb))
+		if (!lend_message(sender, skb))
 			return false;
 		cond_resched();
 	}
@@ -219,6 +247,7 @@ static int run(void *data)
 		report_ended_sites(sender);
 		send_end(sender);
 	}
+	__skb_queue_purge(&sender->lent);
 	while (nap(MAX_SCHEDULE_TIMEOUT))
 		;
 	return 0;
@@ -234,6 +263,7 @@ struct sender *sender_create(struct session *session, struct sock *socket,
 	sender->session = session;
 	sender->socket = socket;
 	sender->family = family;
+	__skb_queue_head_init(&sender->lent);
 	sender->thread = kthread_create(run, sender, "lbrcap/%d", current->tgid);
 	if (!IS_ERR(sender->thread))
 		return sender;

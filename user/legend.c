@@ -216,14 +216,14 @@ static void add_names(struct legend *legend, struct hit *hit)
 		add_deciding_place(legend, hit);
 }
 
-/* Of all that add_names() looks at. A kernel address is told by its low half. */
+/* Of all that add_names() looks at. The loop is most of the cost of a known history. */
 static u64 history_hash(const struct hit *hit)
 {
 	const struct lbrcap_branch *branch = hit->branches, *end = branch + hit->head.nr_branches;
 	u64 hash = hash_mix(hash_mix(0, hit->head.site), hit_result(hit).error);
 
 	for (; branch < end; branch++)
-		hash = hash_mix(hash, branch->from ^ branch->to << 32);
+		hash = ((hash + branch->from) * HASH_FACTOR + branch->to) * HASH_FACTOR;
 	for (size_t i = 0; i < hit->head.nr_stack; i++)
 		hash = hash_mix(hash, hit->stack[i]);
 	return hash;

@@ -13,9 +13,11 @@ struct table {
 	size_t len, cap;
 };
 
+#define HASH_FACTOR 0x9e3779b97f4a7c15ULL
+
 static inline u64 hash_mix(u64 hash, u64 value)
 {
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+	hash = (hash ^ value) * HASH_FACTOR;
 	return hash ^ hash >> 32;
 }
 
