@@ -35,19 +35,33 @@ def functions(guest):
                    if start <= int(address, 16) < end and not name.startswith("__pfx_")})
 
 
+def is_lbrcaps_own_work(hit):
+    """An interrupt may land on its tasks. A stack that was cut may have had one."""
+    frames = [frame.get("sym", "") for frame in hit["stack"]]
+    return (hit["comm"].startswith(("lbrcap-read", "lbrcap/"))
+            and not any(re.search("irq|interrupt|nmi|apic", name) for name in frames)
+            and any(re.search("^kthread|^do_syscall|^system_call", name) for name in frames))
+
+
 def sweep(guest, names, options):
     """Returns how many sites were attached. A glob lets the reader skip what is refused."""
-    sites = " ".join(f"--func '{name[:-1]}[{name[-1]}]'" for name in names)
+    guest.put("/tmp/sites", " ".join(f"--func {name[:-1]}[{name[-1]}]" for name in names))
     load = guest.start(LOAD)
-    reader = guest.run(f"lbrcap-read {sites} {options} --stack --rate 100 --duration 3 --json "
-                       "--output out; status=$?; tail -n 1 out; rm -f out; exit $status",
-                       check=False, timeout=1800)
+    reader = guest.run(f"lbrcap-read --func fixture_target $(cat sites) {options} --stack "
+                       "--depth 4 --rate 100 --duration 3 --json --output out; "
+                       "status=$?; cat out; rm -f out; exit $status", check=False, timeout=1800)
     load.signal(signal.SIGKILL, group=True)
     load.wait(check=False)
 
     assert reader.status == 0 or "quarter of a CPU" in reader.stderr, reader
-    totals = assert_adds_up(json.loads(reader.stdout))
-    return len(totals["sites"])
+    _, *records, totals = map(json.loads, reader.stdout.splitlines())
+    assert_adds_up(totals)
+    assert not list(filter(is_lbrcaps_own_work, records))
+    reasons = re.findall(r"skipping (\d+) functions? that can't be probed: \w", reader.stderr)
+    assert sum(map(int, reasons)) == totals.get("skipped_sites", 0)
+    print(f"{len(totals['sites']) - 1} attached, {totals.get('skipped_sites', 0)} refused, "
+          f"{totals['hits']} hits, {reader.stderr.count('quarter of a CPU')} shed by the guard")
+    return len(totals["sites"]) - 1
 
 
 def batches(names):
