@@ -6,6 +6,7 @@
 
 #include "capture.h"
 #include "keeper.h"
+#include "nmi.h"
 
 enum busy {
 	IDLE,
@@ -40,8 +41,10 @@ static __always_inline void note_iret(unsigned long to)
 static __always_inline void resume(u64 control)
 {
 	lbr_resume(control);
-	if (unlikely(filter_is_narrow(keeper_filter)))
+	if (unlikely(filter_is_narrow(keeper_filter))) {
+		this_cpu_write(nmi_log.recent, false);
 		lbr_mark();
+	}
 }
 
 static __always_inline void call_taps(struct hit *hit)

@@ -8,9 +8,12 @@
  *
  * Entries are read one at a time and no further than needed, since an MSR is slow to read.
  */
+#include <linux/hardirq.h>
+
 #include "history.h"
 #include "keeper.h"
 #include "lbr_cursor.h"
+#include "nmi.h"
 #include "path.h"
 
 /* Call depth tracking moves the target of a direct call this far before the function. */
@@ -198,6 +201,24 @@ static void find_way_in(struct scan *scan, struct hit *hit)
 		hit->history.wasted = age;
 }
 
+/*
+ * The filter hides an NMI's last branch, so its end can't be parted from what follows, and it may
+ * have come after the probed instruction. Its mark is no help: the end alone can fill the LBR.
+ */
+static bool holds_end_of_nmi(struct scan *scan, const struct hit *hit)
+{
+	const struct lbrcap_branch *branch;
+	unsigned int age = hit->history.wasted;
+
+	/* No NMI interrupts another. A kprobe that is a trap only counts as one. */
+	if (!this_cpu_read(nmi_log.recent) || (in_nmi() && hit->way_out))
+		return false;
+	for (; (branch = scan_at(scan, age)) && !path_is_own(branch->from); age++)
+		if (nmi_ends_near(branch->from) || nmi_ends_near(branch->to))
+			return true;
+	return false;
+}
+
 static noinline void read_narrow(struct hit *hit)
 {
 	struct history *history = &hit->history;
@@ -213,6 +234,8 @@ static noinline void read_narrow(struct hit *hit)
 		find_way_in(scan, hit);
 	if (history->wasted == lbr.about.depth)
 		history->flags = LBRCAP_HIT_EXHAUSTED;
+	else if (holds_end_of_nmi(scan, hit))
+		history->flags = LBRCAP_HIT_DISTURBED;
 
 	while (!history->flags && history->nr < history->wanted &&
 	       (branch = scan_at(scan, history->wasted + history->nr))) {

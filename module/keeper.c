@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <asm/nmi.h>
-
-#include "capture.h"
 #include "compat/perf_event.h"
 #include "keeper.h"
+#include "nmi.h"
 
 #define BRANCH_TYPES                                                                            \
 	(PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN | \
@@ -16,7 +14,6 @@
 	 PERF_SAMPLE_BRANCH_TYPE_SAVE | PERF_SAMPLE_BRANCH_HW_INDEX)
 
 DEFINE_PER_CPU(struct cpu_event, keepers);
-DEFINE_PER_CPU(struct nmi_log, nmi_log);
 u32 keeper_filter __read_mostly;
 
 static unsigned int users;
@@ -60,17 +57,6 @@ int keeper_parse_filter(u64 branch_sample_type, u32 *filter, struct refusal *why
 		bits &= PERF_SAMPLE_BRANCH_ANY | BRANCH_LEVELS;
 	*filter = bits;
 	return 0;
-}
-
-/* Runs after perf's handler, which has let the LBR go on by then. */
-static int log_nmi(unsigned int type, struct pt_regs *regs)
-{
-	this_cpu_inc(nmi_log.count);
-	if (lbr_is_on())
-		capture_interrupted(regs->ip);
-	else
-		this_cpu_write(nmi_log.unmarked, true);
-	return NMI_DONE;
 }
 
 static int require_active(struct refusal *why)
@@ -118,7 +104,7 @@ static int start(u32 filter, struct refusal *why)
 	err = require_active(why) ?: lbr_take(why);
 	if (err)
 		goto close;
-	err = register_nmi_handler(NMI_LOCAL, log_nmi, 0, KBUILD_MODNAME);
+	err = nmi_watch();
 	if (err) {
 		refusal_set(why, LBRCAP_REASON_FAILED, "can't watch for NMIs (error %d)", err);
 		goto give_back;
@@ -157,7 +143,7 @@ void keeper_put(void)
 	if (--users)
 		return;
 	keeper_filter = 0;
-	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	nmi_unwatch();
 	lbr_give_back();
 	cpu_events_close(&events);
 }

@@ -12,14 +12,7 @@
 #define BRANCH_LEVELS  (PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_USER)
 #define BRANCH_DEFAULT (PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_KERNEL)
 
-/* The NMIs of one CPU, which may have been PMIs and so have frozen the LBR for a while. */
-struct nmi_log {
-	unsigned int count;
-	bool unmarked; /* one came while the LBR was off, and left no mark in it */
-};
-
 DECLARE_PER_CPU(struct cpu_event, keepers);
-DECLARE_PER_CPU(struct nmi_log, nmi_log);
 
 /* PERF_SAMPLE_BRANCH_* bits, or 0 without keepers. Changes under the probe lock. */
 extern u32 keeper_filter;

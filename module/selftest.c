@@ -5,6 +5,7 @@
 #include "compat/kprobes.h"
 #include "history.h"
 #include "keeper.h"
+#include "nmi.h"
 #include "path.h"
 #include "selftest.h"
 #include "selftest_path.h"

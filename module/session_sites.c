@@ -119,15 +119,19 @@ static u32 narrowed(u32 filter)
 	return (filter & BRANCH_LEVELS) | PERF_SAMPLE_BRANCH_COND;
 }
 
-/* Whether, at half of the sites or more, "any" leaves under half of the LBR. */
+/* Whether "any" leaves under half of the LBR at a required site, or at half of them all. */
 static bool any_leaves_little(struct session *session)
 {
-	struct session_site *site;
 	unsigned int open = 0, poor = 0;
+	struct session_site *site;
 
 	for_each_open_site(site, session) {
 		open++;
-		poor += 2 * route_wasted(site->tap.probe, BRANCH_DEFAULT) > lbr.about.depth;
+		if (2 * route_wasted(site->tap.probe, BRANCH_DEFAULT) <= lbr.about.depth)
+			continue;
+		if (!(site->flags & LBRCAP_SITE_OPTIONAL))
+			return true;
+		poor++;
 	}
 	return 2 * poor >= open;
 }

@@ -61,6 +61,8 @@ def agreeing_entries(sample, path):
 @pytest.mark.every_cpu
 @pytest.mark.parametrize("branch, cpu", [("any", 0), ("cond", 1)])
 def test_sampled_branch_stacks_are_the_fixtures_path(guest, fixture, branch, cpu):
+    if guest.cpu.lbr == "intel-format-7" and "intel_pmu_lbr_init" not in guest.kernel_symbols:
+        pytest.skip("this kernel's driver turns format 7 on, but can't decode its flags")
     value, = inputs(cpu, 1)
     path = fixture.path("walk", value, branch=branch)
     samples = sample_walks(guest, fixture, value, branch, cpu)

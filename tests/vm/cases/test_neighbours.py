@@ -77,10 +77,10 @@ def pmis(guest):
     return int(guest.run("grep PMI: /proc/interrupts").stdout.split()[1])
 
 
-def storm(guest, fixture, reader, count, period):
+def storm(guest, fixture, reader, count, period, chosen=None):
     flagged = {}
     with unthrottled(guest), held(guest, [hardware(period=period)]):
-        for route in routes(guest):
+        for route in chosen or routes(guest):
             walks = Walks(guest, fixture, reader, route)
             before = pmis(guest)
             walks.run(count)
@@ -94,6 +94,12 @@ def storm(guest, fixture, reader, count, period):
 @pytest.mark.cpus("haswell")
 def test_a_pmi_in_most_hits(guest, fixture, reader):
     assert storm(guest, fixture, reader, 1000, 5003)["auto"] < 0.5
+
+
+@pytest.mark.cpus("haswell", "zen4")
+def test_the_end_of_a_pmi_is_no_history_under_a_narrow_filter(guest, fixture, reader):
+    storm(guest, fixture, reader, 1500, 5003,
+          ["kprobe --branch cond", "kprobe --return --branch cond"])
 
 
 @FOUR_CPUS

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <asm/nmi.h>
+
+#include "keeper.h"
+#include "nmi.h"
+#include "path.h"
+#include "stack.h"
+
+/* Takes in the rest of a caller, whose extent can't be looked up in an NMI. */
+#define CALLER_REACH 512
+
+DEFINE_PER_CPU(struct nmi_log, nmi_log);
+
+/* The self-test can't raise an NMI, so the first real one shows the way. */
+static noinline void learn_callers(struct nmi_log *log, const struct pt_regs *regs)
+{
+	u64 frames[LBRCAP_MAX_STACK];
+	unsigned int i, nr = handler_stack(frames);
+
+	for (i = 0; i < nr && frames[i] != regs->ip && log->nr_callers < NMI_CALLERS; i++)
+		if (!path_is_own(frames[i]))
+			log->callers[log->nr_callers++] = frames[i];
+}
+
+/* Runs after perf's handler, which has let the LBR go on by then. */
+static int log_nmi(unsigned int type, struct pt_regs *regs)
+{
+	struct nmi_log *log = this_cpu_ptr(&nmi_log);
+
+	log->count++;
+	if (!lbr_is_on()) {
+		log->unmarked = true;
+		return NMI_DONE;
+	}
+	if (filter_is_narrow(keeper_filter) && !user_mode(regs)) {
+		if (!log->nr_callers)
+			learn_callers(log, regs);
+		log->recent = true;
+	}
+	capture_interrupted(regs->ip);
+	return NMI_DONE;
+}
+
+bool nmi_ends_near(unsigned long addr)
+{
+	const struct nmi_log *log = this_cpu_ptr(&nmi_log);
+	unsigned int i;
+
+	for (i = 0; i < log->nr_callers; i++)
+		if (addr - log->callers[i] + CALLER_REACH < 2 * CALLER_REACH)
+			return true;
+	return false;
+}
+
+int nmi_watch(void)
+{
+	return register_nmi_handler(NMI_LOCAL, log_nmi, 0, KBUILD_MODNAME);
+}
+
+void nmi_unwatch(void)
+{
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+}
