@@ -56,6 +56,13 @@ static bool is_hop(const struct hit *hit, const struct lbrcap_branch *branch)
 		!extent_has(function, branch->to));
 }
 
+/* The end of an interrupt that came between a return and its trampoline looks like the return. */
+static bool ends_in_interrupt(const struct hit *hit)
+{
+	return !extent_has(&hit->probe->site.function, hit->history.end) &&
+	       site_is_iret(hit->history.end);
+}
+
 /* Passes the way in and finds the history's end, or sets a flag. Returns the cursor's next slot. */
 static noinline u32 pass_way_in(struct lbr_cursor cursor, struct hit *hit)
 {
@@ -69,8 +76,11 @@ static noinline u32 pass_way_in(struct lbr_cursor cursor, struct hit *hit)
 		lbr_next(lbr.layout, &cursor, &branch, false);
 		if (!branch.to)
 			break;
-		if (anchored && (hit->ip || !is_hop(hit, &branch)))
+		if (anchored && (hit->ip || !is_hop(hit, &branch))) {
+			if (!hit->ip && ends_in_interrupt(hit))
+				history->flags = LBRCAP_HIT_DISTURBED;
 			return slot;
+		}
 		/* Another of our probes on this instruction may have had its turn, and its gap. */
 		if (history->wasted && !lbr_runs_to(&branch, history->end) &&
 		    !path_is_own(branch.to)) {

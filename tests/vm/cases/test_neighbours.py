@@ -77,10 +77,10 @@ def pmis(guest):
     return int(guest.run("grep PMI: /proc/interrupts").stdout.split()[1])
 
 
-def storm(guest, fixture, reader, count, period, chosen=None):
+def storm(guest, fixture, reader, count, period):
     flagged = {}
     with unthrottled(guest), held(guest, [hardware(period=period)]):
-        for route in chosen or routes(guest):
+        for route in routes(guest):
             walks = Walks(guest, fixture, reader, route)
             before = pmis(guest)
             walks.run(count)
@@ -96,10 +96,17 @@ def test_a_pmi_in_most_hits(guest, fixture, reader):
     assert storm(guest, fixture, reader, 1000, 5003)["auto"] < 0.5
 
 
-@pytest.mark.cpus("haswell", "zen4")
-def test_the_end_of_a_pmi_is_no_history_under_a_narrow_filter(guest, fixture, reader):
-    storm(guest, fixture, reader, 1500, 5003,
-          ["kprobe --branch cond", "kprobe --return --branch cond"])
+@pytest.mark.cpus("haswell")
+@pytest.mark.parametrize("route", ["kprobe --return", "kprobe --branch cond"])
+def test_the_end_of_a_pmi_in_the_way_in_is_no_history(guest, fixture, reader, route):
+    """Several periods, since one of them alone may keep landing on the same few branches."""
+    walks = Walks(guest, fixture, reader, route)
+    with unthrottled(guest):
+        for period in (4001, 4513, 5003, 5507):
+            with held(guest, [hardware(period=period)]):
+                walks.run(500)
+    flags = walks.finish()
+    assert ["disturbed"] in flags and [] in flags
 
 
 @FOUR_CPUS
