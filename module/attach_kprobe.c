@@ -211,6 +211,7 @@ static int settle(struct probe *probe, struct refusal *why)
 		site_wait_for(addr, OPCODE_JUMP, kpp->attached_at);
 		return 0;
 	}
+	probe->is_stepped = true;
 	kpp->after_step = (struct kprobe){ .addr = kp->addr, .post_handler = handle_step };
 	err = register_kprobe(&kpp->after_step);
 	if (err)

@@ -67,7 +67,7 @@ static bool ends_in_interrupt(const struct hit *hit)
 static noinline u32 pass_way_in(struct lbr_cursor cursor, struct hit *hit)
 {
 	struct history *history = &hit->history;
-	struct lbrcap_branch branch;
+	struct lbrcap_branch branch = {};
 	bool anchored = false;
 	u32 slot;
 

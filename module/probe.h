@@ -36,6 +36,7 @@ struct probe {
 	unsigned int maxactive;
 	unsigned int users;
 	bool settled;
+	bool is_stepped; /* a kprobe that stays a trap */
 	struct list_head node;
 };
 

@@ -130,6 +130,12 @@ unsigned int route_wasted(const struct probe *probe, u32 filter)
 	return entry->valid ? entry->measurement.result.wasted : 0;
 }
 
+/* The self-test's kprobe may have become a jump. No trap's way in fits into half of an LBR. */
+bool route_leaves_little(const struct probe *probe)
+{
+	return probe->is_stepped || 2 * route_wasted(probe, BRANCH_DEFAULT) > lbr.about.depth;
+}
+
 static int weigh(struct candidate *candidate, const struct probe_wish *wish, struct refusal *why)
 {
 	const struct measurement *measurement;

@@ -16,6 +16,8 @@ int route_prepare(struct probe *probe, const struct probe_wish *wish, struct ref
 
 /* The entries that the probe's route wastes under @filter; 0 if that isn't known. */
 unsigned int route_wasted(const struct probe *probe, u32 filter);
+/* Whether a settled probe leaves under half of the LBR, with the filter "any". */
+bool route_leaves_little(const struct probe *probe);
 
 /* Call before a self-test. Drops what was learned under another narrow filter than the keepers'. */
 void route_follow_filter(void);

@@ -127,7 +127,7 @@ static bool any_leaves_little(struct session *session)
 
 	for_each_open_site(site, session) {
 		open++;
-		if (2 * route_wasted(site->tap.probe, BRANCH_DEFAULT) <= lbr.about.depth)
+		if (!route_leaves_little(site->tap.probe))
 			continue;
 		if (!(site->flags & LBRCAP_SITE_OPTIONAL))
 			return true;

@@ -96,7 +96,6 @@ def test_a_pmi_in_most_hits(guest, fixture, reader):
     assert storm(guest, fixture, reader, 1000, 5003)["auto"] < 0.5
 
 
-@pytest.mark.cpus("haswell")
 @pytest.mark.parametrize("route", ["kprobe --return", "kprobe --branch cond"])
 def test_the_end_of_a_pmi_in_the_way_in_is_no_history(guest, fixture, reader, route):
     """Several periods, since one of them alone may keep landing on the same few branches."""
@@ -104,7 +103,7 @@ def test_the_end_of_a_pmi_in_the_way_in_is_no_history(guest, fixture, reader, ro
     with unthrottled(guest):
         for period in (4001, 4513, 5003, 5507):
             with held(guest, [hardware(period=period)]):
-                walks.run(500)
+                walks.run(1000)
     flags = walks.finish()
     assert ["disturbed"] in flags and [] in flags
 

@@ -155,11 +155,22 @@ def test_readers_that_auto_narrows_run_side_by_side(guest):
     assert first.header["branch"] == second.header["branch"] == "cond"
 
 
-def test_a_stepped_kprobe_leaves_the_lbr_on(guest, fixture):
+def a_call_in_the_walk(fixture):
     """No kernel turns a kprobe on a call into a jump, and old ones step it by a debug exception."""
-    call = next(branch.source for branch in reversed(fixture.branches("walk", 0))
+    return next(branch.source for branch in reversed(fixture.branches("walk", 0))
                 if branch.kind == "call" and branch.source in fixture.functions["fixture_walk"])
-    with guest.trace(f"--func {call:#x} --attach kprobe --branch cond"):
+
+
+@intel_only
+def test_auto_narrows_for_a_kprobe_that_stays_a_trap(guest, fixture):
+    with guest.trace(f"{FIVE.rsplit(' --func', 1)[0]} --attach breakpoint --no-lbr"):
+        trace = guest.capture(f"--func {a_call_in_the_walk(fixture):#x} -- fixture walk 0")
+    hit, = trace.hits
+    assert (trace.header["branch"], hit["attach"]) == ("cond", "kprobe") and hit["branches"]
+
+
+def test_a_stepped_kprobe_leaves_the_lbr_on(guest, fixture):
+    with guest.trace(f"--func {a_call_in_the_walk(fixture):#x} --attach kprobe --branch cond"):
         trace = guest.capture("--func fixture_target --branch cond "
                               "-- fixture walk 5 --repeat 10")
     assert len(trace.hits) == 10

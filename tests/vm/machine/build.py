@@ -4,11 +4,11 @@
 import contextlib
 import functools
 import os
-import sys
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from .host import CACHE, TOP, digest, locked, tool
+from .host import CACHE, TOP, MachineError, digest, locked, tool
 from .kernels import Kernel
 
 JOBS = f"-j{len(os.sched_getaffinity(0))}"
@@ -25,10 +25,10 @@ def workspace(name: str, *settings: object) -> Iterator[Path]:
 
 
 def make(*command: str | Path) -> None:
-    """Shows the output only if it holds a warning."""
+    """A compiler's warning is an error here, without the -Werror that feature tests can't have."""
     output = tool(*command, "-s", JOBS)
-    if "warning" in output.lower():
-        print(output, file=sys.stderr)
+    if re.search(r"\.[cho]:.* warning:|^WARNING:", output, re.M):
+        raise MachineError(f"the build has warnings:\n{output}")
 
 
 @functools.cache
