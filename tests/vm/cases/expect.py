@@ -3,6 +3,8 @@
 
 import time
 
+import pytest
+
 from machine.trace import history
 
 DOUBTFUL = {"stale", "disturbed", "exhausted"}
@@ -28,6 +30,11 @@ def assert_cut(guest, hit, path):
 def return_path(fixture, name, value, branch="any"):
     """A return's history ends before the instruction that leaves the function."""
     return fixture.path(name, value, until=fixture.exit(name, value), branch=branch)
+
+
+def needs_ordinary_paths(guest):
+    if "PROVE_LOCKING" in guest.kernel.config:
+        pytest.skip("the kernel's checkers fill the LBR before a real function's path does")
 
 
 def epoll_function(guest, call):

@@ -3,7 +3,7 @@
 
 import pytest
 
-from expect import assert_cut, assert_whole, epoll_function, return_path
+from expect import assert_cut, assert_whole, epoll_function, needs_ordinary_paths, return_path
 from machine.fixture import inputs
 from machine.trace import history
 
@@ -179,6 +179,7 @@ def test_user_branches_come_only_when_asked_for(guest):
                               "-- fixture target --count 5")
         return [target for hit in trace.hits for _, target in history(hit)]
 
+    needs_ordinary_paths(guest)
     assert min(targets("--user")) < 2**63 <= min(targets(""))
 
 

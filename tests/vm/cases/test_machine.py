@@ -69,8 +69,10 @@ def test_the_fixture_has_the_shapes_that_cases_rely_on(guest, fixture):
     assert len({fixture.exit("decide", choice << 40) for choice in range(3)}) == 3
     tail_jump = (fixture.exit("tail", 0), fixture.address("fixture_long"), "jump")
     assert tail_jump in fixture.branches("tail", 0)
-    if int(guest.kernel.config.get("GCC_VERSION", 0)) >= 80000:
-        assert fixture.exit("split", 1 << 4) not in fixture.functions["fixture_split"]
+    gcc = int(guest.kernel.config.get("GCC_VERSION", 0)) // 10000
+    assert gcc < 8 or any(name.startswith("fixture_split.cold") for name in fixture.functions)
+    # gcc 8 jumps back from the cold part to return.
+    assert gcc < 9 or fixture.exit("split", 1 << 4) not in fixture.functions["fixture_split"]
     names = [name for name, _, _ in guest.module_symbols("fixture")]
     assert (names.count("fixture_twin"), names.count("fixture_inlined")) == (2, 0)
     assert guest.symbol("fixture_walk") == int(

@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from expect import epoll_function
+from expect import epoll_function, needs_ordinary_paths
 from machine import build
 from machine.fixture import inputs
 from machine.host import TOP, tool
@@ -72,6 +72,7 @@ def test_the_instructions_are_those_that_ran(guest, fixture, options, name, unti
 
 
 def test_user_addresses_are_named_after_the_process_has_gone(guest):
+    needs_ordinary_paths(guest)
     with guest.trace(f"--func {epoll_function(guest, 'wait')} --user") as trace:
         trace.reader.signal(signal.SIGSTOP)
         guest.run("epoll wait 20")
