@@ -76,6 +76,7 @@ def test_sampled_branch_stacks_are_the_fixtures_path(guest, fixture, branch, cpu
 
 
 @pytest.mark.cpus("zen4")
+@pytest.mark.kernels("6.12")  # the driver in RHEL 8 doesn't know the erratum
 @pytest.mark.boot(emulator="amd-noise=on")
 def test_the_kernel_sees_through_amds_noise(guest, fixture):
     value, = inputs(2, 1)
