@@ -52,7 +52,7 @@ class Walks:
         for value, hit in zip(self.values, hits, strict=True):
             whole = 0 if DOUBTFUL & set(hit["flags"]) else self.guest.cpu.depth - hit["wasted"]
             kept = len(hit["branches"]) if hit["flags"] == ["cut"] else whole
-            assert history(hit) == paths[value][:kept], hit
+            assert history(hit) == paths[value][:kept], json.dumps(hit)
         return [hit["flags"] for hit in hits]
 
 
