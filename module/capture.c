@@ -41,10 +41,8 @@ static __always_inline void note_iret(unsigned long to)
 static __always_inline void resume(u64 control)
 {
 	lbr_resume(control);
-	if (unlikely(filter_is_narrow(keeper_filter))) {
-		this_cpu_write(nmi_log.recent, false);
+	if (unlikely(filter_is_narrow(keeper_filter)))
 		lbr_mark();
-	}
 }
 
 static __always_inline void call_taps(struct hit *hit)
@@ -101,6 +99,7 @@ void capture(struct hit *hit)
 
 	if (likely(lbr_was_on(hit->control) || hit->stopped_by_debug)) {
 		this_cpu_write(nmi_log.unmarked, false);
+		this_cpu_write(nmi_log.recent, false);
 		resume(hit->control);
 	}
 	barrier();

@@ -41,6 +41,12 @@ static noinline bool is_way_out(const struct lbrcap_branch *branch)
 				    site_is_iret(branch->from);
 }
 
+/* No NMI interrupts another. A kprobe that is a trap only counts as one. */
+static __always_inline bool follows_nmi(const struct hit *hit)
+{
+	return unlikely(this_cpu_read(nmi_log.recent)) && !(in_nmi() && hit->way_out);
+}
+
 /* With the filter "any" */
 
 /*
@@ -121,6 +127,19 @@ static __always_inline bool ends_elsewhere(const struct hit *hit)
 	       hit->history.branches->to < function->start - MAX_PREFIX;
 }
 
+/* In AMD's safe return, an NMI may go back to another address than its handlers were shown. */
+static noinline void cut_at_nmi(struct history *history)
+{
+	unsigned int nr;
+
+	for (nr = 0; nr < history->nr; nr++) {
+		if (nmi_passes(history->branches[nr].from)) {
+			history->nr = nr;
+			history->flags = LBRCAP_HIT_CUT;
+		}
+	}
+}
+
 static __always_inline void read_any(enum lbr_layout layout, struct hit *hit)
 {
 	struct history *history = &hit->history;
@@ -147,6 +166,8 @@ static __always_inline void read_any(enum lbr_layout layout, struct hit *hit)
 	}
 	history->nr = nr;
 
+	if (follows_nmi(hit))
+		cut_at_nmi(history);
 	if (unlikely(hit->stopped_by_debug) && nr && ends_elsewhere(hit))
 		history->flags = LBRCAP_HIT_STALE;
 	if (unlikely(lbr_has_moved(layout, &cursor)))
@@ -220,11 +241,8 @@ static bool holds_end_of_nmi(struct scan *scan, const struct hit *hit)
 	const struct lbrcap_branch *branch;
 	unsigned int age = hit->history.wasted;
 
-	/* No NMI interrupts another. A kprobe that is a trap only counts as one. */
-	if (!this_cpu_read(nmi_log.recent) || (in_nmi() && hit->way_out))
-		return false;
 	for (; (branch = scan_at(scan, age)) && !path_is_own(branch->from); age++)
-		if (nmi_ends_near(branch->from) || nmi_ends_near(branch->to))
+		if (nmi_passes(branch->from) || nmi_passes(branch->to))
 			return true;
 	return false;
 }
@@ -244,7 +262,7 @@ static noinline void read_narrow(struct hit *hit)
 		find_way_in(scan, hit);
 	if (history->wasted == lbr.about.depth)
 		history->flags = LBRCAP_HIT_EXHAUSTED;
-	else if (holds_end_of_nmi(scan, hit))
+	else if (follows_nmi(hit) && holds_end_of_nmi(scan, hit))
 		history->flags = LBRCAP_HIT_DISTURBED;
 
 	while (!history->flags && history->nr < history->wanted &&

@@ -1,15 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <asm/nmi.h>
 
-#include "keeper.h"
+#include "capture.h"
 #include "nmi.h"
 #include "path.h"
 #include "stack.h"
 
-/* Takes in the rest of a caller, whose extent can't be looked up in an NMI. */
-#define CALLER_REACH 512
-
 DEFINE_PER_CPU(struct nmi_log, nmi_log);
+
+/* The entry code's last labels each have a symbol. Looking one up takes no lock. */
+static noinline struct extent caller_at(unsigned long addr)
+{
+	struct extent text = function_at((void *)addr);
+	struct symbol next;
+
+	while (text.size && symbol_find(&next, text.start + text.size) &&
+	       strstarts(next.name, "nmi_"))
+		text.size += next.text.size;
+	return text;
+}
 
 /* The self-test can't raise an NMI, so the first real one shows the way. */
 static noinline void learn_callers(struct nmi_log *log, const struct pt_regs *regs)
@@ -19,7 +28,7 @@ static noinline void learn_callers(struct nmi_log *log, const struct pt_regs *re
 
 	for (i = 0; i < nr && frames[i] != regs->ip && log->nr_callers < NMI_CALLERS; i++)
 		if (!path_is_own(frames[i]))
-			log->callers[log->nr_callers++] = frames[i];
+			log->callers[log->nr_callers++] = caller_at(frames[i]);
 }
 
 /* Runs after perf's handler, which has let the LBR go on by then. */
@@ -32,7 +41,7 @@ static int log_nmi(unsigned int type, struct pt_regs *regs)
 		log->unmarked = true;
 		return NMI_DONE;
 	}
-	if (filter_is_narrow(keeper_filter) && !user_mode(regs)) {
+	if (!user_mode(regs)) {
 		if (!log->nr_callers)
 			learn_callers(log, regs);
 		log->recent = true;
@@ -41,13 +50,13 @@ static int log_nmi(unsigned int type, struct pt_regs *regs)
 	return NMI_DONE;
 }
 
-bool nmi_ends_near(unsigned long addr)
+bool nmi_passes(unsigned long addr)
 {
 	const struct nmi_log *log = this_cpu_ptr(&nmi_log);
 	unsigned int i;
 
 	for (i = 0; i < log->nr_callers; i++)
-		if (addr - log->callers[i] + CALLER_REACH < 2 * CALLER_REACH)
+		if (extent_has(&log->callers[i], addr))
 			return true;
 	return false;
 }

@@ -5,15 +5,17 @@
 
 #include <linux/percpu.h>
 
+#include "site.h"
+
 #define NMI_CALLERS 4
 
 /* Each CPU reads and writes only its own. */
 struct nmi_log {
 	unsigned int count;
 	bool unmarked; /* one came while the LBR was off, and left no mark in it */
-	bool recent;   /* under a narrow filter, one has come since the last hit */
+	bool recent;   /* one has interrupted the kernel since the last hit */
 	unsigned int nr_callers;
-	unsigned long callers[NMI_CALLERS]; /* where an NMI goes on after its handlers */
+	struct extent callers[NMI_CALLERS]; /* the functions that lead to the handlers, and back */
 };
 
 DECLARE_PER_CPU(struct nmi_log, nmi_log);
@@ -22,7 +24,7 @@ DECLARE_PER_CPU(struct nmi_log, nmi_log);
 int nmi_watch(void);
 void nmi_unwatch(void);
 
-/* Whether @addr is in the code that ends an NMI, or close to it. In any context. */
-bool nmi_ends_near(unsigned long addr);
+/* Whether @addr is in one of those functions. In any context. */
+bool nmi_passes(unsigned long addr);
 
 #endif

@@ -105,7 +105,13 @@ def test_the_end_of_a_pmi_in_the_way_in_is_no_history(guest, fixture, reader, ro
             with held(guest, [hardware(period=period)]):
                 walks.run(1000)
     flags = walks.finish()
-    assert ["disturbed"] in flags and [] in flags
+    assert any(flags) and not all(flags)
+
+
+@pytest.mark.cpus("zen4")
+def test_a_pmi_in_amds_safe_return(guest, fixture, reader):
+    """There an NMI may go back to another address than its handlers were shown."""
+    test_the_end_of_a_pmi_in_the_way_in_is_no_history(guest, fixture, reader, "auto")
 
 
 @FOUR_CPUS
