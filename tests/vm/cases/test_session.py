@@ -126,7 +126,8 @@ def test_a_reader_that_keeps_up_loses_none_of_a_million(guest):
     def paced(reader):
         # A reader at a higher priority on the same CPU keeps up.
         guest.run(f"taskset -p 1 {reader.pid} && renice -n -20 -p {reader.pid} && "
-                  "nice -n 19 fixture target --cpu 0 --count 1000 --repeat 1000", timeout=900)
+                  "renice -n 19 -p $$ && fixture walk --cpu 0 --count 1000 --repeat 1000",
+                  timeout=900)
 
     totals = flood(guest, "", paced)
     assert totals["hits"] == totals["delivered"] == 1000000
