@@ -7,6 +7,8 @@
 
 #define DEBUGCTL_LBR	    BIT_ULL(0)
 #define DEBUGCTL_FREEZE_LBR BIT_ULL(11)
+#define ARCH_LBR_ENABLE	    BIT_ULL(0)
+#define AMD_LBR_ENABLE	    BIT_ULL(6)
 #define STATUS_LBR_FROZEN   BIT_ULL(58)
 
 #define MAX_DEPTH      32
@@ -60,6 +62,12 @@ struct vpmu {
 static inline bool in_user(const CPUX86State *env)
 {
 	return env->hflags & HF_CPL_MASK;
+}
+
+static inline bool lbr_is_enabled(const struct vpmu *pmu)
+{
+	return (pmu->debugctl & DEBUGCTL_LBR) | (pmu->arch_ctl & ARCH_LBR_ENABLE) |
+	       (pmu->amd_cfg & AMD_LBR_ENABLE);
 }
 
 void lbr_record(CPUX86State *env, uint64_t from, uint64_t to, enum vpmu_branch kind,
