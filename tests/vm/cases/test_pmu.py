@@ -32,7 +32,8 @@ def test_branch_stacks_are_the_fixtures_path(guest, fixture):
         waste = 3 if branch == COND and guest.kernel.version < (4,) else 2
         for value, sample in zip(inputs(4, 20), seen.samples):
             kept = len(sample.branches)
-            assert kept >= guest.cpu.depth - waste and sample.ip == fixture.address("fixture_target")
+            assert kept >= guest.cpu.depth - waste
+            assert sample.ip == fixture.address("fixture_target")
             assert sample.branches == fixture.path("walk", value, "fixture_target", word)[:kept]
             assert all(flags & 3 in (1, 2) for flags in sample.branch_flags)  # predicted or not
     after_close(guest)
