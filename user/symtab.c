@@ -89,7 +89,8 @@ static u8 rank_alias(const char *name, char type)
 	if (underscores && (ends_with(name, "text") || strstr(name, "_text_") ||
 			    ends_with(name, "_thunk_start") || ends_with(name, "_thunk_end")))
 		return IS_MARKER;
-	if (strstr(name, "SyS_") || starts_with(name, "__ia32_") || name_role(name) == ROLE_PADDING)
+	if (strstr(name, "SyS_") || starts_with(name, "__ia32_") || starts_with(name, "__pi_") ||
+	    name_role(name) == ROLE_PADDING)
 		return IS_MARKER + 1;
 	return 16 + (type == 'T' ? 8 : 0) - MIN(underscores, 4);
 }

@@ -68,6 +68,16 @@ TEST(an_address_never_gets_a_neighbours_name)
 		CHECK_TEXT(name_at(&symtab, cases[i].addr), cases[i].name);
 }
 
+TEST(an_alias_for_the_startup_code_doesnt_hide_a_thunk)
+{
+	struct symtab symtab = { { 0 } };
+
+	load(&symtab, "ffffffff81000000 T __pi___x86_indirect_thunk_rax\n"
+		      "ffffffff81000000 T __x86_indirect_thunk_rax\n"
+		      "ffffffff81000100 T _etext\n");
+	CHECK_TEXT(name_at(&symtab, 0xffffffff81000006), "__x86_indirect_thunk_rax");
+}
+
 TEST(a_new_symbol_replaces_those_that_it_overlaps)
 {
 	struct symtab symtab = { { 0 } };

@@ -38,9 +38,10 @@ def needs_ordinary_paths(guest):
 
 
 def epoll_function(guest, call):
-    """Some kernels have do_epoll_wait inlined, and RHEL 7 has none."""
-    return next(name for name in (f"{prefix}_epoll_{call}" for prefix in ("do", "__x64_sys", "sys"))
-                if name in guest.kernel_symbols)
+    """Some kernels have do_epoll_wait inlined, RHEL 7 has none, and Linux 7 has split the ctl."""
+    names = (f"do_epoll_{call}_file", f"do_epoll_{call}", f"__x64_sys_epoll_{call}",
+             f"sys_epoll_{call}")
+    return next(name for name in names if name in guest.kernel_symbols)
 
 
 def lbr_is_on(guest):

@@ -108,7 +108,7 @@ def test_a_modules_branches_have_their_lines_and_inline_chains(guest):
 
     def source(place):
         path, number = place.split(":")
-        assert path.endswith("fixture/paths.c")
+        assert path.split("/")[-2:] in (["fixture", "paths.c"], ["paths.c"])  # from Linux 6.13
         return lines[int(number) - 1].strip()
 
     assert source(call["from_src"]) == "fixture_target(input, 0);"

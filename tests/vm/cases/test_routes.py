@@ -82,7 +82,9 @@ def test_ftrace_reaches_only_entries(guest, fixture):
 @intel_only
 def test_with_ftrace_off_no_probe_is_silently_dead(guest, fixture):
     guest.capture("--func fixture_target -- true")  # the route is known to work
-    guest.run("echo 0 >/proc/sys/kernel/ftrace_enabled")
+    guest.run("echo 0 >/proc/sys/kernel/ftrace_enabled", check=False)
+    if guest.get("/proc/sys/kernel/ftrace_enabled") != b"0\n":
+        pytest.skip("this kernel's ftrace can't be turned off")
     try:
         for route in ("ftrace", "kprobe"):
             assert "ftrace_enabled" in refusal(guest, f"--func fixture_target --attach {route}")
