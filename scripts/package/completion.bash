@@ -3,9 +3,11 @@
 # Completion for lbrcap-read, on top of the bash-completion package.
 
 # The functions that begin with $1, which may be "module:na". Names need no root.
+# Past _etext lie functions that were freed, and data that some kernels mark as text.
 _lbrcap_functions() {
-	LC_ALL=C grep -sF " ${1##*:}" /proc/kallsyms | awk -v word="$1" '
-		$2 !~ /^[tTwW]$/ { next }
+	LC_ALL=C grep -sF -e " ${1##*:}" -e ' _etext' /proc/kallsyms | awk -v word="$1" '
+		$3 == "_etext" { past_text = 1 }
+		$2 !~ /^[tTwW]$/ || (past_text && NF == 3) { next }
 		{ name = index(word, ":") ? (NF > 3 ? substr($4, 2, length($4) - 2) : "vmlinux") ":" $3 : $3 }
 		substr(name, 1, length(word)) == word && $3 !~ /^__(pfx|cfi)_|\.cold/ { print name }
 	'

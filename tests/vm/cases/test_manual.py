@@ -111,5 +111,5 @@ def test_completes_function_names_without_root(guest):
     assert functions(" fixture_targ") == functions("=fixture_targ") == {"fixture_target"}
     assert functions(" fixture:fixture_spl") == {"fixture_split"}
     assert "vfs_read" in functions(" vmlinux:vfs_rea")
-    for word in (" fixture:vfs_rea", " __pfx_vfs", " init_cre"):
+    for word in (" fixture:vfs_rea", " __pfx_vfs", " init_uts_n", " start_kerne"):
         assert not functions(word)
