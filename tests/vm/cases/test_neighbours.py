@@ -35,6 +35,11 @@ class Walks:
                        f"--repeat {count // INPUTS}", timeout=600)
         self.values += [value for value in inputs(11, INPUTS) for _ in range(count // INPUTS)]
 
+    def run_in_storm(self, count, period):
+        before = pmis(self.guest)
+        self.run(count)
+        assert pmis(self.guest) - before > count * 500 / period
+
     def path(self, value, branch):
         if self.name == "decide":
             return return_path(self.fixture, "decide", value, branch)
@@ -54,6 +59,9 @@ class Walks:
             kept = len(hit["branches"]) if hit["flags"] == ["cut"] else whole
             assert history(hit) == paths[value][:kept], json.dumps(hit)
         return [hit["flags"] for hit in hits]
+
+    def flagged_share(self):
+        return sum(map(bool, self.finish())) / len(self.values)
 
 
 def routes(guest):
@@ -77,23 +85,17 @@ def pmis(guest):
     return int(guest.run("grep PMI: /proc/interrupts").stdout.split()[1])
 
 
-def storm(guest, fixture, reader, count, period):
-    flagged = {}
-    with unthrottled(guest), held(guest, [hardware(period=period)]):
-        for route in routes(guest):
-            walks = Walks(guest, fixture, reader, route)
-            before = pmis(guest)
-            walks.run(count)
-            assert pmis(guest) - before > count * 500 / period
-            flags = walks.finish()
-            flagged[route] = sum(map(bool, flags)) / count
-    print("flagged:", flagged)
-    return flagged
-
-
 @pytest.mark.cpus("haswell")
 def test_a_pmi_in_most_hits(guest, fixture, reader):
-    assert storm(guest, fixture, reader, 1000, 5003)["auto"] < 0.5
+    """The storm is only for the walks: at this rate perf itself loses a PMI in time, and stops."""
+    period = 10007 if guest.kernel.version < (4,) else 5003  # RHEL 7 takes a trap for an entry
+    flagged = {}
+    for route in routes(guest):
+        walks = Walks(guest, fixture, reader, route)
+        with unthrottled(guest), held(guest, [hardware(period=period)]):
+            walks.run_in_storm(1000, period)
+        flagged[route] = walks.flagged_share()
+    assert flagged["auto"] < 0.5, flagged
 
 
 @pytest.mark.parametrize("route", ["kprobe --return", "kprobe --branch cond"])
@@ -117,7 +119,13 @@ def test_a_pmi_in_amds_safe_return(guest, fixture, reader):
 @FOUR_CPUS
 @pytest.mark.slow
 def test_a_long_pmi_storm(guest, fixture, reader):
-    flagged = storm(guest, fixture, reader, 20000, STORM_PERIOD + 21)
+    flagged, period = {}, STORM_PERIOD + 21
+    with unthrottled(guest), held(guest, [hardware(period=period)]):
+        for route in routes(guest):
+            walks = Walks(guest, fixture, reader, route)
+            walks.run_in_storm(20000, period)
+            flagged[route] = walks.flagged_share()
+    print("flagged:", flagged)
     assert flagged["auto"] < 0.03 and flagged["auto --return"] < 0.03
 
 
@@ -161,7 +169,7 @@ def test_a_pinned_event_that_holds_the_lbr_is_named(guest):
 
 @pytest.mark.cpus("skylake", "zen4")
 def test_perf_with_the_same_filter_runs_beside(guest):
-    with guest.trace("--func fixture_target") as trace:
+    with unthrottled(guest), guest.trace("--func fixture_target") as trace:
         [seen] = measure(guest, [hardware(period=20000, branch=ANY | KERNEL, exclude_user=True)],
                          "fixture walk --cpu 0 --repeat 900")
     assert sum(bool(sample.branches) for sample in seen.samples) > 10
