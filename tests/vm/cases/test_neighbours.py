@@ -21,12 +21,12 @@ STORM_PERIOD = 50000  # instructions from one PMI to the next
 class Walks:
     """Runs the fixture under a reader, and checks each hit. The host decodes the recording."""
 
-    def __init__(self, guest, fixture, reader, route):
+    def __init__(self, guest, fixture, reader, route, under=""):
         self.guest, self.fixture, self.reader = guest, fixture, reader
         self.name = "decide" if "--return" in route else "walk"
         self.values = []
         function = "fixture_decide" if "--return" in route else "fixture_target"
-        self.process = guest.start(f"exec lbrcap-read --func {function} --attach {route} "
+        self.process = guest.start(f"exec {under} lbrcap-read --func {function} --attach {route} "
                                    "--rate 0 --buffer 32M --write walks.rec")
         self.process.wait_for("tracing")
 
@@ -134,7 +134,8 @@ def beside_another_filter(guest, fixture, reader, route, pinned, count):
     with contextlib.ExitStack() as before:
         if not pinned:
             before.enter_context(held(guest, other))
-        walks = Walks(guest, fixture, reader, route)
+        # The other event is on CPU 0. There, on AMD, a narrow filter's self-test would be refused.
+        walks = Walks(guest, fixture, reader, route, under="taskset 2")
         walks.run(count)
     walks.run(count)
     with held(guest, other):
