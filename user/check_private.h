@@ -37,7 +37,8 @@ struct check {
 	struct link link;
 	bool linked; /* the module answers us; else the rest is zero */
 	u32 sessions;
-	u32 held_branch; /* the filter that lbrcap's other users have set */
+	u32 held_branch;     /* the filter that lbrcap's other users have set */
+	bool perf_holds_any; /* so that a route can't be tried again with "cond" */
 	u32 foreign_cpus;
 
 	struct lbrcap_lbr lbr;

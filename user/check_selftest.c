@@ -100,10 +100,15 @@ static enum outcome run_trial(struct check *check, struct trial trial)
 			    sizeof(result)))
 		*vector_add(&trial.results) = result;
 
-	if (error && concerns_every_route(trial.reason))
+	if (trial.reason == LBRCAP_REASON_LBR_BUSY && trial.branch == FILTER_COND &&
+	    !check->held_branch) {
+		check->perf_holds_any = true;
+		free(trial.refusal);
+	} else if (error && concerns_every_route(trial.reason)) {
 		check->refused = trial;
-	else
+	} else {
 		*vector_add(&check->trials) = trial;
+	}
 	return worst_outcome(&trial);
 }
 
@@ -203,10 +208,11 @@ static void sum_up(struct check *check)
 	if (everywhere)
 		finding(check, "selftest", STATUS_OK,
 			"right on every CPU, at an entry, an offset and a return");
-	else if (check->held_branch && is_right_at(check, LBRCAP_AT_ENTRY))
+	else if ((check->held_branch || check->perf_holds_any) &&
+		 is_right_at(check, LBRCAP_AT_ENTRY))
 		finding(check, "selftest", STATUS_WARNING,
-			"right where a history is left; \"cond\" can't be tried while lbrcap has set \"any\"\n"
-			"  try again when its other users have ended");
+			"right where a history is left; \"cond\" can't be tried while another user has set \"any\"\n"
+			"  try again when the LBR's other users have ended");
 	else
 		finding(check, "selftest", STATUS_FAILED,
 			"at some kind of site, every route uses up the whole LBR\n"

@@ -6,6 +6,8 @@ import re
 
 import pytest
 
+from events import ANY, KERNEL, hardware, held
+
 PLAN = {("entry", "ftrace"), ("entry", "kprobe"), ("entry", "breakpoint"), ("offset", "kprobe"),
         ("offset", "breakpoint"), ("return", "kprobe"), ("return", "breakpoint")}
 
@@ -180,6 +182,15 @@ def test_a_pinned_perf_event(guest, perf, branch, verdict):
     if verdict == "failed":
         assert check.failed == {"lbr_users"}
         assert "a pinned perf event holds the LBR" in check["lbr_users"]["text"]
+
+
+@pytest.mark.cpus("silvermont")
+def test_a_pinned_event_with_the_same_filter_only_bars_the_second_try(guest):
+    """A kprobe uses up an LBR of eight entries."""
+    with held(guest, [hardware(period=10**9, branch=ANY | KERNEL, pinned=True)]):
+        check = Check(guest)
+    assert check.verdict == "ok" and check.results("entry", "kprobe", "any") == {"exhausted"}
+    assert {trial[:2] for trial in check.trials} == PLAN
 
 
 @pytest.mark.parametrize("options, tested", [
