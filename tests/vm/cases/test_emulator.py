@@ -37,9 +37,11 @@ class Entry(NamedTuple):
 
 
 def take_samples(guest, value, branch="any", cpu=0, under=""):
+    """With two periods, since one may keep step with the walk and see only a few places in it."""
     guest.run("sysctl kernel.perf_cpu_time_max_percent=0")  # or a busy host means few samples
-    lines = guest.run(f"{under} sample_branches {cpu} 20011 {BRANCH_SAMPLE_TYPES[branch]} "
-                      f"fixture walk {value} --repeat 15000 --cpu {cpu}").stdout.splitlines()
+    lines = [line for period in (20011, 17389) for line in guest.run(
+        f"{under} sample_branches {cpu} {period} {BRANCH_SAMPLE_TYPES[branch]} "
+        f"fixture walk {value} --repeat 7500 --cpu {cpu}").stdout.splitlines()]
     return [[Entry(*(int(field, 0) for field in word.split("/"))) for word in line.split()]
             for line in lines if line]
 
