@@ -44,6 +44,10 @@ static const struct {
 	[LBRCAP_REASON_OVERLOAD] = { "it took over a quarter of a CPU",
 				     "probe a function that runs less often; --rate 0 turns this guard off" },
 	[LBRCAP_REASON_LIVEPATCH] = { "a live patch may bypass it", "start lbrcap-read again" },
+	[LBRCAP_REASON_DISARMED] = { "ftrace or kprobes were turned off",
+				     "set kernel.ftrace_enabled and /sys/kernel/debug/kprobes/enabled to 1, and start again" },
+	[LBRCAP_REASON_SHADOWED] = { "another probe covers its instruction",
+				     "see /sys/kernel/debug/kprobes/list; --attach kprobe works beside that probe" },
 };
 
 const char *reason_text(unsigned int reason)

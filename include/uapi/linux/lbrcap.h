@@ -170,6 +170,8 @@ enum lbrcap_reason {
 	LBRCAP_REASON_UNLOADED,	     /* the site's module has gone */
 	LBRCAP_REASON_OVERLOAD,	     /* the probes took over a quarter of a CPU for two seconds */
 	LBRCAP_REASON_LIVEPATCH,     /* a new live patch may bypass the site's exits */
+	LBRCAP_REASON_DISARMED,	     /* someone has turned ftrace or kprobes off */
+	LBRCAP_REASON_SHADOWED, /* EBUSY: a kprobe runs the breakpoint's instruction elsewhere */
 	__LBRCAP_REASON_MAX
 };
 
