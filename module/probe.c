@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/hrtimer.h>
 #include <linux/mutex.h>
 #include <linux/rculist.h>
 #include <linux/slab.h>
@@ -222,6 +223,7 @@ void probe_end_taps(struct probe *probe, enum lbrcap_reason reason)
 	hlist_for_each_entry_safe(tap, next, &probe->taps, started) {
 		if (tap->guarded || reason != LBRCAP_REASON_OVERLOAD) {
 			tap_close(tap);
+			tap->ended_at = ktime_get_mono_fast_ns();
 			smp_store_release(&tap->ended, reason);
 		}
 	}

@@ -47,6 +47,7 @@ struct tap {
 	struct probe *probe;	  /* NULL unless open */
 	bool guarded;		  /* an overload ends it */
 	enum lbrcap_reason ended; /* set, last, if the module has closed it */
+	u64 ended_at;		  /* by the clock of the hits */
 	unsigned long missed;	  /* valid once closed */
 };
 
