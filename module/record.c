@@ -55,17 +55,38 @@ static __always_inline void fill(struct lbrcap_hit *record, const struct session
 	record->size = (void *)words - (void *)record;
 }
 
+/* Returns false, and writes nothing, unless there is room for a hit after the gap. */
+static __always_inline bool record_gap(const struct session *session, struct session_cpu *cpu,
+				       u64 now)
+{
+	struct lbrcap_hit *gap = ring_reserve(&cpu->ring, sizeof(*gap) + session->record_size);
+
+	if (!gap)
+		return false;
+	gap->size = sizeof(*gap);
+	gap->site = GAP_SITE;
+	gap->time_ns = cpu->full_since ?: now;
+	gap->retval = cpu->lost_at_gap = READ_ONCE(cpu->lost);
+	ring_commit(&cpu->ring, gap);
+	smp_store_release(&cpu->full_since, 0);
+	return true;
+}
+
 static __always_inline void try_to_record(struct session *session, struct session_site *site,
 					  struct session_cpu *cpu, struct hit *hit, u64 now)
 {
-	struct lbrcap_hit *record;
+	struct lbrcap_hit *record = NULL;
 
 	if (session->rate && !rate_allows(&cpu->limit, session->rate, now)) {
 		this_cpu_inc(session->cpus->throttled);
 		return;
 	}
-	record = ring_reserve(&cpu->ring, session->record_size);
+	if (likely(cpu->lost == cpu->lost_at_gap) || record_gap(session, cpu, now))
+		record = ring_reserve(&cpu->ring, session->record_size);
 	if (unlikely(!record)) {
+		if (!cpu->full_since)
+			WRITE_ONCE(cpu->full_since, now);
+		smp_wmb(); /* the sender reads the count first */
 		this_cpu_inc(session->cpus->lost);
 		return;
 	}

@@ -23,4 +23,9 @@ static inline u32 request_u32(const struct nl_request *request, enum lbrcap_attr
 	return request->attrs[type] ? nla_get_u32(request->attrs[type]) : fallback;
 }
 
+static inline u64 request_u64(const struct nl_request *request, enum lbrcap_attr type, u64 fallback)
+{
+	return request->attrs[type] ? nla_get_u64(request->attrs[type]) : fallback;
+}
+
 #endif

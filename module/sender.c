@@ -3,28 +3,52 @@
 #include <linux/slab.h>
 #include <net/sock.h>
 
+#include "merge.h"
 #include "sender.h"
 #include "session_sites.h"
 
 #define POLL_PERIOD (HZ / 50)
-
-/* With its headers, a message of hits fits a 16 KiB allocation. */
-#define HITS_SIZE (15 << 10)
 
 struct sender {
 	struct session *session;
 	struct sock *socket;
 	struct genl_family *family;
 	struct task_struct *thread;
-	u64 last_time;		  /* that was sent */
+	struct merge *merge;
 	struct sk_buff_head lent; /* buffers whose clones were sent, oldest first */
-	unsigned int nr_rings;
-	struct ring *rings[]; /* those with something to send in this round */
+	u64 deadline;
+	bool has_detached;
 };
 
-/* Returns false if the socket has gone instead. */
-static bool nap(long timeout)
+static bool has_sites_left(const struct session *session)
 {
+	const struct session_site *site;
+
+	for (site = session->sites; site < session->sites + session->nr_sites; site++)
+		if (!site->state.reason && !READ_ONCE(site->tap.ended))
+			return true;
+	return false;
+}
+
+/* Called between messages and in every wait, so that a socket which nobody reads can't delay it. */
+static void detach_if_over(struct sender *sender)
+{
+	struct session *session = sender->session;
+
+	if (sender->has_detached)
+		return;
+	sender->has_detached = kthread_should_stop() || READ_ONCE(session->stopping) ||
+			       session_has_its_count(session) ||
+			       ktime_get_mono_fast_ns() >= sender->deadline ||
+			       !has_sites_left(session);
+	if (sender->has_detached)
+		session_detach(session);
+}
+
+/* Returns false if the socket has gone instead. */
+static bool nap(struct sender *sender, long timeout)
+{
+	detach_if_over(sender);
 	set_current_state(TASK_INTERRUPTIBLE);
 	if (!kthread_should_stop())
 		schedule_timeout(timeout);
@@ -38,7 +62,7 @@ static struct sk_buff *begin_message(struct sender *sender, u8 command, size_t s
 	struct sk_buff *skb;
 
 	while (!(skb = genlmsg_new(size, GFP_KERNEL | __GFP_NOWARN)))
-		if (!nap(POLL_PERIOD))
+		if (!nap(sender, POLL_PERIOD))
 			return NULL;
 	genlmsg_put(skb, 0, 0, sender->family, 0, command);
 	return skb;
@@ -48,8 +72,10 @@ static struct sk_buff *begin_message(struct sender *sender, u8 command, size_t s
  * Queues the message on the socket itself, waiting while that is full. genlmsg_unicast() would
  * look up a port number, which any user can bind in the moment after the reader has closed it,
  * and would drop the message and raise an error on a full socket.
+ *
+ * Returns false, and leaves @skb to the caller, if the socket has gone or has rejected it.
  */
-static bool send_message(struct sender *sender, struct sk_buff *skb)
+static bool queue_message(struct sender *sender, struct sk_buff *skb)
 {
 	long patience = 0;
 	int err;
@@ -58,11 +84,14 @@ static bool send_message(struct sender *sender, struct sk_buff *skb)
 	do {
 		err = sock_queue_rcv_skb(sender->socket, skb);
 		patience = min_t(long, patience + 1, POLL_PERIOD);
-	} while (err == -ENOMEM && nap(patience));
+	} while ((err == -ENOMEM || err == -ENOBUFS) && nap(sender, patience));
+	return !err;
+}
 
-	if (err)
+static void send_message(struct sender *sender, struct sk_buff *skb)
+{
+	if (!queue_message(sender, skb))
 		kfree_skb(skb);
-	return !kthread_should_stop();
 }
 
 /*
@@ -74,129 +103,85 @@ static struct sk_buff *begin_hits(struct sender *sender)
 	struct sk_buff *skb = skb_peek(&sender->lent);
 
 	if (!skb || skb_cloned(skb))
-		return begin_message(sender, LBRCAP_MSG_HITS, nla_total_size(HITS_SIZE));
+		return begin_message(sender, LBRCAP_MSG_HITS, MERGE_SIZE);
 	smp_mb(); /* the reader's copy comes before its release of the clone, and so before this */
 	__skb_unlink(skb, &sender->lent);
 	skb_trim(skb, NLMSG_HDRLEN + GENL_HDRLEN);
 	return skb;
 }
 
-static bool lend_message(struct sender *sender, struct sk_buff *skb)
+static void lend_hits(struct sender *sender, struct sk_buff *skb)
 {
 	struct sk_buff *clone = skb_clone(skb, GFP_KERNEL | __GFP_NOWARN);
 
-	if (clone)
+	if (clone) {
 		__skb_queue_tail(&sender->lent, skb);
-	return send_message(sender, clone ?: skb);
-}
-
-/* Returns the time up to which the rings hold every record that they will. */
-static u64 gather_rings(struct sender *sender)
-{
-	u64 horizon = ktime_get_mono_fast_ns();
-	struct ring *ring;
-	int cpu;
-
-	sender->nr_rings = 0;
-	for_each_possible_cpu(cpu) {
-		ring = &per_cpu_ptr(sender->session->cpus, cpu)->ring;
-		horizon = ring_complete_until(ring, horizon);
-		if (ring_peek(ring))
-			sender->rings[sender->nr_rings++] = ring;
+		skb = clone;
 	}
-	return horizon;
-}
-
-/* The ring with the oldest record, if that is no later than @horizon. */
-static struct ring *oldest_ring(const struct sender *sender, u64 horizon)
-{
-	const struct lbrcap_hit *record;
-	struct ring *oldest = NULL;
-	unsigned int i;
-
-	for (i = 0; i < sender->nr_rings; i++) {
-		record = ring_peek(sender->rings[i]);
-		if (record && record->time_ns <= horizon) {
-			oldest = sender->rings[i];
-			horizon = record->time_ns;
-		}
-	}
-	return oldest;
-}
-
-static void put_hits(struct sender *sender, struct sk_buff *skb, u64 horizon)
-{
-	struct nlattr *attr = nla_reserve(skb, LBRCAP_A_HITS, 0);
-	const struct lbrcap_hit *record;
-	struct lbrcap_hit *copy;
-	struct ring *ring;
-
-	while ((ring = oldest_ring(sender, horizon))) {
-		record = ring_peek(ring);
-		if (nla_len(attr) + record->size > HITS_SIZE)
-			break;
-		copy = memcpy(skb_put(skb, record->size), record, record->size);
-		attr->nla_len += copy->size;
-		ring_consume(ring, record);
-
-		/* The clock for NMIs may step back by nanoseconds when it is adjusted. */
-		copy->time_ns = sender->last_time = max(copy->time_ns, sender->last_time);
-		sender->session->sites[copy->site].delivered++;
+	if (!queue_message(sender, skb)) {
+		merge_take_back(sender->merge, skb);
+		kfree_skb(skb);
 	}
 }
 
-static bool send_hits(struct sender *sender, bool detached)
+static void send_hits(struct sender *sender, u64 until)
 {
-	u64 horizon = gather_rings(sender);
 	struct sk_buff *skb;
 
-	if (detached)
-		horizon = U64_MAX;
-	if (!sender->nr_rings)
-		__skb_queue_purge(&sender->lent);
-	while (oldest_ring(sender, horizon)) {
-		skb = begin_hits(sender);
-		if (!skb)
-			return false;
-		put_hits(sender, skb, horizon);
-		if (!lend_message(sender, skb))
-			return false;
+	while (!kthread_should_stop() && merge_has_more(sender->merge, until) &&
+	       (skb = begin_hits(sender))) {
+		merge_fill(sender->merge, skb, until);
+		lend_hits(sender, skb);
+		detach_if_over(sender);
 		cond_resched();
 	}
-	return true;
 }
 
-static void send_detached(struct sender *sender, unsigned int index, enum lbrcap_reason reason)
+static void send_detached(struct sender *sender, struct session_site *site)
 {
 	struct sk_buff *skb = begin_message(sender, LBRCAP_MSG_DETACHED, NLMSG_DEFAULT_SIZE);
+	u64 time = merge_stamp(sender->merge, site->tap.ended_at);
 
+	site->state.reason = site->tap.ended;
 	if (!skb)
 		return;
-	nla_put_u32(skb, LBRCAP_A_INDEX, index);
-	nla_put_u32(skb, LBRCAP_A_REASON, reason);
-	nla_put_string(skb, LBRCAP_A_TEXT, tap_end_text(reason));
+	nla_put_u32(skb, LBRCAP_A_INDEX, site->index);
+	nla_put_u32(skb, LBRCAP_A_REASON, site->tap.ended);
+	nla_put_string(skb, LBRCAP_A_TEXT, tap_end_text(site->tap.ended));
+	nla_put(skb, LBRCAP_A_TIME, sizeof(time), &time);
 	send_message(sender, skb);
 }
 
-/* Returns the number of sites that are still attached. */
-static unsigned int report_ended_sites(struct sender *sender)
+/* Of the sites whose end hasn't been sent, the one that ended first, if that was by @until. */
+static struct session_site *first_ended(struct session *session, u64 until)
 {
-	struct session *session = sender->session;
-	unsigned int i, attached = 0;
-	enum lbrcap_reason reason;
+	struct session_site *site, *first = NULL;
 
-	for (i = 0; i < session->nr_sites; i++) {
-		struct session_site *site = &session->sites[i];
-
-		if (site->state.reason)
-			continue;
-		reason = smp_load_acquire(&site->tap.ended);
-		if (reason)
-			send_detached(sender, i, site->state.reason = reason);
-		else
-			attached++;
+	for (site = session->sites; site < session->sites + session->nr_sites; site++) {
+		if (!site->state.reason && smp_load_acquire(&site->tap.ended) &&
+		    site->tap.ended_at <= until) {
+			first = site;
+			until = site->tap.ended_at;
+		}
 	}
-	return attached;
+	return first;
+}
+
+/* Sends all that has happened so far, in order. */
+static void send_round(struct sender *sender)
+{
+	u64 horizon = merge_begin_round(sender->merge);
+	struct session_site *site;
+
+	if (sender->has_detached)
+		horizon = U64_MAX;
+	if (merge_round_is_empty(sender->merge))
+		__skb_queue_purge(&sender->lent);
+	while ((site = first_ended(sender->session, horizon))) {
+		send_hits(sender, site->tap.ended_at);
+		send_detached(sender, site);
+	}
+	send_hits(sender, horizon);
 }
 
 static void send_end(struct sender *sender)
@@ -235,20 +220,18 @@ static void wait_for_work(struct session *session)
 static int run(void *data)
 {
 	struct sender *sender = data;
-	struct session *session = sender->session;
 
-	while (!kthread_should_stop() && !READ_ONCE(session->stopping) &&
-	       !session_has_its_count(session) && send_hits(sender, false) &&
-	       report_ended_sites(sender))
-		wait_for_work(session);
-
-	session_detach(session);
-	if (send_hits(sender, true)) {
-		report_ended_sites(sender);
-		send_end(sender);
+	sender->deadline = ktime_get_mono_fast_ns() + sender->session->duration;
+	while (!sender->has_detached) {
+		send_round(sender);
+		wait_for_work(sender->session);
+		detach_if_over(sender);
 	}
+	send_round(sender);
+	if (!kthread_should_stop())
+		send_end(sender);
 	__skb_queue_purge(&sender->lent);
-	while (nap(MAX_SCHEDULE_TIMEOUT))
+	while (nap(sender, MAX_SCHEDULE_TIMEOUT))
 		;
 	return 0;
 }
@@ -256,7 +239,7 @@ static int run(void *data)
 struct sender *sender_create(struct session *session, struct sock *socket,
 			     struct genl_family *family)
 {
-	struct sender *sender = kzalloc(offsetof(struct sender, rings[nr_cpu_ids]), GFP_KERNEL);
+	struct sender *sender = kzalloc(sizeof(*sender), GFP_KERNEL);
 
 	if (!sender)
 		return NULL;
@@ -264,9 +247,12 @@ struct sender *sender_create(struct session *session, struct sock *socket,
 	sender->socket = socket;
 	sender->family = family;
 	__skb_queue_head_init(&sender->lent);
-	sender->thread = kthread_create(run, sender, "lbrcap/%d", current->tgid);
-	if (!IS_ERR(sender->thread))
+	sender->merge = merge_create(session);
+	if (sender->merge)
+		sender->thread = kthread_create(run, sender, "lbrcap/%d", current->tgid);
+	if (!IS_ERR_OR_NULL(sender->thread))
 		return sender;
+	merge_destroy(sender->merge);
 	kfree(sender);
 	return NULL;
 }
@@ -286,5 +272,6 @@ void sender_start(struct sender *sender)
 void sender_destroy(struct sender *sender)
 {
 	kthread_stop(sender->thread);
+	merge_destroy(sender->merge);
 	kfree(sender);
 }

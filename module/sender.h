@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A session's thread: it merges the rings by time, and streams them to the session's socket. */
+/* A session's thread: it streams the session's hits to its socket, and detaches it at its end. */
 #ifndef LBRCAP_SENDER_H
 #define LBRCAP_SENDER_H
 

@@ -77,7 +77,7 @@ static void wake_sender(struct irq_work *work)
 
 struct session *session_create(const struct nl_request *request, struct refusal *why)
 {
-	const struct nlattr *count = request->attrs[LBRCAP_A_COUNT];
+	u64 count = request_u64(request, LBRCAP_A_COUNT, 0);
 	struct session *session;
 	int err;
 
@@ -88,7 +88,8 @@ struct session *session_create(const struct nl_request *request, struct refusal 
 	session->flags = request_u32(request, LBRCAP_A_FLAGS, 0);
 	session->rate = request_u32(request, LBRCAP_A_RATE, LBRCAP_DEFAULT_RATE);
 	session->counting = count;
-	atomic64_set(&session->count, count ? nla_get_u64(count) : 0);
+	atomic64_set(&session->count, count);
+	session->duration = request_u64(request, LBRCAP_A_DURATION, S64_MAX);
 	init_irq_work(&session->wake_up, wake_sender);
 
 	err = session_init_sites(session, request, why);
@@ -133,7 +134,7 @@ void session_totals(struct session *session, struct lbrcap_totals *totals)
 	unsigned int i;
 	int cpu;
 
-	*totals = (struct lbrcap_totals){};
+	*totals = (struct lbrcap_totals){ .lost = session->rejected };
 	for (i = 0; i < session->nr_sites; i++) {
 		session_site_totals(session, i, &site);
 		totals->hits += site.hits;

@@ -23,11 +23,19 @@ struct session_site {
 	u64 delivered;
 };
 
+/*
+ * The first hit that a CPU records after it has lost some is preceded in its ring by a gap: a bare
+ * struct lbrcap_hit with this site, whose @retval is the CPU's count of lost hits so far.
+ */
+#define GAP_SITE LBRCAP_MAX_SITES
+
 struct session_cpu {
 	struct ring ring;
 	struct rate_limit limit;
 	u64 filtered, throttled, lost;
-	u64 hits[]; /* of each site */
+	u64 lost_at_gap; /* @lost in the ring's last gap */
+	u64 full_since;	 /* when a hit first found the ring full, after that gap; or 0 */
+	u64 hits[];	 /* of each site */
 };
 
 struct session {
@@ -39,6 +47,8 @@ struct session {
 	u32 buffer;
 	bool counting;
 	atomic64_t count; /* of the hits still wanted */
+	u64 duration;	  /* in ns */
+	u64 rejected;	  /* hits that the socket wouldn't take, as when it has a filter */
 
 	bool woken; /* a hit has queued @wake_up since the sender last looked */
 	bool stopping;

@@ -24,12 +24,13 @@
  * ask for an ACK: it would queue behind the first hits.
  *	request: SITE (1 to LBRCAP_MAX_SITES times), [FLAGS], [BRANCH], [ROUTE], [DEPTH], [RATE],
  *		 [COUNT], [BUFFER], [MAXACTIVE], [PIDS], [TIDS], [ANCESTOR], [COMM], [CPUS],
- *		 [ERRNOS]
+ *		 [ERRNOS], [DURATION]
  *	reply:	 [LBR] and [BRANCH] (absent with LBRCAP_F_NO_LBR), BUFFER, MAXACTIVE, SITE_STATES.
  *		 If BRANCH differs from the request's, LBRCAP_F_MAY_NARROW was used.
  *
  * LBRCAP_CMD_STOP: detach this socket's session. There is no reply: the remaining hits follow,
- * and then LBRCAP_MSG_END. Stopping a session that has ended by itself is no error.
+ * and then LBRCAP_MSG_END. Stopping a session that has ended by itself is no error. However a
+ * session ends, its probes go at once, whether or not its socket is being read.
  *
  * LBRCAP_CMD_SELFTEST: probe a function of the module's own on every online CPU, and compare
  * the history with its known path. BRANCH must be "any" or "cond".
@@ -37,11 +38,12 @@
  *	reply:	 LBR, BRANCH, SELFTESTS
  *
  * LBRCAP_MSG_REFUSED: REASON, TEXT, [INDEX] (of the site at fault)
- * LBRCAP_MSG_HITS: HITS. A session's hits arrive in time order. While the socket is full they
- *	wait in the session's rings, and only a full ring loses them.
- * LBRCAP_MSG_DETACHED: INDEX, REASON, TEXT. The module has detached one site.
+ * LBRCAP_MSG_HITS: HITS (which may be empty), [LOSSES]. A session's hits, losses and detached
+ *	sites arrive in time order. While the socket is full, hits wait in the session's rings.
+ *	Each hit that the totals count as lost is in one loss.
+ * LBRCAP_MSG_DETACHED: INDEX, REASON, TEXT, TIME. The module has detached one site.
  * LBRCAP_MSG_END: TOTALS, SITE_TOTALS. The session's last message: it was stopped, has reached
- *	COUNT or has no site left. Its probes are gone.
+ *	COUNT or DURATION, or has no site left. Its probes are gone.
  *
  * perf
  * ====
@@ -119,6 +121,9 @@ enum lbrcap_attr {
 	LBRCAP_A_HITS,	       /* records that start with struct lbrcap_hit, back to back */
 	LBRCAP_A_TOTALS,       /* struct lbrcap_totals */
 	LBRCAP_A_SITE_TOTALS,  /* struct lbrcap_site_totals[], by index */
+	LBRCAP_A_DURATION,     /* u64, end this many nanoseconds after the reply; from 1 */
+	LBRCAP_A_TIME,	       /* u64, CLOCK_MONOTONIC in nanoseconds */
+	LBRCAP_A_LOSSES,       /* struct lbrcap_loss[], oldest first */
 	__LBRCAP_A_MAX
 };
 
@@ -268,6 +273,14 @@ struct lbrcap_hit {
 	__u8 nr_args;
 	__u8 nr_stack;
 	char comm[LBRCAP_COMM_LEN]; /* any bytes, up to a NUL or the end */
+};
+
+/* Hits that one CPU has lost, with no delivered hit of that CPU between them. */
+struct lbrcap_loss {
+	__u64 time_ns; /* of the first if the ring was full; else when the loss was noticed */
+	__u64 count;
+	__u32 cpu;
+	__u32 offset; /* its place in the message: this many bytes of HITS come before it */
 };
 
 /* hits = delivered + filtered + throttled + lost */

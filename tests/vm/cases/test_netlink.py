@@ -8,11 +8,11 @@ import struct
 import pytest
 
 from expect import assert_nothing_attached
-from netlink import (A_ANCESTOR, A_AT, A_BUFFER, A_COMM, A_COUNT, A_CPUS, A_DEPTH, A_ERRNOS,
-                     A_FLAGS, A_HITS, A_INDEX, A_LBR, A_PIDS, A_RATE, A_REASON, A_ROUTE,
-                     A_SELFTESTS, A_SESSIONS, A_SITE, A_SITE_STATES, A_TEXT, A_TOTALS, END, HITS,
-                     INFO, LIMIT, MALFORMED, OPTIONAL, PERMISSION, REFUSED, RETURN, SELFTEST, START,
-                     STATE, STOP, VERSION, WRONG, attr, send, site, talk, u32)
+from netlink import (A_ANCESTOR, A_AT, A_BUFFER, A_COMM, A_COUNT, A_CPUS, A_DEPTH, A_DURATION,
+                     A_ERRNOS, A_FLAGS, A_HITS, A_INDEX, A_LBR, A_LOSSES, A_PIDS, A_RATE, A_REASON,
+                     A_ROUTE, A_SELFTESTS, A_SESSIONS, A_SITE, A_SITE_STATES, A_TEXT, A_TOTALS, END,
+                     HITS, INFO, LIMIT, MALFORMED, OPTIONAL, PERMISSION, REFUSED, RETURN, SELFTEST,
+                     START, STATE, STOP, VERSION, WRONG, attr, send, site, talk, u32)
 
 
 def number(answer, message, kind):
@@ -40,6 +40,16 @@ def test_a_session_from_start_to_end(guest, fixture):
     assert struct.unpack("6Q", end.messages[END][A_TOTALS]) == (1, 1, 0, 0, 0, 0)
 
 
+def test_hits_that_the_socket_rejects_are_lost(guest, fixture):
+    start = send(START, site(fixture.address("fixture_target")))
+    *answers, end = talk(guest, start, "filter 0 200", "run fixture walk --cpu 1 --count 3",
+                         "read 0", send(STOP), "read 0")
+    assert struct.unpack("6Q", end.messages[END][A_TOTALS]) == (3, 0, 0, 0, 3, 0)
+    losses = [loss for answer in (*answers, end) for loss
+              in struct.iter_unpack("QQII", answer.messages.get(HITS, {}).get(A_LOSSES, b""))]
+    assert sum(count for _, count, cpu, _ in losses if cpu == 1) == 3
+
+
 def test_each_kind_of_bad_request_is_named(guest, fixture):
     target = fixture.address("fixture_target")
     good, invalid = site(target), (MALFORMED, errno.EINVAL)
@@ -60,6 +70,7 @@ def test_each_kind_of_bad_request_is_named(guest, fixture):
         (send(START, good, u32(A_FLAGS, 8)), invalid),  # errors, of an entry
         (send(START, good, u32(A_ROUTE, 4)), invalid),
         (send(START, good, u32(A_DEPTH, 0)), invalid),
+        (send(START, good, attr(A_DURATION, bytes(8))), invalid),
         (send(START, good, u32(A_BUFFER, 100)), invalid),
         (send(START, site(target, RETURN), u32(A_FLAGS, 8), attr(A_ERRNOS, b"\xff\xff")), invalid),
         (send(START, site(target, 1 << 9)), invalid),

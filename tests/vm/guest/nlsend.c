@@ -4,6 +4,7 @@
  *
  *	send SOCKET HEX		send a generic netlink header and attributes, and read to the ACK
  *	read SOCKET		read until the socket has been quiet for a second, or a session ends
+ *	filter SOCKET SIZE	have the socket reject every message over that size
  *	close SOCKET
  *	run COMMAND
  *
@@ -12,6 +13,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <linux/filter.h>
 #include <linux/lbrcap.h>
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
@@ -87,6 +89,21 @@ static void read_messages(struct nl_sock *socket, int timeout)
 	}
 }
 
+static void reject_over(struct nl_sock *socket, unsigned int size)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_LEN, 0),
+		BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, size, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, 0),
+		BPF_STMT(BPF_RET | BPF_K, size),
+	};
+	struct sock_fprog program = { sizeof(code) / sizeof(*code), code };
+
+	if (setsockopt(nl_socket_get_fd(socket), SOL_SOCKET, SO_ATTACH_FILTER, &program,
+		       sizeof(program)))
+		err(1, "filter");
+}
+
 static void write_file(const char *path, const char *text)
 {
 	int fd = open(path, O_WRONLY);
@@ -128,6 +145,8 @@ int main(int argc, char **argv)
 			read_messages(socket_for(index), -1);
 		} else if (strncmp(line, "read ", 5) == 0) {
 			read_messages(socket_for(index), 1000);
+		} else if (strncmp(line, "filter ", 7) == 0) {
+			reject_over(socket_for(index), strtoul(rest, NULL, 10));
 		} else if (strncmp(line, "close ", 6) == 0) {
 			nl_socket_free(socket_for(index));
 			sockets[index] = NULL;
