@@ -6,6 +6,7 @@
 #include "netlink.h"
 #include "path.h"
 #include "pmu.h"
+#include "release.h"
 
 /* Once the interfaces are gone, only the last users' chores are left to run. */
 static void wind_down(void)
@@ -16,7 +17,7 @@ static void wind_down(void)
 
 static int __init lbrcap_init(void)
 {
-	int err = path_init() ?: chores_init();
+	int err = release_check() ?: path_init() ?: chores_init();
 
 	if (err)
 		return err;

@@ -97,6 +97,11 @@ def test_dist_holds_the_sources_alone(tmp_path, has_git):
     assert {"Makefile", "Kbuild", "VERSION", "LICENSE", "lbrcap.spec"} <= packed
 
 
+def test_dkms_makes_no_weak_links():
+    assert tool("bash", "-c", '. "$0"; printf %s "$NO_WEAK_MODULES"',
+                TOP / "scripts/package/dkms.conf") == "yes"
+
+
 def test_deb(top, tmp_path):
     make(top, "deb")
     deb = top / f"build/package/lbrcap_{RELEASE}_amd64.deb"
