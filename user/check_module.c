@@ -22,6 +22,7 @@ static bool is_installed(const char *release)
 
 static void explain_absence(struct check *check)
 {
+	const char *mismatch = link_mismatch();
 	struct utsname system;
 
 	uname(&system);
@@ -29,6 +30,8 @@ static void explain_absence(struct check *check)
 		finding(check, "module", STATUS_FAILED,
 			"not loaded, and kernel.modules_disabled is set\n"
 			"  only a reboot clears it: load lbrcap before it is set");
+	else if (mismatch)
+		finding(check, "module", STATUS_FAILED, "not loaded: %s", mismatch);
 	else if (!is_installed(system.release))
 		finding(check, "module", STATUS_FAILED,
 			"not loaded, and not installed for this kernel\n"

@@ -2,8 +2,10 @@
 #include <dirent.h>
 #include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/utsname.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "debuginfo.h"
 #include "kernel.h"
@@ -88,6 +90,34 @@ static void read_sections(struct image *image, const char *folder)
 	closedir(dir);
 }
 
+static void read_module_id(struct image *image, const char *name)
+{
+	char *path = xprintf("/sys/module/%s/notes/.note.gnu.build-id", name);
+
+	read_build_id(image, path);
+	free(path);
+}
+
+/* A module that is built and loaded again often gets its old address. */
+static bool is_rebuilt(const struct image *image)
+{
+	struct image now = { 0 };
+
+	read_module_id(&now, image->name);
+	return now.build_id_size && memcmp(now.build_id, image->build_id, now.build_id_size) != 0;
+}
+
+/* Each load of a module sends a uevent, and their number is far cheaper to read than the list. */
+static bool has_new_uevents(struct kernel *kernel)
+{
+	u64 before = kernel->uevents;
+	char number[32] = "";
+
+	if (pread(kernel->uevents_fd, number, sizeof(number) - 1, 0) > 0)
+		kernel->uevents = strtoull(number, NULL, 10);
+	return kernel->uevents != before;
+}
+
 void image_describe(const struct kernel *kernel, struct image *image)
 {
 	char *path;
@@ -99,16 +129,13 @@ void image_describe(const struct kernel *kernel, struct image *image)
 		read_build_id(image, "/sys/kernel/notes");
 		return;
 	}
-	path = xprintf("/sys/module/%s/notes/.note.gnu.build-id", image->name);
-	read_build_id(image, path);
-	free(path);
 	path = xprintf("/sys/module/%s/sections", image->name);
 	read_sections(image, path);
 	free(path);
 }
 
 /* Returns whether a module is new. A line is "name size users holders state address". */
-static bool read_modules(struct kernel *kernel)
+static bool read_modules(struct kernel *kernel, bool compare_builds)
 {
 	char *text = read_file("/proc/modules", NULL), *rest = text, *line;
 	bool has_new = false;
@@ -125,8 +152,9 @@ static bool read_modules(struct kernel *kernel)
 		*strchrnul(line, ' ') = '\0';
 		table_mark(&loaded, hash_string(line));
 		image = kernel_image(kernel, line);
-		if (!image || image->base != base || image->is_gone) {
-			kernel_add_image(kernel, line, base);
+		if (!image || image->base != base || image->is_gone ||
+		    (compare_builds && is_rebuilt(image))) {
+			read_module_id(kernel_add_image(kernel, line, base), line);
 			has_new = true;
 		}
 	}
@@ -163,7 +191,8 @@ void kernel_open(struct kernel *kernel, const struct options *options)
 	kernel->live = kernel->code.live = true;
 	kernel->release = xstrdup(system.release);
 	core = kernel_add_image(kernel, CORE_IMAGE, 0);
-	read_modules(kernel);
+	kernel->uevents_fd = open("/sys/kernel/uevent_seqnum", O_RDONLY | O_CLOEXEC);
+	read_modules(kernel, has_new_uevents(kernel));
 	read_symbols(kernel);
 	core->base = kernel->symtab.text_start;
 }
@@ -172,11 +201,13 @@ void kernel_open(struct kernel *kernel, const struct options *options)
 bool kernel_refresh(struct kernel *kernel)
 {
 	u64 now = clock_ns(CLOCK_MONOTONIC);
+	bool may_have_loaded = has_new_uevents(kernel);
 
-	if (!kernel->stale_since_ns && now - kernel->checked_ns < CHECK_PERIOD_NS)
+	if (!may_have_loaded && !kernel->stale_since_ns &&
+	    now - kernel->checked_ns < CHECK_PERIOD_NS)
 		return false;
 	kernel->checked_ns = now;
-	if (!read_modules(kernel) &&
+	if (!read_modules(kernel, may_have_loaded) &&
 	    !(kernel->stale_since_ns && now > kernel->stale_since_ns + GRACE_NS))
 		return false;
 	kernel->stale_since_ns = 0;
@@ -195,6 +226,8 @@ void kernel_free(struct kernel *kernel)
 		free(kernel->debug_files.at[i]);
 	free(kernel->debug_files.at);
 	free(kernel->images.at);
+	if (kernel->live && kernel->uevents_fd >= 0)
+		close(kernel->uevents_fd);
 	free(kernel->release);
 	symtab_free(&kernel->symtab);
 	code_free(&kernel->code);

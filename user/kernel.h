@@ -22,6 +22,7 @@ struct image {
 	size_t build_id_size;
 	VECTOR(struct section) sections; /* a module's */
 	bool described;			 /* the three above have been read */
+	bool is_recorded;
 	bool searched, fetched; /* its debug information has been looked for, and asked for */
 	struct debuginfo *debuginfo;
 	bool is_gone;
@@ -36,7 +37,9 @@ struct kernel {
 	struct code code;
 	VECTOR(char *) debug_files; /* in the folders that may hold debug information */
 	bool has_debug_files;
-	u64 checked_ns;	    /* when the modules were last compared */
+	u64 checked_ns; /* when the modules were last compared */
+	int uevents_fd;
+	u64 uevents;	    /* how many the kernel had sent by then */
 	u64 stale_since_ns; /* when one that still has its symbols was missed; or 0 */
 };
 

@@ -19,7 +19,6 @@ struct legend {
 
 	VECTOR(const struct symbol *) thunks;
 	VECTOR(struct cold_part) cold_parts;
-	struct table images;
 
 	/* What it holds since the last RECORD_FORGET. */
 	struct table symbols, blocks;
@@ -34,8 +33,9 @@ static void add_image(struct legend *legend, const char *name)
 	struct buf *buf = legend->buf;
 	size_t start;
 
-	if (!image || !table_mark(&legend->images, hash_mix(hash_string(name), image->base)))
+	if (!image || image->is_recorded)
 		return;
+	image->is_recorded = true;
 	image_describe(kernel, image);
 	start = record_open(buf, RECORD_IMAGE);
 	put_string(buf, name);
@@ -276,7 +276,6 @@ void legend_restart(struct legend *legend)
 void legend_free(struct legend *legend)
 {
 	clear_sets(legend);
-	table_clear(&legend->images, NULL);
 	free(legend->thunks.at);
 	free(legend->cold_parts.at);
 	free(legend);

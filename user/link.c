@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
+#include <sys/klog.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +13,10 @@
 #include "link.h"
 
 #define MAX_QUEUE (8 << 20)
+
+/* The commands of klogctl(), which no header names. */
+#define KLOG_READ_ALL 3
+#define KLOG_SIZE     10
 
 static struct nla_policy policy[__LBRCAP_A_MAX] = {
 	[LBRCAP_A_BRANCH] = { .type = NLA_U32 },
@@ -87,6 +93,26 @@ static void modprobe(void)
 		waitpid(child, NULL, 0);
 }
 
+/* The words are those of module/release.c. */
+const char *link_mismatch(void)
+{
+	static const char words[] = LBRCAP_GENL_NAME ": built for kernel ";
+	static char problem[256];
+	int size = MAX(klogctl(KLOG_SIZE, NULL, 0), 0);
+	char *log = xzalloc(size + 1), *last = NULL;
+
+	klogctl(KLOG_READ_ALL, log, size);
+	for (char *at = log; (at = strstr(at, words)); at += strlen(words))
+		last = at + strlen(words);
+	if (last)
+		snprintf(problem, sizeof(problem),
+			 "this kernel has refused an lbrcap.ko that was built for kernel %.*s\n"
+			 "  build one for this kernel with 'make install' or 'dkms autoinstall'",
+			 (int)MIN(strcspn(last, ",\n"), 64), last);
+	free(log);
+	return last ? problem : NULL;
+}
+
 static void set_buffer(int fd, int forced, int plain, int size)
 {
 	if (setsockopt(fd, SOL_SOCKET, forced, &size, sizeof(size)))
@@ -110,8 +136,9 @@ const char *link_open(struct link *link, bool may_load)
 		return "the lbrcap module is loaded, but out of this network namespace's reach\n"
 		       "  run lbrcap-read on the host, or under 'nsenter -t 1 -n'";
 	if (link->family < 0)
-		return "the lbrcap module isn't loaded\n"
-		       "  as root, run 'insmod lbrcap.ko', or 'modprobe lbrcap' if it is installed";
+		return link_mismatch() ?:
+					 "the lbrcap module isn't loaded\n"
+					 "  as root, run 'insmod lbrcap.ko', or 'modprobe lbrcap' if it is installed";
 
 	nl_socket_disable_auto_ack(link->socket);
 	set_buffer(link->fd, SO_SNDBUFFORCE, SO_SNDBUF, 2 * LBRCAP_MAX_MESSAGE);
@@ -128,6 +155,7 @@ void link_set_queue(const struct link *link, u32 size)
 
 void link_close(struct link *link)
 {
+	link->fd = -1; /* for signal handlers */
 	nl_socket_free(link->socket);
 	free(link->buffer);
 }
@@ -177,14 +205,13 @@ static int await(struct link *link, u32 seq, struct message *message)
 	}
 }
 
-int link_call(struct link *link, struct nl_msg *request, struct message *answer)
+static int call_once(struct link *link, struct nl_msg *request, struct message *answer)
 {
 	int error = nl_send_auto(link->socket, request) < 0 ? ECOMM : 0;
 	u32 seq = nlmsg_hdr(request)->nlmsg_seq;
 	struct message last = { 0 };
 	u8 *refusal;
 
-	nlmsg_free(request);
 	memset(answer, 0, sizeof(*answer));
 	if (!error)
 		error = await(link, seq, answer);
@@ -201,6 +228,17 @@ int link_call(struct link *link, struct nl_msg *request, struct message *answer)
 	return error ? error : last.error ? last.error : EPROTO;
 }
 
+int link_call(struct link *link, struct nl_msg *request, struct message *answer)
+{
+	int error = EINTR;
+
+	memset(answer, 0, sizeof(*answer));
+	while (error == EINTR && !link->is_cancelled)
+		error = call_once(link, request, answer);
+	nlmsg_free(request);
+	return error;
+}
+
 void link_stop(const struct link *link)
 {
 	struct {
@@ -212,4 +250,13 @@ void link_stop(const struct link *link)
 	};
 
 	send(link->fd, &request, sizeof(request), 0);
+}
+
+void link_abandon(struct link *link)
+{
+	struct message message = { 0 };
+
+	link_stop(link);
+	while (message.cmd != LBRCAP_MSG_END && !await(link, 0, &message))
+		;
 }

@@ -3,6 +3,7 @@
 #ifndef LBRCAP_LINK_H
 #define LBRCAP_LINK_H
 
+#include <signal.h>
 #include <netlink/attr.h>
 #include <netlink/msg.h>
 #include <linux/lbrcap.h>
@@ -31,12 +32,16 @@ struct link {
 	int family;
 	u8 *buffer;
 	size_t start, end; /* of the messages in it that haven't been taken */
+	volatile sig_atomic_t
+		is_cancelled; /* set by a handler whose signal is to end the program */
 };
 
 /* Returns NULL, or a message with the cause and the next step. With @may_load, tries modprobe. */
 const char *link_open(struct link *link, bool may_load);
 /* Sets the kernel memory that unread messages may take, within 64 KiB and 8 MiB. */
 void link_set_queue(const struct link *link, u32 size);
+/* If the kernel's log shows a module refused for its release, the cause and the next step. */
+const char *link_mismatch(void);
 void link_close(struct link *link);
 
 /* A request with room for any attributes: add them with nla_put(). */
@@ -44,6 +49,7 @@ struct nl_msg *link_request(struct link *link, enum lbrcap_cmd cmd);
 /*
  * Sends and frees a request, and waits for its answer. Returns 0 and the reply; or an errno, and
  * LBRCAP_MSG_REFUSED or else an empty message. Either lasts until the next message is received.
+ * A request that a signal interrupts is sent again, unless the link is cancelled.
  */
 int link_call(struct link *link, struct nl_msg *request, struct message *answer);
 /* Returns 0 or an errno, which is EAGAIN if there is no message yet. */
@@ -56,5 +62,7 @@ static inline bool link_has_message(const struct link *link)
 
 /* Safe in a signal handler. */
 void link_stop(const struct link *link);
+/* Stops the session, drops its messages, and returns once its probes are gone. */
+void link_abandon(struct link *link);
 
 #endif

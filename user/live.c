@@ -3,12 +3,12 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/syscall.h>
-#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 #include <linux/capability.h>
 
 #include "command.h"
+#include "files.h"
 #include "live.h"
 #include "mappings.h"
 #include "names.h"
@@ -20,15 +20,22 @@
 
 /* Signal handlers stop the session themselves: the reader may be blocked in a write for long. */
 static struct link module;
-static volatile sig_atomic_t is_stopping;
+static volatile sig_atomic_t has_session;
+static pid_t supervisor;
+static bool is_stopping;
 
 static void stop(void)
 {
-	int saved_errno = errno;
-
 	if (!is_stopping)
 		link_stop(&module);
 	is_stopping = true;
+}
+
+static void stop_from_handler(void)
+{
+	int saved_errno = errno;
+
+	link_stop(&module);
 	errno = saved_errno;
 }
 
@@ -37,39 +44,47 @@ static void on_signal(int number)
 {
 	static u64 first_ns;
 
-	stop();
+	module.is_cancelled = true;
+	stop_from_handler();
 	if (number == SIGALRM)
 		return;
-	if (!first_ns)
+	/* A signal interrupts the attach only if that has begun. If it is about to, this one will.
+	 */
+	if (!has_session)
+		alarm(1);
+	if (!first_ns) {
 		first_ns = clock_ns(CLOCK_MONOTONIC);
-	else if (clock_ns(CLOCK_MONOTONIC) - first_ns > NSEC_PER_SEC)
+	} else if (clock_ns(CLOCK_MONOTONIC) - first_ns > NSEC_PER_SEC) {
+		files_remove_new();
 		_exit(EXIT_FAILURE);
-}
-
-/* Leaves the signals blocked, until there is a session to stop. */
-static void catch_signals(sigset_t *blocked)
-{
-	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGALRM };
-	struct sigaction action = { .sa_handler = on_signal }, old;
-
-	sigemptyset(blocked);
-	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
-		sigaddset(blocked, signals[i]);
-	sigprocmask(SIG_BLOCK, blocked, NULL);
-	action.sa_mask = *blocked;
-	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
-		sigaction(signals[i], &action, &old);
-		if (signals[i] == SIGHUP && old.sa_handler == SIG_IGN) /* under nohup */
-			sigaction(SIGHUP, &old, NULL);
 	}
 }
 
-static void start_timer(u64 ns)
+/* The supervisor ends when the COMMAND does. */
+static void on_child(int number, siginfo_t *child, void *context)
 {
-	struct itimerval timer = { .it_value = { (time_t)(ns / NSEC_PER_SEC),
-						 (suseconds_t)(ns % NSEC_PER_SEC / 1000) } };
+	if (child->si_pid == supervisor)
+		stop_from_handler();
+}
 
-	setitimer(ITIMER_REAL, &timer, NULL);
+static void catch_signals(void)
+{
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGALRM };
+	struct sigaction ending = { .sa_handler = on_signal }, old;
+	struct sigaction child = { .sa_sigaction = on_child,
+				   .sa_flags = SA_SIGINFO | SA_NOCLDSTOP | SA_RESTART };
+
+	sigemptyset(&ending.sa_mask);
+	sigaddset(&ending.sa_mask, SIGCHLD);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaddset(&ending.sa_mask, signals[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		sigaction(signals[i], NULL, &old);
+		if (signals[i] != SIGHUP || old.sa_handler != SIG_IGN) /* as under nohup */
+			sigaction(signals[i], &ending, NULL);
+	}
+	sigaction(SIGCHLD, &child, NULL);
+	sigprocmask(SIG_UNBLOCK, &ending.sa_mask, NULL);
 }
 
 static void require_root(void)
@@ -212,35 +227,48 @@ static void prepare(struct report *report)
 	read_sites_code(report);
 	/* The first name opens the debug information, which mustn't hold up the first hits. */
 	places_get(&report->places, report->kernel.symtab.text_start);
+}
+
+static void attach(struct report *report)
+{
+	const struct options *options = report->options;
+
+	catch_signals();
 	report_open(report);
 	if (options->branch & BRANCH_USER)
 		report->places.mappings = mappings_open(&options->pids);
+	if (!session_start(&module, report, supervisor))
+		die("interrupted before the trace began");
+	has_session = true;
+	report_begin(report);
+	session_announce(report);
 }
 
 int live_run(const struct options *options)
 {
 	struct command command = { .fd = -1 };
 	static struct report report;
-	sigset_t blocked;
-	bool ok = true;
+	bool runs_command, ok;
 
 	require_root();
 	if (options->command)
 		command_prepare(&command, options->command, stdout_is_data(options));
+	supervisor = command.supervisor;
 	ignore_write_signals();
 	report_init(&report, options);
 	prepare(&report);
+	attach(&report);
 
-	catch_signals(&blocked);
-	session_start(&module, &report, command.supervisor);
-	start_timer(options->duration_ns);
-	sigprocmask(SIG_UNBLOCK, &blocked, NULL);
-	report_begin(&report);
-	if (options->command)
-		ok = command_start(&command);
+	runs_command = options->command && !module.is_cancelled;
+	ok = !runs_command || command_start(&command);
+	if (!ok && (options->output || options->write)) { /* a refusal, which changes no file */
+		link_abandon(&module);
+		exit(EXIT_FAILURE);
+	}
+	report_flush(&report);
 	receive_until_end(&report, &command);
 
-	if (options->command) {
+	if (runs_command) {
 		report.trace.command_status = command_finish(&command);
 		report.trace.has_command_status = report.trace.command_status >= 0;
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "check.h"
+#include "files.h"
 #include "list.h"
 #include "live.h"
 #include "replay.h"
@@ -9,6 +10,7 @@ int main(int argc, char **argv)
 	static struct options options;
 	int status;
 
+	files_hold_standard();
 	options_parse(&options, argc, argv);
 	if (options.mode == MODE_TRACE) {
 		status = live_run(&options);

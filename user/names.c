@@ -88,6 +88,17 @@ const char *route_name(unsigned int route)
 	return route < ARRAY_SIZE(names) ? names[route] : "unknown";
 }
 
+const char *detach_reason_name(unsigned int reason)
+{
+	static const char *const names[] = {
+		[LBRCAP_REASON_UNLOADED] = "unloaded",	 [LBRCAP_REASON_OVERLOAD] = "overload",
+		[LBRCAP_REASON_LIVEPATCH] = "livepatch", [LBRCAP_REASON_DISARMED] = "disarmed",
+		[LBRCAP_REASON_SHADOWED] = "shadowed",
+	};
+
+	return reason < ARRAY_SIZE(names) && names[reason] ? names[reason] : "other";
+}
+
 void buf_lbr_name(struct buf *buf, const struct lbrcap_lbr *lbr)
 {
 	if (lbr->kind == LBRCAP_LBR_INTEL)

@@ -1,17 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "files.h"
 #include "output.h"
 
-static bool is_same_file(const char *a, const char *b)
+/* @path may be NULL, or "-" for @standard_fd. */
+static bool is_file(const struct stat *file, const char *path, int standard_fd)
 {
-	struct stat x, y;
+	struct stat other;
 
-	return a && b && stat(a, &x) == 0 && stat(b, &y) == 0 && S_ISREG(x.st_mode) &&
-	       x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+	if (!path || (strcmp(path, "-") == 0 ? fstat(standard_fd, &other) : stat(path, &other)))
+		return false;
+	return file->st_dev == other.st_dev && file->st_ino == other.st_ino;
+}
+
+static void check_overlap(int fd, const struct options *options)
+{
+	struct stat file;
+
+	if (fstat(fd, &file) || !S_ISREG(file.st_mode))
+		return;
+	if (is_file(&file, options->read, STDIN_FILENO) ||
+	    is_file(&file, options->write, STDOUT_FILENO))
+		die_usage("the output would overwrite the recording");
+	if (is_file(&file, options->vmlinux, -1))
+		die_usage("the output would overwrite %s", options->vmlinux);
 }
 
 void output_open(struct output *output, const struct options *options)
@@ -20,19 +35,29 @@ void output_open(struct output *output, const struct options *options)
 
 	output->options = options;
 	output->fd = STDOUT_FILENO;
-	if (is_same_file(options->output, options->read) ||
-	    is_same_file(options->output, options->write))
-		die_usage("--output %s would overwrite the recording", options->output);
-	if (options->output) /* private, since it holds kernel addresses */
-		output->fd = open(options->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	if (options->format == FORMAT_NONE)
+		return;
+	output->fd = options->output ? files_create(options->output, 0) : files_stdout();
 	if (output->fd < 0)
 		die("can't write to %s: %s", options->output, strerror(errno));
+	check_overlap(output->fd, options);
 	output->has_colour = isatty(output->fd) && !(no_colour && *no_colour) &&
 			     !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
+static void begin(struct output *output)
+{
+	output->has_begun = true;
+	files_keep_new();
+	/* EINVAL is for a pipe or a device, which has nothing to empty. */
+	if (output->options->output && ftruncate(output->fd, 0) && errno != EINVAL)
+		output->error = errno;
+}
+
 bool output_flush(struct output *output)
 {
+	if (!output->has_begun)
+		begin(output);
 	if (!output->error && !write_all(output->fd, output->buf.data, output->buf.len))
 		output->error = errno;
 	output->buf.len = 0;

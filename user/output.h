@@ -14,9 +14,13 @@ struct output {
 	int fd;
 	int error; /* of the first write that failed */
 	bool has_colour;
+	bool has_begun;
 };
 
-/* Ends the program if the file can't be made. */
+/*
+ * Ends the program if the file can't be made. An exit before the first flush leaves no trace: an
+ * old file keeps its content, and new files are removed, a recording too.
+ */
 void output_open(struct output *output, const struct options *options);
 /* Returns false once the output has failed, as when its pipe is closed. */
 bool output_flush(struct output *output);
@@ -35,6 +39,8 @@ void output_colour(struct output *output, enum colour colour);
 
 void json_header(struct output *output);
 void json_hit(struct output *output, const struct hit *hit);
+void json_loss(struct output *output, const struct loss *loss);
+void json_detach(struct output *output, const struct detach *detach);
 void json_totals(struct output *output);
 /* Adds "probe", "ip", "sym", "at" and so on, without braces. */
 void json_site(struct output *output, const struct site *site);
@@ -45,6 +51,8 @@ void json_retval(struct buf *buf, s64 value);
 void json_error(struct buf *buf, unsigned int error);
 
 void text_hit(struct output *output, const struct hit *hit);
+void text_loss(struct output *output, const struct loss *loss);
+void text_detach(struct output *output, const struct detach *detach);
 /* A table of branches. @notes, if there are any, replace the cycles and the mispredictions. */
 void text_path(struct output *output, const struct path *path, const struct hit *hit,
 	       char *const *notes);

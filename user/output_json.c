@@ -268,6 +268,35 @@ void json_hit(struct output *output, const struct hit *hit)
 	buf_str(buf, "]}\n");
 }
 
+static void end_event(struct buf *buf, u64 time_ns)
+{
+	if (time_ns)
+		number(buf, ",\"time_ns\":", time_ns);
+	buf_str(buf, "}\n");
+}
+
+void json_loss(struct output *output, const struct loss *loss)
+{
+	struct buf *buf = &output->buf;
+
+	buf_str(buf, "{\"type\":\"lost\"");
+	if (loss->cpu != UNKNOWN_CPU)
+		number(buf, ",\"cpu\":", loss->cpu);
+	number(buf, ",\"count\":", loss->count);
+	end_event(buf, loss->time_ns);
+}
+
+void json_detach(struct output *output, const struct detach *detach)
+{
+	struct buf *buf = &output->buf;
+
+	buf_str(buf, "{\"type\":\"detached\",");
+	json_site(output, &output->trace->sites.at[detach->site]);
+	string(buf, ",\"reason\":", detach_reason_name(detach->reason));
+	string(buf, ",\"text\":", detach->text);
+	end_event(buf, detach->time_ns);
+}
+
 void json_totals(struct output *output)
 {
 	const struct trace *trace = output->trace;
@@ -296,6 +325,8 @@ void json_totals(struct output *output)
 		number(buf, ",\"hits\":", site->totals.hits);
 		number(buf, ",\"delivered\":", site->totals.delivered);
 		number(buf, ",\"missed\":", site->totals.missed);
+		if (site->is_detached)
+			string(buf, ",\"detached\":", detach_reason_name(site->detach_reason));
 		buf_char(buf, '}');
 	}
 	buf_char(buf, ']');

@@ -145,6 +145,11 @@ void text_path(struct output *output, const struct path *path, const struct hit 
 	}
 }
 
+static void add_time(struct buf *buf, u64 ns)
+{
+	buf_printf(buf, "  time %llu.%06llu", ns / NSEC_PER_SEC, ns % NSEC_PER_SEC / 1000);
+}
+
 static void add_heading(struct output *output, const struct hit *hit)
 {
 	const struct lbrcap_hit *head = &hit->head;
@@ -158,8 +163,9 @@ static void add_heading(struct output *output, const struct hit *hit)
 	buf_printf(buf, "  pid %u", head->pid);
 	if (head->tid != head->pid)
 		buf_printf(buf, "  tid %u", head->tid);
-	buf_printf(buf, "  cpu %u  time %llu.%06llu\n", head->cpu, head->time_ns / NSEC_PER_SEC,
-		   head->time_ns % NSEC_PER_SEC / 1000);
+	buf_printf(buf, "  cpu %u", head->cpu);
+	add_time(buf, head->time_ns);
+	buf_char(buf, '\n');
 
 	for (size_t i = 0; i < head->nr_args; i++) {
 		buf_str(buf, i ? " " : "  args  ");
@@ -231,4 +237,37 @@ void text_hit(struct output *output, const struct hit *hit)
 		text_end_line(output, hit->at_site);
 	}
 	buf_char(buf, '\n');
+}
+
+static void end_event(struct output *output, u64 time_ns)
+{
+	if (time_ns)
+		add_time(&output->buf, time_ns);
+	output_colour(output, PLAIN);
+	buf_str(&output->buf, "\n\n");
+}
+
+void text_loss(struct output *output, const struct loss *loss)
+{
+	output_colour(output, RED);
+	buf_printf(&output->buf, "lost %llu hit%s", loss->count, plural(loss->count));
+	if (loss->cpu != UNKNOWN_CPU)
+		buf_printf(&output->buf, "  cpu %u", loss->cpu);
+	end_event(output, loss->time_ns);
+}
+
+void text_detach(struct output *output, const struct detach *detach)
+{
+	const struct site *site = &output->trace->sites.at[detach->site];
+	const char *label = places_get(output->places, site->addr)->label;
+	struct buf *buf = &output->buf;
+
+	output_colour(output, RED);
+	buf_str(buf, "detached ");
+	buf_plain(buf, site->probe);
+	if (!starts_with(label, site->probe))
+		buf_printf(buf, " at %s", label);
+	buf_str(buf, ": ");
+	buf_plain(buf, detach->text);
+	end_event(output, detach->time_ns);
 }

@@ -6,12 +6,14 @@
 #include <unistd.h>
 #include <linux/falloc.h>
 
+#include "files.h"
 #include "legend.h"
 #include "recorder.h"
 #include "recording.h"
 
 #define FLUSH_SIZE   (64 << 10)
 #define RESERVE_STEP (256 << 10)
+#define LOSS_SIZE    (sizeof(struct record_header) + 2 * sizeof(u64) + sizeof(u32))
 
 struct recorder {
 	const char *path;
@@ -22,6 +24,7 @@ struct recorder {
 	struct legend *legend;
 
 	u64 written;
+	u64 lost;		  /* in the losses that it holds */
 	u64 max_size, size_limit; /* the user's, and the process's */
 	bool can_reserve;
 	u64 reserved; /* on the disk, so that the last record will fit */
@@ -29,12 +32,27 @@ struct recorder {
 	bool has_failed;
 };
 
+static void add_loss(struct buf *buf, const struct loss *loss)
+{
+	size_t start = record_open(buf, RECORD_LOST);
+
+	put_u64(buf, loss->time_ns);
+	put_u64(buf, loss->count);
+	put_u32(buf, loss->cpu);
+	record_close(buf, start);
+}
+
+/* The losses that came when the file was full become one, so that all still add up. */
 static void add_end(struct recorder *recorder)
 {
 	const struct trace *trace = recorder->trace;
 	struct buf *buf = &recorder->buf;
-	size_t start = record_open(buf, RECORD_END);
+	size_t start;
 
+	if (trace->totals.lost > recorder->lost)
+		add_loss(buf,
+			 &(struct loss){ 0, trace->totals.lost - recorder->lost, UNKNOWN_CPU });
+	start = record_open(buf, RECORD_END);
 	buf_add(buf, &trace->totals, sizeof(trace->totals));
 	put_u32(buf, trace->has_command_status ? (u32)trace->command_status : NO_COMMAND_STATUS);
 	for (size_t i = 0; i < trace->sites.len; i++)
@@ -44,7 +62,7 @@ static void add_end(struct recorder *recorder)
 
 static size_t end_size(const struct trace *trace)
 {
-	return sizeof(struct record_header) + sizeof(trace->totals) + sizeof(u32) +
+	return LOSS_SIZE + sizeof(struct record_header) + sizeof(trace->totals) + sizeof(u32) +
 	       trace->sites.len * sizeof(struct lbrcap_site_totals);
 }
 
@@ -81,14 +99,6 @@ static bool commit(struct recorder *recorder, size_t start)
 	return !recorder->full;
 }
 
-static const char *unbegun;
-
-static void remove_unbegun(void)
-{
-	if (unbegun)
-		unlink(unbegun);
-}
-
 struct recorder *recorder_open(const struct options *options, const struct trace *trace,
 			       struct places *places)
 {
@@ -104,14 +114,12 @@ struct recorder *recorder_open(const struct options *options, const struct trace
 	recorder->max_size = options->max_size ? options->max_size : ~0ULL;
 	recorder->size_limit = ~0ULL;
 	if (strcmp(path, "-") == 0) {
-		recorder->fd = STDOUT_FILENO;
+		recorder->fd = files_stdout();
 	} else if (stat(path, &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode))) {
 		recorder->fd = open(path, O_WRONLY | O_CLOEXEC);
 	} else {
-		recorder->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		recorder->fd = files_create(path, O_EXCL);
 		recorder->can_reserve = true;
-		unbegun = recorder->fd < 0 ? NULL : path;
-		atexit(remove_unbegun);
 		if (getrlimit(RLIMIT_FSIZE, &limit) == 0)
 			recorder->size_limit = limit.rlim_cur;
 	}
@@ -161,7 +169,6 @@ void recorder_begin(struct recorder *recorder)
 		    size);
 	if (recorder->full)
 		die("can't write to %s: %s", recorder->path, strerror(recorder->full));
-	unbegun = NULL;
 }
 
 bool recorder_hit(struct recorder *recorder, struct hit *hit, const void *record)
@@ -173,6 +180,30 @@ bool recorder_hit(struct recorder *recorder, struct hit *hit, const void *record
 	buf_add(&recorder->buf, record, hit->head.size);
 	record_close(&recorder->buf, start);
 	return commit(recorder, before);
+}
+
+bool recorder_loss(struct recorder *recorder, const struct loss *loss)
+{
+	size_t before = recorder->buf.len;
+
+	add_loss(&recorder->buf, loss);
+	if (!commit(recorder, before))
+		return false;
+	recorder->lost += loss->count;
+	return true;
+}
+
+bool recorder_detach(struct recorder *recorder, const struct detach *detach)
+{
+	struct buf *buf = &recorder->buf;
+	size_t start = record_open(buf, RECORD_DETACHED);
+
+	put_u64(buf, detach->time_ns);
+	put_u32(buf, detach->site);
+	put_u32(buf, detach->reason);
+	put_string(buf, detach->text);
+	record_close(buf, start);
+	return commit(recorder, start);
 }
 
 bool recorder_flush(struct recorder *recorder)

@@ -5,12 +5,14 @@
 
 #include "places.h"
 
-/* Ends the program if the file can't be made. An exit before recorder_begin() removes it. */
+/* Ends the program if the file can't be made. */
 struct recorder *recorder_open(const struct options *options, const struct trace *trace,
 			       struct places *places);
 void recorder_begin(struct recorder *recorder);
 /* @record is the module's, from which @hit was decoded. */
 bool recorder_hit(struct recorder *recorder, struct hit *hit, const void *record);
+bool recorder_loss(struct recorder *recorder, const struct loss *loss);
+bool recorder_detach(struct recorder *recorder, const struct detach *detach);
 bool recorder_flush(struct recorder *recorder);
 /* Follows places_forget(). */
 void recorder_forget(struct recorder *recorder);

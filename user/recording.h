@@ -31,6 +31,9 @@ enum record_type {
 	RECORD_HIT,
 	RECORD_FORGET,
 	RECORD_END,
+	RECORD_LOST,
+	RECORD_DETACHED,
+	NR_RECORD_TYPES
 };
 
 /* A reader skips the types that it doesn't know, unless they have this bit. */

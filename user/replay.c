@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "names.h"
@@ -20,6 +21,7 @@ struct replay {
 	struct report report;
 	const char *name;
 	int fd;
+	bool is_file; /* and not a stream, which may never end */
 	struct buf input;
 	size_t taken; /* of the input */
 	u64 offset;   /* in the file, of the record in hand */
@@ -166,6 +168,28 @@ static void take_hit(struct replay *replay, struct fields *fields)
 	report_hit(&replay->report, &hit, fields->at);
 }
 
+static void take_loss(struct report *report, struct fields *fields)
+{
+	struct loss loss;
+
+	loss.time_ns = get_u64(fields);
+	loss.count = get_u64(fields);
+	loss.cpu = get_u32(fields);
+	if (!fields->is_malformed)
+		report_loss(report, &loss);
+}
+
+static void take_detach(struct report *report, struct fields *fields)
+{
+	struct detach detach;
+
+	detach.time_ns = get_u64(fields);
+	detach.site = get_u32(fields);
+	detach.reason = get_u32(fields);
+	detach.text = get_string(fields);
+	fields->is_malformed = fields->is_malformed || !report_detach(report, &detach);
+}
+
 static void take_end(struct replay *replay, struct fields *fields)
 {
 	struct trace *trace = &replay->report.trace;
@@ -175,6 +199,7 @@ static void take_end(struct replay *replay, struct fields *fields)
 	get(fields, &totals, sizeof(totals));
 	status = get_u32(fields);
 	fields->is_malformed |= totals.delivered != replay->nr_hits ||
+				totals.lost < replay->report.lost ||
 				(status > 0xff && status != NO_COMMAND_STATUS) ||
 				totals.hits != totals.delivered + totals.filtered +
 						       totals.throttled + totals.lost ||
@@ -197,7 +222,13 @@ static void forget(struct report *report)
 	code_forget(&report->kernel.code);
 }
 
-/* Makes @size bytes of input available. Returns false at the end of the file, or on an error. */
+/* A file is read to its end for the sake of its totals, even when no more hits are wanted. */
+static bool has_enough(const struct replay *replay)
+{
+	return replay->report.is_full && !replay->is_file;
+}
+
+/* Makes @size bytes of input available. Returns false where the reading ends, or on an error. */
 static bool fill(struct replay *replay, size_t size)
 {
 	struct buf *input = &replay->input;
@@ -213,6 +244,8 @@ static bool fill(struct replay *replay, size_t size)
 		/* A pipe from a live trace may now keep us waiting. */
 		if (replay->has_begun)
 			report_flush(&replay->report);
+		if (has_enough(replay))
+			return false;
 		got = read(replay->fd, buf_room(input, READ_SIZE), READ_SIZE);
 		if (got <= 0) {
 			replay->error = got < 0 ? errno : 0;
@@ -323,6 +356,10 @@ static void take_record(struct replay *replay, u32 type, struct fields *fields)
 		take_hit(replay, fields);
 	else if (type == RECORD_FORGET)
 		forget(report);
+	else if (type == RECORD_LOST)
+		take_loss(report, fields);
+	else if (type == RECORD_DETACHED)
+		take_detach(report, fields);
 	else
 		take_end(replay, fields);
 }
@@ -350,7 +387,7 @@ static enum progress read_record(struct replay *replay)
 		    replay->name);
 		return FAILED;
 	}
-	if (header.type >= RECORD_TRACE && header.type <= RECORD_END)
+	if (header.type >= RECORD_TRACE && header.type < NR_RECORD_TYPES)
 		take_record(replay, header.type, &fields);
 	if (fields.is_malformed)
 		return damaged(replay, "a record is malformed");
@@ -387,7 +424,7 @@ static enum progress read_records(struct replay *replay)
 	report_open(report);
 	report_begin(report);
 	replay->has_begun = true;
-	while (progress == GOT_RECORD && !replay->has_ended && !report->output.error)
+	while (progress == GOT_RECORD && !replay->has_ended)
 		progress = read_record(replay);
 	if (replay->has_ended && fill(replay, 1))
 		return damaged(replay, "data follows its end");
@@ -399,18 +436,25 @@ int replay_fd(const struct options *options, int fd)
 	struct replay replay = { .fd = fd, .name = fd == STDIN_FILENO ? "stdin" : options->read };
 	struct trace *trace = &replay.report.trace;
 	enum progress progress;
+	struct stat file;
 	bool ok;
 
+	replay.is_file = fstat(fd, &file) == 0 && S_ISREG(file.st_mode);
 	report_init(&replay.report, options);
 	progress = read_records(&replay);
 	ok = progress != FAILED && replay.has_begun;
 	if (progress == CUT_SHORT && !replay.has_begun)
 		say("%s is cut short within its header, and holds no hit", replay.name);
+	else if (progress == CUT_SHORT && has_enough(&replay))
+		say("stopped reading %s after %llu hit%s; the totals count only those", replay.name,
+		    replay.nr_hits, plural(replay.nr_hits));
 	else if (progress == CUT_SHORT)
 		say("%s is cut short after %llu whole hit%s; the totals count only those",
 		    replay.name, replay.nr_hits, plural(replay.nr_hits));
 	if (!replay.has_ended) {
-		trace->totals.hits = trace->totals.delivered = replay.nr_hits;
+		trace->totals.delivered = replay.nr_hits;
+		trace->totals.lost = replay.report.lost;
+		trace->totals.hits = replay.nr_hits + replay.report.lost;
 		trace->is_cut_short = true;
 	}
 	if (replay.has_begun)

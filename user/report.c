@@ -30,7 +30,6 @@ void report_begin(struct report *report)
 		json_header(&report->output);
 	if (report->options->summary)
 		report->summary = summary_new(&report->trace, &report->places);
-	report_flush(report);
 }
 
 static bool has_id(const struct ids *ids, u32 id)
@@ -86,6 +85,7 @@ void report_hit(struct report *report, struct hit *hit, const void *record)
 {
 	const struct options *options = report->options;
 
+	report->received++;
 	if (report->is_full || (options->mode == MODE_READ && !is_wanted(options, hit)))
 		return;
 	if (options->depth)
@@ -119,6 +119,38 @@ bool report_hits(struct report *report, const void *records, size_t size)
 	return true;
 }
 
+/* brstack and dot have no syntax for an event, and a summary in text has one line for all losses.
+ */
+void report_loss(struct report *report, const struct loss *loss)
+{
+	const struct options *options = report->options;
+
+	report->lost += loss->count;
+	if (report->recorder && !recorder_loss(report->recorder, loss))
+		report->is_full = true;
+	if (options->format == FORMAT_JSON)
+		json_loss(&report->output, loss);
+	else if (options->format == FORMAT_TEXT && !options->summary && !report->is_full)
+		text_loss(&report->output, loss);
+	if (report->output.buf.len >= FLUSH_SIZE)
+		report_flush(report);
+}
+
+bool report_detach(struct report *report, const struct detach *detach)
+{
+	if (detach->site >= report->trace.sites.len)
+		return false;
+	report->trace.sites.at[detach->site].is_detached = true;
+	report->trace.sites.at[detach->site].detach_reason = detach->reason;
+	if (report->recorder && !recorder_detach(report->recorder, detach))
+		report->is_full = true;
+	if (report->options->format == FORMAT_JSON)
+		json_detach(&report->output, detach);
+	else if (report->options->format == FORMAT_TEXT)
+		text_detach(&report->output, detach);
+	return true;
+}
+
 void report_flush(struct report *report)
 {
 	if (!output_flush(&report->output))
@@ -134,13 +166,26 @@ void report_forget(struct report *report)
 		recorder_forget(report->recorder);
 }
 
+/* A loss has no place if the hits vanished on the way here, or if the module is an older one. */
+static void settle_losses(struct report *report)
+{
+	const struct options *options = report->options;
+	u64 lost = report->trace.totals.lost;
+
+	if (options->mode == MODE_TRACE && lost > report->lost)
+		report_loss(report, &(struct loss){ 0, lost - report->lost, UNKNOWN_CPU });
+	if (lost && options->summary && options->format == FORMAT_TEXT)
+		text_loss(&report->output, &(struct loss){ 0, lost, UNKNOWN_CPU });
+}
+
 bool report_end(struct report *report)
 {
 	const struct options *options = report->options;
 	struct output *output = &report->output;
 	bool is_whole = true;
 
-	trace_settle(&report->trace);
+	trace_settle(&report->trace, report->received);
+	settle_losses(report);
 	if (report->recorder)
 		is_whole = recorder_end(report->recorder);
 	if (report->summary)

@@ -50,6 +50,8 @@ static struct nl_msg *build_request(struct link *link, struct report *report, u3
 	put_u32(request, LBRCAP_A_ANCESTOR, ancestor);
 	put_array(request, LBRCAP_A_RATE, &options->rate, options->has_rate ? sizeof(u32) : 0);
 	put_array(request, LBRCAP_A_COUNT, &options->count, options->count ? sizeof(u64) : 0);
+	put_array(request, LBRCAP_A_DURATION, &options->duration_ns,
+		  options->duration_ns ? sizeof(u64) : 0);
 	put_array(request, LBRCAP_A_PIDS, options->pids.at, options->pids.len * sizeof(u32));
 	put_array(request, LBRCAP_A_TIDS, options->tids.at, options->tids.len * sizeof(u32));
 	put_array(request, LBRCAP_A_COMM, options->comm,
@@ -117,7 +119,7 @@ static unsigned int take_states(struct report *report, const struct message *rep
 	return wasted;
 }
 
-static void say_tracing(struct report *report)
+void session_announce(const struct report *report)
 {
 	const struct trace *trace = &report->trace;
 	const struct options *options = report->options;
@@ -148,7 +150,7 @@ static void say_tracing(struct report *report)
 	buf_free(&line);
 }
 
-void session_start(struct link *link, struct report *report, u32 ancestor)
+bool session_start(struct link *link, struct report *report, u32 ancestor)
 {
 	const struct options *options = report->options;
 	struct trace *trace = &report->trace;
@@ -159,6 +161,11 @@ void session_start(struct link *link, struct report *report, u32 ancestor)
 	trace->flags = flags_for(options);
 	trace->boot_time_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
 	error = link_call(link, build_request(link, report, ancestor), &reply);
+	if (link->is_cancelled) {
+		if (!error)
+			link_abandon(link);
+		return false;
+	}
 	if (error) {
 		say_refusal(report, &reply, error, "can't probe");
 		exit(EXIT_FAILURE);
@@ -168,14 +175,14 @@ void session_start(struct link *link, struct report *report, u32 ancestor)
 	trace->branch = message_u32(&reply, LBRCAP_A_BRANCH);
 	wasted = take_states(report, &reply);
 
-	if (trace->lbr.kind && trace->branch != options->branch)
+	if (trace->lbr.kind && (options->branch & ~trace->branch & BRANCH_ANY))
 		say("recording only conditional branches (--branch cond): with 'any', the way to the probe would use most of the LBR");
 	if (trace->lbr.kind && wasted + FEW_ENTRIES >= trace->lbr.depth)
 		say("the way to the probe uses %u of the LBR's %u entries, which leaves %s\n"
 		    "  try --branch cond, or another --attach",
 		    MIN(wasted, trace->lbr.depth), trace->lbr.depth,
 		    wasted < trace->lbr.depth ? "little" : "nothing");
-	say_tracing(report);
+	return true;
 }
 
 static bool take_totals(struct trace *trace, const struct message *message)
@@ -186,21 +193,44 @@ static bool take_totals(struct trace *trace, const struct message *message)
 	return message_copy(message, LBRCAP_A_TOTALS, 0, &trace->totals, sizeof(trace->totals));
 }
 
+static bool take_hits(struct report *report, const struct message *message)
+{
+	struct nlattr *attr = message->attrs[LBRCAP_A_HITS];
+	const char *hits = attr ? nla_data(attr) : "";
+	size_t size = attr ? nla_len(attr) : 0, at = 0;
+	struct lbrcap_loss loss;
+
+	for (size_t i = 0; message_copy(message, LBRCAP_A_LOSSES, i, &loss, sizeof(loss)); i++) {
+		if (loss.offset < at || loss.offset > size ||
+		    !report_hits(report, hits + at, loss.offset - at))
+			return false;
+		report_loss(report, &(struct loss){ loss.time_ns, loss.count, loss.cpu });
+		at = loss.offset;
+	}
+	return report_hits(report, hits + at, size - at);
+}
+
+static bool take_detach(struct report *report, const struct message *message)
+{
+	struct detach detach = { .site = message_u32(message, LBRCAP_A_INDEX),
+				 .reason = message_u32(message, LBRCAP_A_REASON),
+				 .text = message_string(message, LBRCAP_A_TEXT) };
+
+	message_copy(message, LBRCAP_A_TIME, 0, &detach.time_ns, sizeof(detach.time_ns));
+	if (!report_detach(report, &detach))
+		return false;
+	report_flush(report);
+	say_refusal(report, message, 0, "detached");
+	return true;
+}
+
 bool session_take(struct report *report, const struct message *message)
 {
-	struct nlattr *hits = message->attrs[LBRCAP_A_HITS];
-	u32 index = message_u32(message, LBRCAP_A_INDEX);
-
 	switch (message->cmd) {
 	case LBRCAP_MSG_HITS:
-		return !hits || report_hits(report, nla_data(hits), nla_len(hits));
+		return take_hits(report, message);
 	case LBRCAP_MSG_DETACHED:
-		if (index >= report->trace.sites.len)
-			return false;
-		report->trace.sites.at[index].is_detached = true;
-		report_flush(report);
-		say_refusal(report, message, 0, "detached");
-		return true;
+		return take_detach(report, message);
 	case LBRCAP_MSG_END:
 		return take_totals(&report->trace, message);
 	default:

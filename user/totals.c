@@ -29,6 +29,7 @@ static void add_sites(struct buf *message, const struct trace *trace, struct pla
 		if (!starts_with(label, site->probe))
 			buf_printf(message, "%s at ", site->probe);
 		buf_str(message, label);
+		buf_str(message, site->is_detached ? " (detached)" : "");
 	}
 	if (sites.len > MAX_SITES_SHOWN)
 		buf_printf(message, "\n  and %zu more sites, which --json lists",
@@ -48,6 +49,8 @@ void totals_say(const struct trace *trace, struct places *places)
 		totals->throttled, totals->lost, totals->missed);
 	if (trace->has_command_status)
 		buf_printf(&message, "; command status %d", trace->command_status);
+	if (trace->is_cut_short)
+		buf_str(&message, "; only of the part that was read");
 	add_sites(&message, trace, places);
 	say("%s", buf_string(&message));
 	buf_free(&message);
@@ -66,7 +69,13 @@ static bool is_silent(const struct trace *trace, size_t index)
 void totals_advise(const struct trace *trace, u64 stale)
 {
 	const struct lbrcap_totals *totals = &trace->totals;
+	size_t detached = 0;
 
+	for (size_t i = 0; i < trace->sites.len; i++)
+		detached += trace->sites.at[i].is_detached;
+	if (detached)
+		say("%zu site%s detached before the end, and later hits there are in no count",
+		    detached, detached == 1 ? " was" : "s were");
 	if (totals->lost)
 		say("%llu lost: the ring was full, or the hit came where it can't be recorded\n"
 		    "  raise --buffer, narrow the filters, or use --write or --summary, which read faster",
@@ -82,7 +91,8 @@ void totals_advise(const struct trace *trace, u64 stale)
 		    "  " ONE_FILTER ": look for a 'perf record -b', or a debugger that is stepping",
 		    stale);
 	for (size_t i = 0; i < trace->sites.len; i++)
-		if (trace->sites.at[i].may_be_inlined && is_silent(trace, i))
+		if (trace->sites.at[i].may_be_inlined && !trace->sites.at[i].is_detached &&
+		    is_silent(trace, i))
 			say("no hits at %s: nothing called it, or it is partly inlined into its callers\n"
 			    "  %s",
 			    trace->sites.at[i].probe,

@@ -8,7 +8,7 @@ const char *site_at_name(enum site_at at)
 	return names[at];
 }
 
-void trace_settle(struct trace *trace)
+void trace_settle(struct trace *trace, u64 received)
 {
 	u64 shown = 0;
 
@@ -18,7 +18,8 @@ void trace_settle(struct trace *trace)
 		site->totals.delivered = site->shown;
 		shown += site->shown;
 	}
-	trace->totals.filtered += trace->totals.delivered - shown;
+	trace->totals.lost += trace->totals.delivered - received;
+	trace->totals.filtered += received - shown;
 	trace->totals.delivered = shown;
 }
 

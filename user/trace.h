@@ -23,7 +23,8 @@ struct site {
 	u8 result; /* a size, or RESULT_* */
 	u8 route;
 	struct lbrcap_site_totals totals;
-	u64 shown; /* the hits that went to the output */
+	u64 shown;	   /* the hits that went to the output */
+	u32 detach_reason; /* LBRCAP_REASON_*, if it is detached */
 
 	bool is_optional;
 	bool is_from_glob;
@@ -42,12 +43,32 @@ struct trace {
 	struct lbrcap_totals totals;
 	bool has_command_status;
 	int command_status;
-	bool is_cut_short; /* a recording without its end: the totals count only what it holds */
+	bool is_cut_short; /* a recording's end wasn't read: the totals count only what was */
+};
+
+/* The events that come among the hits. A time is 0 if it is unknown. */
+
+#define UNKNOWN_CPU (~0U)
+
+struct loss {
+	u64 time_ns;
+	u64 count;
+	u32 cpu;
+};
+
+struct detach {
+	u64 time_ns;
+	u32 site; /* its index */
+	u32 reason;
+	const char *text;
 };
 
 const char *site_at_name(enum site_at at);
-/* Moves the hits that the module delivered, but that weren't shown, to "filtered". */
-void trace_settle(struct trace *trace);
+/*
+ * Of the hits that the module sent, moves those that weren't @received to "lost", and those that
+ * were received but not shown to "filtered".
+ */
+void trace_settle(struct trace *trace, u64 received);
 void trace_free(struct trace *trace);
 
 #endif

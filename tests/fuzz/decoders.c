@@ -42,6 +42,8 @@ static void write_netlink_seeds(const char *folder)
 
 	fake_record(&records, head, branches);
 	fake_message(&message, LBRCAP_MSG_HITS, LBRCAP_A_HITS, records.data, records.len);
+	fake_message(&message, LBRCAP_MSG_HITS, LBRCAP_A_LOSSES, &(struct lbrcap_loss){ 1, 1 },
+		     sizeof(struct lbrcap_loss));
 	fake_message(&message, LBRCAP_MSG_END, LBRCAP_A_TOTALS, &totals, sizeof(totals));
 	write_seed(folder, "hits", &message);
 	fake_message(&message, LBRCAP_MSG_DETACHED, LBRCAP_A_TEXT, "text", sizeof("text"));

@@ -35,6 +35,7 @@ void fake_begin(struct report *report)
 {
 	report_open(report);
 	report_begin(report);
+	report_flush(report);
 }
 
 void fake_report(struct report *report, const char *words)
@@ -67,7 +68,9 @@ bool fake_end(struct report *report, u64 hits)
 {
 	bool is_whole;
 
-	report->trace.totals.hits = report->trace.totals.delivered = hits;
+	report->trace.totals = (struct lbrcap_totals){ .hits = hits + report->lost,
+						       .delivered = hits,
+						       .lost = report->lost };
 	is_whole = report_end(report);
 	report_free(report);
 	return is_whole;

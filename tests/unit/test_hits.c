@@ -89,8 +89,24 @@ TEST(json_is_as_promised_and_the_totals_add_up)
 		"\"retval_raw\":\"0xffffffea\",\"retval\":-22,\"errno\":\"EINVAL\",\"wasted\":4,"
 		"\"flags\":[\"cut\"],\"branches\":[{\"from\":\"0x400000\",\"to\":\"0xffffffff81000004\","
 		"\"to_sym\":\"f+0x4\",\"mispredicted\":true,\"cycles\":7}]}\n"
+		"{\"type\":\"lost\",\"count\":1}\n"
 		"{\"type\":\"totals\",\"hits\":10,\"delivered\":1,\"filtered\":6,\"throttled\":2,"
 		"\"lost\":1,\"missed\":9,");
+}
+
+TEST(hits_that_were_sent_and_never_came_are_lost)
+{
+	struct lbrcap_totals totals = { .hits = 5, .delivered = 3, .filtered = 2 };
+	struct buf record = { 0 };
+	struct report report;
+
+	fake_record(&record, (struct lbrcap_hit){ 0 }, NULL);
+	begin(&report, "--func f --json");
+	CHECK(take(&report, LBRCAP_MSG_HITS, LBRCAP_A_HITS, record.data, record.len));
+	CHECK(take(&report, LBRCAP_MSG_END, LBRCAP_A_TOTALS, &totals, sizeof(totals)));
+	CHECK(report_end(&report));
+	CHECK_HAS(printed(), "{\"type\":\"lost\",\"count\":2}\n{\"type\":\"totals\",\"hits\":5,"
+			     "\"delivered\":1,\"filtered\":2,\"throttled\":0,\"lost\":2,");
 }
 
 TEST(what_the_hardware_lacks_is_left_out)
@@ -129,6 +145,8 @@ TEST(malformed_messages_are_refused)
 	CHECK(take(&report, LBRCAP_MSG_HITS, LBRCAP_A_HITS, &good, sizeof(good)));
 	for (size_t i = 0; i < ARRAY_SIZE(heads); i++)
 		CHECK(!take(&report, LBRCAP_MSG_HITS, LBRCAP_A_HITS, &heads[i], sizeof(good)));
+	CHECK(!take(&report, LBRCAP_MSG_HITS, LBRCAP_A_LOSSES, &(struct lbrcap_loss){ .offset = 8 },
+		    sizeof(struct lbrcap_loss)));
 	CHECK(!take(&report, LBRCAP_MSG_END, LBRCAP_A_TOTALS, &index, sizeof(index)));
 	CHECK(!take(&report, LBRCAP_MSG_DETACHED, LBRCAP_A_INDEX, &index, sizeof(index)));
 	CHECK(!take(&report, LBRCAP_MSG_DETACHED, LBRCAP_A_TEXT, "no end", 6));

@@ -266,6 +266,66 @@ TEST(any_size_limit_gives_a_whole_file)
 	}
 }
 
+/* Writes a hit, a loss, a detach and as many more hits and losses. */
+static void record_events(const char *options, size_t more)
+{
+	char *words = xprintf("--func f --write recording --output live %s", options);
+	struct report report;
+
+	unlink("recording");
+	sample_report(&report, words);
+	fake_site(&report, sample_address("preloaded"), "preloaded", AT_ENTRY);
+	fake_begin(&report);
+	for (size_t i = 0; i <= more; i++) {
+		random_hit(&report, 3);
+		report_loss(&report, &(struct loss){ 1000, 7, 1 });
+		if (!i)
+			CHECK(report_detach(
+				&report,
+				&(struct detach){ 2000, 0, LBRCAP_REASON_OVERLOAD, "\033[2J\"" }));
+	}
+	CHECK(fake_end(&report, 1 + more));
+	free(words);
+}
+
+TEST(events_keep_their_place_and_their_text_is_only_text)
+{
+	static const char *const cases[][2] = {
+		{ "--json", "]}\n{\"type\":\"lost\",\"cpu\":1,\"count\":7,\"time_ns\":1000}\n"
+			    "{\"type\":\"detached\",\"probe\":\"preloaded\"," },
+		{ "--json --summary",
+		  "\"reason\":\"overload\",\"text\":\"\\u001b[2J\\\"\",\"time_ns\":2000}\n" },
+		{ "", "\n\nlost 7 hits  cpu 1  time 0.000001\n\n"
+		      "detached preloaded: \\x1b[2J\"  time 0.000002\n\npreloaded  " },
+		{ "--summary", "time 0.000002\n\nlost 14 hits\n\npreloaded: 2 hits" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		record_events(cases[i][0], 1);
+		CHECK_EQUAL(replay(cases[i][0]), 0);
+		CHECK_HAS(printed(), "1 site was detached");
+		CHECK_TEXT(shown, read_file("live", NULL));
+		CHECK_HAS(shown, cases[i][1]);
+	}
+}
+
+TEST(losses_add_up_in_a_file_that_is_full_or_cut_short)
+{
+	size_t size;
+	char *file;
+
+	record_events("--max-size 4K", 99);
+	file = read_file("recording", &size);
+	CHECK(size <= 4096);
+	CHECK_EQUAL(replay("--json"), 0);
+	CHECK_HAS(shown, xprintf("{\"type\":\"lost\",\"count\":%zu}",
+				 700 - 7 * count(shown, "\"count\":7,")));
+	CHECK_HAS(shown, "\"lost\":700,");
+	put_file("recording", file, size - 1);
+	CHECK_EQUAL(replay("--json"), 0);
+	CHECK_HAS(shown, "\"lost\":700,\"missed\":0,\"cut_short\":true");
+}
+
 TEST(the_sample_of_version_1_still_reads_the_same)
 {
 	CHECK(symlink(project_file("tests/recordings/v1.lbr"), "recording") == 0);

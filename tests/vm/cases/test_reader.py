@@ -129,3 +129,9 @@ def test_an_installed_module_is_loaded(guest):
     guest.put("/tmp/bin/modprobe", '#!/bin/sh\nexec insmod "/modules/$1.ko"\n')
     done = guest.run(f"rmmod lbrcap && PATH=/tmp/bin:$PATH {TRACE} -- fixture target")
     assert said_totals(done) == (1, 1)
+
+
+def test_any_with_another_type_is_any(guest):
+    trace = guest.capture("--func fixture_target --branch any,cond -- true")
+    assert trace.header["branch"] == "any"
+    assert "only conditional" not in trace.reader.stderr

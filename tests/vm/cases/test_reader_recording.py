@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 """Recordings that are made in the guest, and read outside it."""
 
+import itertools
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
-from expect import epoll_function
+from expect import epoll_function, eventually
 from machine import build
 from machine.host import TOP
 from machine.trace import assert_adds_up
@@ -21,7 +23,9 @@ def replay(reader, recording, *options):
 
 
 def hits_and_totals(reader, recording):
-    _, *hits, totals = map(json.loads, replay(reader, recording, "--json").stdout.splitlines())
+    *records, totals = map(json.loads, replay(reader, recording, "--json").stdout.splitlines())
+    hits = [record for record in records if record["type"] == "hit"]
+    assert sum(record["count"] for record in records if record["type"] == "lost") == totals["lost"]
     assert len(hits) == totals["delivered"]
     return hits, assert_adds_up(totals)
 
@@ -100,3 +104,50 @@ def test_a_terminal_gets_colour(reader, environment, has_colour):
     assert (b"\033[" in os.read(ours, 4096)) == has_colour
     os.close(ours)
     os.close(theirs)
+
+
+def test_the_count_ends_the_reading_of_a_pipe(reader):
+    with subprocess.Popen([reader, "--read", "-", "--count", "1", "--json"], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as process:
+        process.stdin.write((TOP / "tests/recordings/v1.lbr").read_bytes()[:-1])
+        process.stdin.flush()
+        assert process.wait(timeout=30) == 0
+        _, hit, totals = map(json.loads, process.stdout)
+    assert hit["type"] == "hit" and totals["cut_short"]
+
+
+def test_a_closed_pipe_gets_the_totals_of_the_whole_file(guest):
+    live = guest.run("lbrcap-read --func fixture_target --rate 0 --buffer 256K --write recording "
+                     "-- fixture walk --repeat 3000")
+    head = guest.run("lbrcap-read --read recording | head -n 1")
+    for count in (r"\d+ hits:", r"\d+ lost;"):
+        assert re.search(count, head.stderr)[0] == re.search(count, live.stderr)[0]
+
+
+def test_a_rebuilt_module_at_the_same_address_gets_its_own_names(guest, reader):
+    """The copy has another build ID, and another name for the function that makes the hit."""
+    module = build.modules(guest.kernel)["fixture"].read_bytes()
+    old_id = guest.get("/sys/module/fixture/notes/.note.gnu.build-id")[16:]
+    new_id = old_id[::-1]
+    guest.put("/tmp/rebuilt.ko",
+              module.replace(old_id, new_id).replace(b"fixture_ioctl\0", b"FIXTURE_IOCTL\0"))
+    builds = itertools.cycle([("/modules/fixture.ko", "fixture_ioctl"),
+                              ("/tmp/rebuilt.ko", "FIXTURE_IOCTL")])
+    addresses = []
+
+    def callers():
+        return re.findall(r'"stack":\[[^]]*"sym":"(fixture_ioctl)\+', trace.reader.stdout, re.I)
+
+    with guest.trace("--func _copy_from_user --comm fixture --stack --write recording") as trace:
+        for path, name in itertools.islice(builds, 30):
+            addresses.append(guest.run(f"rmmod fixture && insmod {path} && fixture target && "
+                                       "cat /sys/module/fixture/sections/.text").stdout)
+            eventually(lambda: len(callers()) >= len(addresses))
+            assert callers()[len(addresses) - 1:] == [name]
+            if addresses[-2:-1] == addresses[-1:]:
+                break
+        else:
+            pytest.skip("this kernel gives the module another address each time")
+    recording = guest.get("/tmp/recording")
+    assert old_id in recording and new_id in recording
+    assert replay(reader, recording, "--json").stdout == trace.reader.data

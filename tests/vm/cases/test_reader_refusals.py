@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from machine import build
+
 
 def refusal(guest, command):
     done = guest.run(command, check=False)
@@ -74,3 +76,18 @@ def test_the_cause_of_no_lbr_is_named(guest):
     message = refusal(guest, "lbrcap-read --func vfs_read")
     assert re.search(causes[guest.cpu.name], message)
     assert "--no-lbr" in message
+
+
+@pytest.mark.every_kernel
+def test_a_module_for_another_kernel_doesnt_run(guest):
+    """With CONFIG_MODVERSIONS the kernel itself ignores the release that a module was built for."""
+    if "MODVERSIONS" not in guest.kernel.config:
+        pytest.skip("this kernel refuses such a module by itself")
+    release = guest.kernel.release
+    other = release[:-1] + "X"
+    module = build.modules(guest.kernel)["lbrcap"].read_bytes()
+    guest.put("/tmp/other.ko", module.replace(release.encode(), other.encode()))
+    assert guest.run("rmmod lbrcap && insmod other.ko", check=False).status
+    assert f"lbrcap: built for kernel {other}, and not for {release}" in guest.run("dmesg").stdout
+    assert f"built for kernel {other}" in refusal(guest, "lbrcap-read --func vfs_read")
+    assert f"built for kernel {other}" in guest.run("lbrcap-read --check", check=False).stdout

@@ -16,10 +16,19 @@ def assert_adds_up(totals: Record) -> Record:
     return totals
 
 
+def assert_losses_add_up(records: list[Record], totals: Record) -> None:
+    """Each lost hit is in an event. One with no CPU was sent by the module, and never came."""
+    losses = [record for record in records if record["type"] == "lost"]
+    if sum(loss["count"] for loss in losses) != totals["lost"] or not all(
+            "cpu" in loss for loss in losses):
+        raise AssertionError(f"the losses {losses[-5:]} don't fit {totals}")
+
+
 class Trace:
-    """The header, hits and totals are there once the reader has ended."""
+    """The header, records and totals are there once the reader has ended."""
 
     header: Record
+    records: list[Record]  # all between those two
     hits: list[Record]
     totals: Record
 
@@ -28,13 +37,16 @@ class Trace:
 
     def finish(self, timeout: float) -> "Trace":
         lines = self.reader.wait(timeout=timeout).data.splitlines()
-        self.header, *records, self.totals = map(json.loads, lines)
-        self.hits = [record for record in records if record["type"] == "hit"]
+        self.header, *self.records, self.totals = map(json.loads, lines)
+        self.hits = [record for record in self.records if record["type"] == "hit"]
 
         totals = self.totals
         if (self.header["type"], totals["type"]) != ("header", "totals"):
             raise AssertionError(f"no header first, or no totals last: {self.reader}")
-        assert_adds_up(totals)
+        assert_losses_add_up(self.records, assert_adds_up(totals))
+        times = [record["time_ns"] for record in self.records if "time_ns" in record]
+        if times != sorted(times):
+            raise AssertionError(f"the stream isn't in time order: {self.reader}")
         if totals["delivered"] != len(self.hits) and "--summary" not in self.reader.command:
             raise AssertionError(f"{len(self.hits)} hits were printed, but {totals}")
         return self
