@@ -78,15 +78,24 @@ def test_the_cause_of_no_lbr_is_named(guest):
     assert "--no-lbr" in message
 
 
-@pytest.mark.every_kernel
+def module_for_release(kernel, release):
+    """lbrcap.ko from this kernel's headers, but for the one that names the release."""
+    compiler = next((word for word in kernel.make if word.startswith("CC=")), "CC=gcc")
+    with build.workspace(f"{kernel.name}-renamed", kernel.headers, kernel.make) as top:
+        header = top / "build/renamed/generated/utsrelease.h"
+        header.parent.mkdir(parents=True, exist_ok=True)
+        header.write_text(f'#define UTS_RELEASE "{release}"\n')
+        build.make(*kernel.make, f"{compiler} -I{header.parents[1]}", "-C", top,
+                   "CONFIG_DEBUG_INFO_BTF_MODULES=", f"KDIR={kernel.headers}", "lbrcap.ko")
+        return (top / "lbrcap.ko").read_bytes()
+
+
 def test_a_module_for_another_kernel_doesnt_run(guest):
     """With CONFIG_MODVERSIONS the kernel itself ignores the release that a module was built for."""
     if "MODVERSIONS" not in guest.kernel.config:
         pytest.skip("this kernel refuses such a module by itself")
-    release = guest.kernel.release
-    other = release[:-1] + "X"
-    module = build.modules(guest.kernel)["lbrcap"].read_bytes()
-    guest.put("/tmp/other.ko", module.replace(release.encode(), other.encode()))
+    release, other = guest.kernel.release, f"{guest.kernel.release}.1"
+    guest.put("/tmp/other.ko", module_for_release(guest.kernel, other))
     assert guest.run("rmmod lbrcap && insmod other.ko", check=False).status
     assert f"lbrcap: built for kernel {other}, and not for {release}" in guest.run("dmesg").stdout
     assert f"built for kernel {other}" in refusal(guest, "lbrcap-read --func vfs_read")

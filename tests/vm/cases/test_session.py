@@ -191,7 +191,8 @@ def test_probes_on_the_delivery_path_dont_feed_on_themselves(guest):
         reader.signal(signal.SIGINT)
         reader.wait()
     for name in "ab":
-        *hits, totals = list(map(json.loads, guest.get(name).splitlines()))[1:]
+        *records, totals = map(json.loads, guest.get(name).splitlines())
+        hits = [record for record in records if record["type"] == "hit"]
         assert totals["filtered"] > 0 and totals["delivered"] < 2000
         assert not [hit for hit in hits if hit["pid"] in [reader.pid for reader in readers]
                     and hit["probe"] in ("netlink_recvmsg", "vfs_write")][2:]

@@ -56,7 +56,7 @@ def sweep(guest, names, options):
     assert reader.status == 0 or "quarter of a CPU" in reader.stderr, reader
     _, *records, totals = map(json.loads, reader.stdout.splitlines())
     assert_adds_up(totals)
-    assert not list(filter(is_lbrcaps_own_work, records))
+    assert not [hit for hit in records if hit["type"] == "hit" and is_lbrcaps_own_work(hit)]
     reasons = re.findall(r"skipping (\d+) functions? that can't be probed: \w", reader.stderr)
     assert sum(map(int, reasons)) == totals.get("skipped_sites", 0)
     print(f"{len(totals['sites']) - 1} attached, {totals.get('skipped_sites', 0)} refused, "
