@@ -201,7 +201,8 @@ static int handle(struct sk_buff *skb, struct genl_info *info)
 		err = run(&call, info->genlhdr->cmd);
 	if (err)
 		send_refusal(&call);
-	return err;
+	/* Netlink takes -EINTR to mean that a dump has begun, and would send no NLMSG_ERROR. */
+	return err == -EINTR ? -ECANCELED : err;
 }
 
 static const struct genl_ops ops[] = {

@@ -230,10 +230,10 @@ static int call_once(struct link *link, struct nl_msg *request, struct message *
 
 int link_call(struct link *link, struct nl_msg *request, struct message *answer)
 {
-	int error = EINTR;
+	int error = ECANCELED;
 
 	memset(answer, 0, sizeof(*answer));
-	while (error == EINTR && !link->is_cancelled)
+	while (error == ECANCELED && !link->is_cancelled)
 		error = call_once(link, request, answer);
 	nlmsg_free(request);
 	return error;

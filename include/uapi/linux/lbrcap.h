@@ -21,7 +21,8 @@
  *
  * LBRCAP_CMD_START: attach the sites and start this socket's session. A socket has one session
  * in its life, and closing the socket ends it. Every probe is live when the reply arrives. Don't
- * ask for an ACK: it would queue behind the first hits.
+ * ask for an ACK: it would queue behind the first hits. A signal may interrupt the attach: the
+ * request then fails with ECANCELED, and can be sent again.
  *	request: SITE (1 to LBRCAP_MAX_SITES times), [FLAGS], [BRANCH], [ROUTE], [DEPTH], [RATE],
  *		 [COUNT], [BUFFER], [MAXACTIVE], [PIDS], [TIDS], [ANCESTOR], [COMM], [CPUS],
  *		 [ERRNOS], [DURATION]
