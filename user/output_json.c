@@ -156,7 +156,7 @@ static void add_result(struct buf *buf, const struct hit *hit)
 static void add_flags(struct buf *buf, u16 flags)
 {
 	static const char *const names[] = { "\"stale\"", "\"disturbed\"", "\"exhausted\"",
-					     "\"cut\"" };
+					     "\"cut\"", "\"shared\"" };
 	size_t count = 0;
 
 	buf_str(buf, ",\"flags\":[");

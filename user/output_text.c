@@ -187,8 +187,11 @@ static void add_flags(struct output *output, u16 flags)
 		"  (disturbed: the LBR moved while it was read)\n",
 		"  (exhausted: the way to the probe's handler used every entry)\n",
 		"  (cut: older branches are missing, since a probe's handler ran)\n",
+		"  (shared: another tracer is on this site; --branch any leaves its handler out)\n",
 	};
 
+	if (flags & LBRCAP_HIT_SHARED) /* which says how it was disturbed */
+		flags &= ~LBRCAP_HIT_DISTURBED;
 	for (size_t bit = 0; bit < ARRAY_SIZE(texts); bit++) {
 		if (flags & 1 << bit) {
 			output_colour(output, 1 << bit == LBRCAP_HIT_CUT ? FAINT : RED);

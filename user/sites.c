@@ -412,8 +412,7 @@ struct lbrcap_site site_request(const struct site *site, const struct trace *tra
 		if (problem && !site->is_optional)
 			die("breakpoints can't catch every return of %s: %s\n  use --attach kprobe or auto",
 			    site->probe, problem);
-	} else if (options->route == LBRCAP_ROUTE_AUTO && trace->sites.len <= LBRCAP_MAX_EXITS &&
-		   !options->no_lbr) {
+	} else if (options->route == LBRCAP_ROUTE_AUTO && trace->sites.len <= LBRCAP_MAX_EXITS) {
 		exits_find(kernel, &request);
 	}
 	return request;

@@ -253,6 +253,7 @@ struct lbrcap_branch {
 #define LBRCAP_HIT_DISTURBED (1U << 1) /* it moved during the capture */
 #define LBRCAP_HIT_EXHAUSTED (1U << 2) /* the capture path used it all */
 #define LBRCAP_HIT_CUT	     (1U << 3) /* it begins after an earlier hit, an NMI or a gap */
+#define LBRCAP_HIT_SHARED    (1U << 4) /* with DISTURBED: another tracer is on the same site */
 
 /*
  * At @header_size follow @nr_branches struct lbrcap_branch, newest first; @nr_args __u64; and
