@@ -98,3 +98,34 @@ setup_kernel() {
 	locked "$CACHE/kernels/$1" prepare_kernel "$1"
 	echo "$CACHE/kernels/$1"
 }
+
+# The source of the cloud kernel, to the point release, without its drivers for hardware.
+unpack_cloud_source() {
+	local version
+
+	version=$(sed -En 's/^#define LINUX_PACKAGE_ID " Debian (.*)"/\1/p' \
+		headers/include/generated/package.h)
+	open_archive deb bookworm bookworm-security
+	archive apt-cache show "linux-source-6.1=$version" >/dev/null 2>&1 ||
+		die "Debian no longer has the source of Linux $version" \
+			"remove $PWD to get its latest build"
+	rm -rf source package ./*.deb
+	logged "downloading the source of Linux $version" \
+		archive apt-get download "linux-source-6.1=$version"
+	dpkg -x linux-source-6.1_*.deb package
+	mkdir source
+	logged "unpacking the source of Linux $version" \
+		tar -xf package/usr/src/linux-source-6.1.tar.xz -C source --strip-components=1 \
+		--wildcards --no-wildcards-match-slash \
+		'*'/{arch/x86,block,fs,include,io_uring,ipc,kernel,lib,mm,net,security} \
+		'*'/drivers/{base,char,tty}
+	rm -rf apt package ./*.deb
+}
+
+setup_cloud_source() {
+	local folder
+
+	folder=$(setup_kernel cloud)
+	locked "$folder" once source unpack_cloud_source
+	echo "$folder/source"
+}
