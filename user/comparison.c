@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Where the failing paths leave the successful ones: the last branch that most of an error's
- * hits went through one way, and the successes only in another.
+ * hits went through one way, and the successes only in another. That may well be in the cleanup
+ * after the error, so it is a difference and never a reason.
  */
-#include "summary.h"
+#include "comparison.h"
 
 /* A branch that some path has taken. The others may have fallen through it. */
 struct fork {
@@ -15,10 +16,12 @@ struct fork {
 struct comparison {
 	VECTOR(struct fork) forks; /* by address */
 	struct table success_steps;
+	VECTOR(const struct tally *) successes;
+	bool has_success; /* even if it has no history */
 };
 
 struct departures {
-	VECTOR(struct decision) all; /* in the path's order */
+	VECTOR(struct choice) all; /* in the path's order */
 };
 
 static u64 step_key(const struct place *from, const struct place *to)
@@ -82,17 +85,18 @@ static void find_departures(const struct comparison *comparison, const struct ta
 		const struct step *step = &tally->steps[i].step;
 		const struct fork *fork = fork_from(comparison, step->from->addr);
 
-		if (i >= tally->is_whole && /* the caller is no part of it */
+		if (i >= tally->is_whole && !step->from->pid && /* the caller is no part of it */
 		    (fork->is_conditional ? fork->success_fell && !fork->success_took :
 					    fork->is_indirect && fork->success_took) &&
 		    !table_get(&comparison->success_steps, step_key(step->from, step->to)))
 			*vector_add(&departures->all) =
-				(struct decision){ TAKEN, step->from, step->to, i };
+				(struct choice){ TAKEN, step->from, step->to, i };
 		for (fork = fork_from(comparison, step->to->addr);
 		     fork < fork_from(comparison, tally->steps[i].falls_until); fork++)
-			if (fork->is_conditional && fork->success_took && !fork->success_fell)
+			if (!fork->at->pid && fork->is_conditional && fork->success_took &&
+			    !fork->success_fell)
 				*vector_add(&departures->all) =
-					(struct decision){ NOT_TAKEN, fork->at, NULL, i + 1 };
+					(struct choice){ NOT_TAKEN, fork->at, NULL, i + 1 };
 	}
 }
 
@@ -102,9 +106,9 @@ struct support {
 	const struct tally *last; /* counted, since a loop may repeat a departure */
 };
 
-static struct support *support_of(struct table *table, const struct decision *decision)
+static struct support *support_of(struct table *table, const struct choice *choice)
 {
-	u64 key = step_key(decision->at, decision->to);
+	u64 key = step_key(choice->at, choice->to);
 	struct support *support = table_get(table, key);
 
 	if (!support)
@@ -112,7 +116,7 @@ static struct support *support_of(struct table *table, const struct decision *de
 	return support;
 }
 
-static void decide_group(const struct comparison *comparison, struct group *group)
+static void compare_group(const struct comparison *comparison, struct group *group)
 {
 	struct departures departures = { { 0 } };
 	struct table supports = { 0 };
@@ -121,7 +125,7 @@ static void decide_group(const struct comparison *comparison, struct group *grou
 	for (size_t i = 0; i < group->tallies.len; i++) {
 		const struct tally *tally = group->tallies.at[i];
 
-		if (tally->decision.outcome)
+		if (tally->decision.check.outcome)
 			continue;
 		open += tally->count;
 		find_departures(comparison, tally, &departures);
@@ -136,7 +140,7 @@ static void decide_group(const struct comparison *comparison, struct group *grou
 		struct tally *tally = group->tallies.at[i];
 		u64 best = (open + 1) / 2;
 
-		if (tally->decision.outcome)
+		if (tally->decision.check.outcome)
 			continue;
 		find_departures(comparison, tally, &departures);
 		for (size_t j = 0; j < departures.all.len; j++) {
@@ -144,59 +148,78 @@ static void decide_group(const struct comparison *comparison, struct group *grou
 
 			if (hits >= best) {
 				best = hits;
-				tally->decision = departures.all.at[j];
-				tally->by_comparison = true;
+				tally->difference = departures.all.at[j];
 			}
 		}
-		if (tally->decision.at)
-			place_hold(tally->decision.at);
+		if (tally->difference.at)
+			place_hold(tally->difference.at);
 	}
 	table_clear(&supports, free);
 	free(departures.all.at);
 }
 
+/* Step for step from the entry on. That each step is some success's wouldn't show it: "a && b". */
+static bool is_also_a_success(const struct comparison *comparison, const struct tally *tally)
+{
+	for (size_t i = 0; tally->is_whole && i < comparison->successes.len; i++) {
+		const struct tally *success = comparison->successes.at[i];
+
+		if (success->is_whole && tally_equal(success, tally, 1))
+			return true;
+	}
+	return false;
+}
+
 static enum doubt doubt_about(const struct comparison *comparison, const struct group *group)
 {
-	enum doubt doubt = TOO_SHORT;
-
+	if (!comparison->has_success)
+		return NO_SUCCESS;
+	if (group->without_history || group->on_rare_paths)
+		return TOO_SHORT;
 	for (size_t i = 0; i < group->tallies.len; i++) {
 		const struct tally *tally = group->tallies.at[i];
 
-		if (tally->decision.outcome)
-			continue;
-		if (!comparison->success_steps.len)
-			return NO_SUCCESS;
-		if (!tally->is_whole)
+		if (!tally->decision.check.outcome && !is_also_a_success(comparison, tally))
 			return TOO_SHORT;
-		for (size_t j = 1; j < tally->len; j++)
-			if (!table_get(
-				    &comparison->success_steps,
-				    step_key(tally->steps[j].step.from, tally->steps[j].step.to)))
-				return TOO_SHORT;
-		doubt = SAME_PATH;
 	}
-	return doubt;
+	return SAME_PATH;
 }
 
-void decide_by_comparison(struct group **groups, size_t nr_groups)
+static void learn_paths(struct comparison *comparison, struct group **groups, size_t nr_groups)
 {
-	struct comparison comparison = { { 0 } };
 	struct table seen = { 0 };
 
 	for (size_t i = 0; i < nr_groups; i++)
 		for (size_t j = 0; j < groups[i]->tallies.len; j++)
-			add_forks(&comparison, groups[i]->tallies.at[j], &seen);
-	vector_sort(&comparison.forks, by_address);
+			add_forks(comparison, groups[i]->tallies.at[j], &seen);
+	vector_sort(&comparison->forks, by_address);
 	for (size_t i = 0; i < nr_groups; i++)
 		for (size_t j = 0; j < groups[i]->tallies.len; j++)
-			note_path(&comparison, groups[i]->tallies.at[j], !groups[i]->error);
-	for (size_t i = 0; i < nr_groups; i++) {
-		if (groups[i]->error) {
-			decide_group(&comparison, groups[i]);
-			groups[i]->doubt = doubt_about(&comparison, groups[i]);
-		}
-	}
+			note_path(comparison, groups[i]->tallies.at[j], !groups[i]->error);
 	table_clear(&seen, NULL);
+}
+
+void compare_with_successes(struct group **groups, size_t nr_groups)
+{
+	struct comparison comparison = { { 0 } };
+	bool has_error = false;
+
+	for (size_t i = 0; i < nr_groups; i++) {
+		has_error |= groups[i]->error != 0;
+		comparison.has_success |= !groups[i]->error;
+		for (size_t j = 0; !groups[i]->error && j < groups[i]->tallies.len; j++)
+			*vector_add(&comparison.successes) = groups[i]->tallies.at[j];
+	}
+	if (has_error && comparison.successes.len)
+		learn_paths(&comparison, groups, nr_groups);
+	for (size_t i = 0; i < nr_groups; i++) {
+		if (!groups[i]->error)
+			continue;
+		if (comparison.successes.len)
+			compare_group(&comparison, groups[i]);
+		groups[i]->doubt = doubt_about(&comparison, groups[i]);
+	}
 	table_clear(&comparison.success_steps, NULL);
+	free(comparison.successes.at);
 	free(comparison.forks.at);
 }

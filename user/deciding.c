@@ -1,403 +1,384 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The error is followed from the instruction that loads it to the return. The deciding branch is
- * then the last one on the path whose other way could have led to success or, if there is none,
- * to another error. That passes over the cleanup, and over branches that only hand the error on.
+ * The error is followed back to its constant. The check is then the last fork, in that call of that
+ * function, whose other way could have led to success. This passes over the cleanup, over a choice
+ * between errors, and over tests that only hand the error on.
+ *
+ * Some forks fit that rule and are still not the reason. Each doubt below leaves the path
+ * undecided, since an earlier fork would be no more than a guess either.
  */
 #include "deciding.h"
+#include "definitions.h"
 #include "names.h"
-#include "run.h"
+#include "other_way.h"
+#include "value_flow.h"
 
-#define MAX_RUN	     1024
-#define MAX_EXPLORED 4096
-#define MAX_HOLDERS  8
-#define CALLER_SAVED 0x0fc7 /* rax, rcx, rdx, rsi, rdi, r8 to r11 */
+#define MAX_FORKS 4096 /* of one activation; the older ones are left out */
 
-/* Where the error is, at one moment. */
-struct holders {
-	struct {
-		int home;
-		u32 origin; /* tells the instructions that loaded it apart; 0 in a free slot */
-	} at[MAX_HOLDERS];
-	bool is_tested; /* the flags come from looking at it */
+struct fork {
+	const struct moment *moment;
+	struct machine before;
 };
 
-struct executed {
-	struct insn insn;
-	u64 next;
-	size_t step;
-	struct holders before;
-	u32 selects;	  /* the origin of what it has chosen without a branch */
-	u32 frame_result; /* the origin of what its function went on to return */
+/* The search for the fork that made an activation return a constant. */
+struct search {
+	struct value_flow *flow;
+	struct activation *activation;
+	struct value constant;
+	const struct insn *load; /* of the constant; or the first instruction, if that is older */
+	VECTOR(struct fork) forks;
+	bool has_all_forks;
+
+	const struct fork *check;
+	enum obstacle obstacle; /* if there is no check */
+	u64 lead;
 };
 
-struct analysis {
-	struct kernel *kernel;
-	s64 error;	/* negative */
-	bool any_error; /* every other error counts as the same result */
-	VECTOR(struct executed) trail;
-	const struct insn *origin; /* the load of the result */
-};
-
-static u32 origin_in(const struct holders *holders, int home)
+static bool is_switch(const struct search *search, size_t position)
 {
-	for (size_t i = 0; i < MAX_HOLDERS; i++)
-		if (holders->at[i].origin && holders->at[i].home == home)
-			return holders->at[i].origin;
-	return 0;
+	const struct moment *moment = &search->activation->moments.at[position];
+
+	return moment->insn->branch.flow == FLOW_JUMP && !moment->insn->branch.target &&
+	       moment[1].insn->addr != moment[1].insn->symbol;
 }
 
-static void overwrite(struct holders *holders, u16 registers, int home, u32 origin)
+/* Returns whether the activation itself returns the constant, with no help from a callee. */
+static bool gather_forks(struct search *search)
 {
-	for (size_t i = 0; i < MAX_HOLDERS; i++) {
-		int held = holders->at[i].home;
+	const struct activation *activation = search->activation;
+	size_t first = activation->moments.len, count = 0;
+	struct machine machine;
 
-		if (held == home || (held < NR_REGISTERS && (registers & 1 << held)))
-			holders->at[i].home = holders->at[i].origin = 0;
+	while (first && count < MAX_FORKS)
+		count += insn_is_fork(activation->moments.at[--first].insn);
+	search->has_all_forks = !first;
+	flow_start(search->flow, activation, &machine);
+	machine.wanted = (s32)search->constant.number;
+	for (size_t i = 0; i < activation->moments.len; i++) {
+		const struct moment *moment = &activation->moments.at[i];
+
+		if (i >= first && (moment->condition || is_switch(search, i)))
+			*vector_add(&search->forks) = (struct fork){ moment, machine };
+		if (!flow_advance(activation, i, &machine))
+			return false;
+		if (moment->condition)
+			machine_learn(&machine, moment->insn, moment->condition);
 	}
-	for (size_t i = 0; i < MAX_HOLDERS && home != HOME_NONE && origin; i++) {
-		if (!holders->at[i].origin) {
-			holders->at[i].home = home;
-			holders->at[i].origin = origin;
-			break;
+	return value_is(&machine.registers[RAX], machine.wanted) &&
+	       machine.registers[RAX].origin == search->constant.origin;
+}
+
+static enum prospect explore_other_way(const struct fork *fork)
+{
+	const struct moment *moment = fork->moment;
+
+	return explore_fork(&fork->before, moment->insn,
+			    moment->condition == IS_TRUE ? IS_FALSE : IS_TRUE);
+}
+
+static enum prospect other_way(const struct fork *fork)
+{
+	if (!fork->moment->condition) /* a switch, whose other cases are in a table that we can't
+					 read */
+		return UNCLEAR_RESULT;
+	/* It only repeats an earlier choice: of the constants to load, or by an equal test. */
+	if (machine_condition(&fork->before, fork->moment->insn))
+		return STILL_FAILS;
+	return explore_other_way(fork);
+}
+
+static void find_last_fork(struct search *search)
+{
+	const struct kernel *kernel = search->flow->places->kernel;
+	const struct moment *loaded = moment_of(search->activation, search->constant.origin);
+
+	search->load = (loaded ? loaded : search->activation->moments.at)->insn;
+	search->lead = search->load->addr;
+	search->obstacle = SEVERAL_CHECKS;
+	if (!gather_forks(search))
+		return;
+	for (size_t i = search->forks.len; i--;) {
+		const struct fork *fork = &search->forks.at[i];
+		enum prospect prospect;
+
+		/* Beyond a tail call. A function that only fails isn't followed into its caller. */
+		if (!insn_same_function(kernel, fork->moment->insn, search->load)) {
+			search->obstacle =
+				loaded && fork->moment < loaded ? NO_CHECK : SEVERAL_CHECKS;
+			return;
 		}
+		prospect = other_way(fork);
+		if (prospect == MAY_SUCCEED)
+			search->check = fork;
+		if (prospect != STILL_FAILS)
+			return;
 	}
+	search->obstacle =
+		search->activation->is_whole && search->has_all_forks ? NO_CHECK : BEFORE_HISTORY;
 }
 
-/* A call counts as all that the callee does. A conditional move is taken to choose the error. */
-static void execute(const struct analysis *analysis, struct holders *holders,
-		    const struct insn *insn, u32 new_origin)
+static bool reject(struct search *search, enum obstacle obstacle)
 {
-	u32 origin = origin_in(holders, insn->source);
-	bool is_call = insn->branch.flow == FLOW_CALL;
-
-	if (insn->is_load &&
-	    (analysis->any_error ? is_error(insn->constant) : insn->constant == analysis->error))
-		origin = new_origin;
-	else if (insn->is_select && !origin)
-		origin = origin_in(holders, insn->dest);
-	if (insn->sets_flags || is_call)
-		holders->is_tested = origin_in(holders, insn->tested);
-	overwrite(holders, is_call ? CALLER_SAVED : insn->clobbers, insn->dest, origin);
+	search->obstacle = obstacle;
+	search->check = NULL;
+	return false;
 }
 
-static void add_to_trail(struct analysis *analysis, const struct insn *insn, u64 next, size_t step)
+static bool is_the_constant(const struct search *search, const struct value *value)
 {
-	*vector_add(&analysis->trail) = (struct executed){ *insn, next, step };
+	return value->is_constant && value->origin == search->constant.origin;
+}
+
+static bool is_only_value_of(const struct search *search, struct operand home)
+{
+	return is_always(definitions_at(search->flow->places, search->check->moment->insn, &home),
+			 search->flow->error);
+}
+
+/* The operand by which the check's function finds a slot. Its kind is OPERAND_OTHER if none does.
+ */
+static struct operand slot_operand(const struct search *search, const struct slot *slot)
+{
+	const struct outline *outline =
+		outline_of(search->flow->places, search->check->moment->insn);
+	int reg = outline->has_frame_pointer ? RBP : RSP;
+	const struct value *base = &search->check->before.registers[reg];
+
+	if (base->origin != slot->base || base->is_derived)
+		return (struct operand){ OPERAND_OTHER };
+	return (struct operand){
+		OPERAND_MEMORY, slot->size, 0, reg, NO_REGISTER, slot->offset - base->number
+	};
 }
 
 /*
- * Adds the instructions from @addr up to the one at @end, or up to the return if that is 0. With
- * @has_all_branches false, the LBR has left out calls and jumps.
+ * The error may be loaded ahead of its check, as in "err = -EINVAL; if (bad) goto out". But it may
+ * also have been decided already, and the fork be a way to recover, as in "return done ?: err".
+ * Such a fork is one that other values come to as well, or that follows a test of the error.
  */
-static bool add_run(struct analysis *analysis, u64 addr, u64 end, size_t step,
-		    bool has_all_branches)
+static bool is_loaded_for_the_check(const struct search *search)
 {
-	u64 start = addr;
-	struct insn insn;
+	const struct machine *machine = &search->check->before;
 
-	for (size_t i = 0; i < MAX_RUN && addr != end; i++) {
-		enum flow flow;
-
-		if (!kernel_same_function(analysis->kernel, start, addr) ||
-		    !insn_decode(analysis->kernel, addr, &insn))
+	for (int reg = 0; reg < NR_REGISTERS; reg++)
+		if (is_the_constant(search, &machine->registers[reg]) &&
+		    !is_only_value_of(search, (struct operand){ OPERAND_REGISTER, .reg = reg }))
 			return false;
-		flow = insn.branch.flow;
-		addr += insn.size;
-		if (flow == FLOW_RETURN)
-			return !end;
-		if (flow == FLOW_JUMP && !has_all_branches &&
-		    kernel_same_function(analysis->kernel, insn.addr, insn.branch.target))
-			addr = insn.branch.target;
-		else if (flow != FLOW_NEXT && flow != FLOW_COND &&
-			 (flow != FLOW_CALL || has_all_branches))
-			return false;
-		add_to_trail(analysis, &insn, addr, step);
-	}
-	return addr == end;
-}
+	for (size_t i = 0; i < machine->nr_slots; i++) {
+		struct operand slot;
 
-static bool add_step(struct analysis *analysis, const struct step *step, size_t index)
-{
-	u64 to = step->to->addr;
-	struct insn insn;
-
-	if (!insn_decode(analysis->kernel, step->from->addr, &insn))
-		return false;
-	if (is_fused(analysis->kernel, &insn, to)) {
-		add_to_trail(analysis, &insn, insn.addr + insn.size, index);
-		if (!insn_decode(analysis->kernel, insn.addr + insn.size, &insn))
+		if (!is_the_constant(search, &machine->slots[i].value))
+			continue;
+		slot = slot_operand(search, &machine->slots[i]);
+		if (slot.kind == OPERAND_MEMORY && !is_only_value_of(search, slot))
 			return false;
 	}
-	if (insn.branch.flow == FLOW_NEXT || insn.branch.flow > FLOW_RETURN ||
-	    (insn.branch.target && insn.branch.target != to))
-		return false;
-	add_to_trail(analysis, &insn, to, index);
+	for (const struct fork *fork = search->forks.at; fork < search->check; fork++)
+		if (is_the_constant(search, &fork->before.flags.inputs[0]) ||
+		    is_the_constant(search, &fork->before.flags.inputs[1]))
+			return false;
 	return true;
 }
 
-/* Lists the instructions that ran, as far back as there is no gap such as an interrupt. */
-static bool build_trail(struct analysis *analysis, const struct path *path, const struct hit *hit,
-			bool has_all_branches)
+static bool is_same_input(const struct value *a, const struct value *b)
 {
-	u64 addr = 0;
-
-	for (size_t i = 0; i < path->len; i++) {
-		const struct step *step = &path->steps[i];
-
-		if (!has_all_branches &&
-		    (!kernel_same_function(analysis->kernel, step->from->addr, hit->site->addr) ||
-		     (step->flow != FLOW_COND && step->flow != FLOW_NEXT)))
-			continue;
-		if (!addr || !add_run(analysis, addr, step->from->addr, i, has_all_branches))
-			analysis->trail.len = 0;
-		if (!add_step(analysis, step, i))
-			analysis->trail.len = 0;
-		addr = step->to->addr;
-	}
-	return addr && add_run(analysis, addr, 0, path->len, has_all_branches);
+	if (a->is_constant || b->is_constant)
+		return a->is_constant && b->is_constant && a->number == b->number;
+	return a->origin != NO_ORIGIN && a->origin == b->origin && a->number == b->number &&
+	       !a->is_derived && !b->is_derived;
 }
 
-/*
- * "x ? 0 : -EINVAL" often becomes sbb and and. Turns the instruction that completes the error
- * into a load of it, and notes which one chose it if the other value counts as another result.
+/* As in "if (p) err = use(p); unlock(); if (!p) return err", where either test may be the reason.
  */
-static void fold_formulas(struct analysis *analysis)
+static bool repeats_a_test(const struct search *search)
 {
-	struct executed *chooser = NULL;
-	int home = HOME_NONE;
-	u32 values[2] = { 0 };
+	const struct flags *flags = &search->check->before.flags;
 
-	for (size_t i = 0; i < analysis->trail.len; i++) {
-		struct executed *it = &analysis->trail.at[i];
-		struct insn *insn = &it->insn;
+	for (const struct fork *fork = search->forks.at; fork < search->check; fork++) {
+		const struct flags *earlier = &fork->before.flags;
 
-		it->selects = 0;
-		if (insn->flag_value) {
-			chooser = it;
-			values[0] = 0;
-			values[1] = insn->flag_value;
-		} else if (chooser && insn->formula.input == home) {
-			for (size_t j = 0; j < ARRAY_SIZE(values); j++)
-				values[j] =
-					(values[j] * insn->formula.scale + insn->formula.addend) &
-					insn->formula.mask;
-		} else {
-			if (chooser &&
-			    (insn->branch.flow != FLOW_NEXT || (insn->clobbers & 1 << home)))
-				chooser = NULL;
-			continue;
-		}
-		home = insn->dest;
-		if (home == HOME_NONE || home >= NR_REGISTERS) {
-			chooser = NULL;
-		} else if ((s32)values[0] == analysis->error || (s32)values[1] == analysis->error) {
-			bool always_fails = is_error((s32)values[0]) && is_error((s32)values[1]);
-
-			insn->is_load = true;
-			insn->constant = analysis->error;
-			chooser->selects = analysis->any_error && always_fails ? 0 : i + 1;
-		}
+		if (earlier->set_by && earlier->set_by->operation == flags->set_by->operation &&
+		    fork->moment->insn->condition / 2 ==
+			    search->check->moment->insn->condition / 2 &&
+		    is_same_input(&earlier->inputs[0], &flags->inputs[0]) &&
+		    is_same_input(&earlier->inputs[1], &flags->inputs[1]))
+			return true;
 	}
-}
+	/* Later ones have been passed over, as settled by what this one showed. */
+	for (const struct fork *fork = search->check + 1;
+	     fork < search->forks.at + search->forks.len; fork++) {
+		const struct value *later = &fork->before.flags.inputs[0];
 
-/* Notes, for the instructions of the function that returns at @end, what it returns. */
-static void end_frame(struct analysis *analysis, size_t start, size_t end, u32 origin)
-{
-	for (size_t i = start; i < end; i++)
-		if (!analysis->trail.at[i].frame_result)
-			analysis->trail.at[i].frame_result = origin ? origin : ~0U;
-}
-
-/* Returns the origin of the result, or 0 if that isn't a constant on the trail. */
-static u32 follow_error(struct analysis *analysis)
-{
-	size_t calls[LBRCAP_MAX_DEPTH], depth = 0;
-	struct holders now = { { { 0 } } };
-
-	for (size_t i = 0; i < analysis->trail.len; i++) {
-		struct executed *it = &analysis->trail.at[i];
-		const struct insn *insn = &it->insn;
-		u32 result = origin_in(&now, HOME_RAX);
-
-		it->before = now;
-		it->frame_result = 0;
-		if (insn->branch.flow == FLOW_CALL && it->next != insn->addr + insn->size) {
-			calls[depth++] = i;
-			memset(&now, 0, sizeof(now));
-		} else if (insn->branch.flow == FLOW_RETURN) {
-			end_frame(analysis, depth ? calls[depth - 1] + 1 : 0, i + 1, result);
-			memset(&now, 0, sizeof(now));
-			if (depth)
-				now = analysis->trail.at[calls[--depth]].before;
-			now.is_tested = false;
-			overwrite(&now, CALLER_SAVED, HOME_RAX, result);
-		} else {
-			execute(analysis, &now, insn, i + 1);
-			if (insn->is_select && !(origin_in(&it->before, insn->source) &&
-						 origin_in(&it->before, insn->dest)))
-				it->selects = origin_in(&now, insn->dest);
-		}
+		if (later->is_constant && !flags->inputs[0].is_constant &&
+		    later->origin == flags->inputs[0].origin &&
+		    explore_other_way(fork) != STILL_FAILS)
+			return true;
 	}
-	end_frame(analysis, depth ? calls[depth - 1] + 1 : 0, analysis->trail.len,
-		  origin_in(&now, HOME_RAX));
-	return origin_in(&now, HOME_RAX);
+	return false;
 }
 
-struct exploration {
-	VECTOR(struct way {
-		u64 addr;
-		struct holders holders;
-	})
-	ways;
-	struct table seen;
-};
-
-static void add_way(struct exploration *exploration, u64 addr, const struct holders *holders)
+/* Whether the history shows how a helper came to its answer, such as a false or a NULL. */
+static bool is_explained(struct search *search, const struct origin *answer)
 {
-	u64 homes = holders->is_tested;
+	struct search inner = { search->flow, answer->activation, answer->value };
 
-	for (size_t i = 0; i < MAX_HOLDERS; i++)
-		if (holders->at[i].origin)
-			homes += hash_mix(1, holders->at[i].home + 2);
-	if (table_mark(&exploration->seen, hash_mix(homes, addr)))
-		*vector_add(&exploration->ways) = (struct way){ addr, *holders };
+	if (answer->kind != FROM_CONSTANT)
+		return answer->kind == FROM_DATA || answer->is_data;
+	/* The helper has failed, and its error is only replaced by another. */
+	if (answer->value.size >= 4 && is_error((s32)answer->value.number))
+		return false;
+	find_last_fork(&inner);
+	free(inner.forks.at);
+	return inner.check || inner.obstacle != BEFORE_HISTORY;
 }
 
-/* Where a branch on the error's own value goes: the same way as on the trail. 0 if not on it. */
-static u64 known_way(const struct analysis *analysis, u64 addr)
+static bool accept_result(struct search *search, const struct moment *call)
 {
-	for (size_t i = analysis->trail.len; i--;)
-		if (analysis->trail.at[i].insn.addr == addr &&
-		    analysis->trail.at[i].before.is_tested)
-			return analysis->trail.at[i].next;
-	return 0;
+	struct origin answer = flow_result_origin(search->flow, search->activation, call);
+
+	if (is_explained(search, &answer))
+		return true;
+	if (call->callee_end != NOT_ON_TRAIL)
+		search->lead = search->flow->trail->all.at[call->callee_end].insn->addr;
+	else if (call->insn->branch.target)
+		search->lead = call->insn->branch.target;
+	return reject(search, EARLIER_VERDICT);
 }
 
-enum answer {
-	SAME_RESULT,
-	MAY_DIFFER,
-	UNREADABLE,
-};
-
-static enum answer explore_insn(const struct analysis *analysis, struct exploration *exploration,
-				struct way way, u64 function)
+/* A value that is older than the history must be data, and no flag or result that was set then. */
+static bool accept_old_value(struct search *search, const struct insn *insn,
+			     const struct operand *home)
 {
-	struct insn insn;
-	u64 known;
+	if (search->activation->is_whole ||
+	    is_data(definitions_at(search->flow->places, insn, home)))
+		return true;
+	return reject(search, BEFORE_HISTORY);
+}
 
-	if (!kernel_same_function(analysis->kernel, way.addr, function))
-		return MAY_DIFFER; /* a tail call or an indirect jump */
-	if (!insn_decode(analysis->kernel, way.addr, &insn))
-		return UNREADABLE;
-	if (insn.addr == analysis->origin->addr)
-		insn = *analysis->origin;
-	if (insn.is_select && !way.holders.is_tested &&
-	    !(origin_in(&way.holders, insn.source) && origin_in(&way.holders, insn.dest)))
-		overwrite(&way.holders, 0, insn.dest, 0);
+/* Whether what the check tests is a reason in itself, and no verdict from beyond the history. */
+static bool accept_input(struct search *search, const struct value *input)
+{
+	const struct moment *made = moment_of(search->activation, input->origin);
+	const struct outline *outline;
+
+	if (input->is_constant || input->origin == NO_ORIGIN)
+		return true;
+	if (!made)
+		return accept_old_value(
+			search, search->activation->moments.at[0].insn,
+			&(struct operand){ OPERAND_REGISTER,
+					   .reg = (short)(input->origin - REGISTER_ORIGIN(0)) });
+	if (made->insn->branch.flow == FLOW_CALL)
+		return accept_result(search, made);
+	outline = outline_of(search->flow->places, made->insn);
+	if (outline_is_slot(outline, &made->insn->source) && made->insn->operation != OP_ADDRESS)
+		return accept_old_value(search, made->insn, &made->insn->source);
+	if (outline_is_slot(outline, &made->insn->dest))
+		return accept_old_value(search, made->insn, &made->insn->dest);
+	return true;
+}
+
+/* A verdict is tested against a constant, such as zero. Two variables make a check of their own. */
+static bool compares_variables(const struct flags *flags)
+{
+	return flags->set_by->operation == OP_COMPARE && !flags->inputs[0].is_constant &&
+	       !flags->inputs[1].is_constant;
+}
+
+/* For a check with no branch that is its comparison: a "cmov" often has the line of a "return". */
+static const struct moment *moment_to_name(const struct search *search)
+{
+	const struct fork *check = search->check;
+
+	return check->moment->insn->branch.flow == FLOW_COND ?
+		       check->moment :
+		       moment_of(search->activation, check->before.flags.origin);
+}
+
+static void doubt_check(struct search *search)
+{
+	const struct flags *flags = &search->check->before.flags;
+
+	if (!flags->set_by || moment_to_name(search)->index == NOT_ON_TRAIL)
+		reject(search, BEFORE_HISTORY);
+	else if (!is_loaded_for_the_check(search) || repeats_a_test(search))
+		reject(search, SEVERAL_CHECKS);
+	else if (!compares_variables(flags) && accept_input(search, &flags->inputs[0]))
+		accept_input(search, &flags->inputs[1]);
+}
+
+static struct choice choice_at(struct places *places, const struct executed *it,
+			       const struct step *steps)
+{
+	struct choice choice = { TAKEN, places_get(places, it->insn->addr), NULL, it->step };
+
+	if (it->insn->branch.flow != FLOW_COND)
+		choice.outcome = SELECTED;
+	else if (it->next == insn_end(it->insn))
+		choice.outcome = NOT_TAKEN;
 	else
-		execute(analysis, &way.holders, &insn, 1);
-
-	switch (insn.branch.flow) {
-	case FLOW_RETURN:
-		return origin_in(&way.holders, HOME_RAX) ? SAME_RESULT : MAY_DIFFER;
-	case FLOW_JUMP:
-		add_way(exploration, insn.branch.target, &way.holders);
-		break;
-	case FLOW_COND:
-		known = way.holders.is_tested ? known_way(analysis, way.addr) : 0;
-		add_way(exploration, known ? known : insn.branch.target, &way.holders);
-		add_way(exploration, known ? known : way.addr + insn.size, &way.holders);
-		break;
-	case FLOW_CALL:
-	case FLOW_NEXT:
-		if (kernel_role(analysis->kernel, insn.branch.target) != ROLE_NO_RETURN)
-			add_way(exploration, way.addr + insn.size, &way.holders);
-		break;
-	default: /* a warning or a crash is no other result */
-		break;
-	}
-	return SAME_RESULT;
+		choice.to = steps[it->step].to;
+	return choice;
 }
 
-/* Follows every way from the side of this branch that the trail didn't take. */
-static enum answer explore(const struct analysis *analysis, const struct executed *branch)
+static struct decision decide_constant(struct value_flow *flow, const struct origin *origin,
+				       const struct step *steps)
 {
-	const struct insn *insn = &branch->insn;
-	struct exploration exploration = { { 0 } };
-	enum answer answer = SAME_RESULT;
+	struct search search = { flow, origin->activation, origin->value };
+	struct decision decision = { { UNDECIDED } };
 
-	add_way(&exploration,
-		branch->next == insn->branch.target ? insn->addr + insn->size : insn->branch.target,
-		&branch->before);
-	while (answer == SAME_RESULT && exploration.ways.len) {
-		answer = explore_insn(analysis, &exploration,
-				      exploration.ways.at[--exploration.ways.len], insn->addr);
-		if (exploration.seen.len > MAX_EXPLORED)
-			answer = MAY_DIFFER;
+	find_last_fork(&search);
+	if (search.check)
+		doubt_check(&search);
+	if (search.check) {
+		decision.check = choice_at(
+			flow->places, &flow->trail->all.at[moment_to_name(&search)->index], steps);
+	} else {
+		decision.obstacle = search.obstacle;
+		decision.lead = places_get(flow->places, search.lead);
 	}
-	table_clear(&exploration.seen, NULL);
-	free(exploration.ways.at);
-	return answer;
+	free(search.forks.at);
+	return decision;
 }
 
-static const struct executed *find_check(struct analysis *analysis, bool any_error)
+static struct decision give_up(struct places *places, const struct origin *origin)
 {
-	u32 origin;
+	static const enum obstacle obstacles[] = {
+		[FROM_DATA] = NOT_CONSTANT,	 [FROM_EARLIER] = BEFORE_HISTORY,
+		[FROM_HIDDEN_CALL] = IN_CALLEE,	 [FROM_SEVERAL] = SEVERAL_CHECKS,
+		[FROM_NOWHERE] = SEVERAL_CHECKS,
+	};
+	const struct moment *made = moment_of(origin->activation, origin->value.origin);
+	u64 lead = (made ? made : origin->activation->moments.at)->insn->addr;
+	struct decision decision = { { UNDECIDED }, obstacles[origin->kind] };
 
-	analysis->any_error = any_error;
-	fold_formulas(analysis);
-	origin = follow_error(analysis);
-	if (!origin || analysis->trail.at[origin - 1].insn.constant != analysis->error)
-		return NULL;
-	analysis->origin = &analysis->trail.at[origin - 1].insn;
-	for (size_t i = analysis->trail.len; i--;) {
-		const struct executed *it = &analysis->trail.at[i];
-		enum flow flow = it->insn.branch.flow;
-		enum answer answer = SAME_RESULT;
-
-		if (it->frame_result != origin)
-			continue;
-		/* A switch's table, or the choice of a callback that can only fail. */
-		if ((flow == FLOW_JUMP || (flow == FLOW_CALL && i + 1 < origin)) &&
-		    !it->insn.branch.target && it->next != it->insn.addr + it->insn.size &&
-		    (flow == FLOW_JUMP || it[1].frame_result == origin))
-			return it;
-		if (it->before.is_tested)
-			continue;
-		if (it->selects == origin)
-			return it;
-		if (flow == FLOW_COND)
-			answer = explore(analysis, it);
-		if (answer != SAME_RESULT)
-			return answer == MAY_DIFFER ? it : NULL;
-	}
-	return NULL;
+	/* The function's caller has handed the error in. */
+	if (origin->kind == FROM_EARLIER && origin->activation->is_whole)
+		decision.obstacle = NOT_CONSTANT;
+	decision.lead = places_get(places, origin->callee ? origin->callee : lead);
+	return decision;
 }
 
-struct decision decide_by_value(const struct path *path, const struct hit *hit,
-				const struct trace *trace, struct places *places)
+struct decision decide(struct places *places, const struct trace *trace, const struct site *site,
+		       unsigned int error, const struct step *steps, size_t nr_steps)
 {
-	struct analysis analysis = { places->kernel, -(s64)hit_result(hit).error };
-	struct decision decision = { UNDECIDED };
-	const struct executed *check = NULL;
-	bool is_built = (trace->branch & (BRANCH_ANY | BRANCH_COND)) &&
-			build_trail(&analysis, path, hit, trace->branch & BRANCH_ANY);
+	struct decision decision = { { UNDECIDED }, BEFORE_HISTORY };
+	struct trail trail = { { 0 } };
+	struct value_flow flow;
+	struct origin origin;
 
-	if (is_built)
-		check = find_check(&analysis, true);
-	if (!check && is_built)
-		check = find_check(&analysis, false);
-	if (check) {
-		decision = (struct decision){ TAKEN, places_get(places, check->insn.addr), NULL,
-					      check->step };
-		if (check->insn.branch.flow == FLOW_NEXT)
-			decision.outcome = SELECTED;
-		else if (check->next == check->insn.addr + check->insn.size)
-			decision.outcome = NOT_TAKEN;
-		else
-			decision.to = path->steps[check->step].to;
+	if (!(trace->branch & (BRANCH_ANY | BRANCH_COND)))
+		return (struct decision){ { UNDECIDED }, NARROW_FILTER };
+	if (!places_insn(places, site->addr))
+		return (struct decision){ { UNDECIDED }, NO_CODE };
+	walk_to_return(&trail, places, trace->branch, site, steps, nr_steps);
+	if (trail.all.len) {
+		flow_open(&flow, places, &trail, -(s32)error);
+		origin = flow_error_origin(&flow);
+		decision = origin.kind == FROM_CONSTANT ? decide_constant(&flow, &origin, steps) :
+							  give_up(places, &origin);
+		flow_close(&flow);
 	}
-	free(analysis.trail.at);
+	trail_free(&trail);
 	return decision;
 }

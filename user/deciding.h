@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The branch that decides that a function fails. */
+/* The check that decides that a function fails. It is either proved, or not named. */
 #ifndef LBRCAP_DECIDING_H
 #define LBRCAP_DECIDING_H
 
@@ -12,18 +12,44 @@ enum outcome {
 	SELECTED, /* the check has no branch: a conditional move, or arithmetic on a flag */
 };
 
-struct decision {
+/* An instruction at which a path could have gone another way, and the way that it went. */
+struct choice {
 	enum outcome outcome;
 	struct place *at;
 	struct place *to; /* if it was taken */
 	size_t step;	  /* the path's step that it is, or else the one that follows it */
 };
 
+/* What stands in the way of a proof. */
+enum obstacle {
+	BEFORE_HISTORY,
+	IN_CALLEE,	 /* whose branches the filter leaves out */
+	EARLIER_VERDICT, /* the last test only passes on what was decided before it */
+	NOT_CONSTANT,
+	NO_CHECK, /* the function can return nothing else */
+	SEVERAL_CHECKS,
+	NO_CODE,
+	NARROW_FILTER,
+
+	/* For the hits of a summary that have no path. */
+	NO_HISTORY,
+	RARE_PATH,
+	NR_OBSTACLES
+};
+
+struct decision {
+	struct choice check;
+
+	/* If that is UNDECIDED. */
+	enum obstacle obstacle;
+	struct place *lead; /* in the function to look at next; may be NULL */
+};
+
 /*
- * Finds it in one failing history, which needs no successful one to compare with; but it needs
- * the code, and that the error is a constant in it. The places aren't held.
+ * Finds it in the steps that led to one failing return. That needs no success to compare with; but
+ * it needs the code, and that the error is a constant in it. The places aren't held.
  */
-struct decision decide_by_value(const struct path *path, const struct hit *hit,
-				const struct trace *trace, struct places *places);
+struct decision decide(struct places *places, const struct trace *trace, const struct site *site,
+		       unsigned int error, const struct step *steps, size_t nr_steps);
 
 #endif

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
-
 #include "insn.h"
 
 #define MAX_INSN 15
@@ -90,7 +88,7 @@ const bool have_disassembler = true;
 	}
 #define NUMBERED(r) REGISTER(r, r##D, r##W, r##B)
 
-static int register_home(unsigned int reg)
+static int register_number(unsigned int reg)
 {
 	static const x86_reg names[NR_REGISTERS][4] = {
 		REGISTER(RAX, EAX, AX, AL),
@@ -111,129 +109,194 @@ static int register_home(unsigned int reg)
 		NUMBERED(R15),
 	};
 
-	for (int home = 0; home < NR_REGISTERS; home++)
+	for (int number = 0; number < NR_REGISTERS; number++)
 		for (size_t width = 0; width < ARRAY_SIZE(names[0]); width++)
-			if (names[home][width] == reg)
-				return home;
-	return HOME_NONE;
+			if (names[number][width] == reg)
+				return number;
+	return NO_REGISTER;
 }
 
-static int operand_home(const cs_x86_op *op)
+/* The general register that @reg is a part of, as a set. */
+static u16 register_set(unsigned int reg)
 {
-	if (op->type == X86_OP_REG && op->size >= 4)
-		return register_home(op->reg);
-	if (op->type != X86_OP_MEM || op->size < 4 || op->mem.index != X86_REG_INVALID ||
-	    (op->mem.base != X86_REG_RSP && op->mem.base != X86_REG_RBP))
-		return HOME_NONE;
-	return NR_REGISTERS + 2 * (u16)op->mem.disp + (op->mem.base == X86_REG_RBP);
+	static const x86_reg high_bytes[] = { X86_REG_AH, X86_REG_CH, X86_REG_DH, X86_REG_BH };
+	int number = register_number(reg);
+
+	for (size_t i = 0; i < ARRAY_SIZE(high_bytes); i++)
+		if (high_bytes[i] == reg)
+			return 1 << i;
+	return number == NO_REGISTER ? 0 : 1 << number;
 }
 
-static void describe_writes(csh handle, const cs_insn *decoded, struct insn *insn)
+static struct operand describe_operand(const cs_x86_op *op)
 {
+	struct operand operand = { OPERAND_OTHER, op->size, 0, NO_REGISTER, NO_REGISTER };
+
+	if (op->type == X86_OP_REG && register_number(op->reg) != NO_REGISTER) {
+		operand.kind = OPERAND_REGISTER;
+		operand.reg = register_number(op->reg);
+	} else if (op->type == X86_OP_IMM) {
+		operand.kind = OPERAND_NUMBER;
+		operand.number = op->imm;
+	} else if (op->type == X86_OP_MEM) {
+		bool is_global = op->mem.segment == X86_REG_GS || op->mem.base == X86_REG_RIP;
+
+		operand.kind = is_global ? OPERAND_GLOBAL : OPERAND_MEMORY;
+		operand.reg = register_number(op->mem.base);
+		operand.index = register_number(op->mem.index);
+		operand.scale = op->mem.scale;
+		operand.number = op->mem.disp;
+	}
+	return operand;
+}
+
+static enum operation operation_of(const cs_insn *decoded)
+{
+	static const struct {
+		x86_insn id;
+		enum operation operation;
+	} operations[] = {
+		{ X86_INS_NOP, OP_NONE },
+		{ X86_INS_MOV, OP_MOVE },
+		{ X86_INS_MOVABS, OP_MOVE },
+		{ X86_INS_MOVZX, OP_MOVE },
+		{ X86_INS_MOVSX, OP_MOVE_SIGNED },
+		{ X86_INS_MOVSXD, OP_MOVE_SIGNED },
+		{ X86_INS_CDQE, OP_MOVE_SIGNED },
+		{ X86_INS_LEA, OP_ADDRESS },
+		{ X86_INS_PUSH, OP_PUSH },
+		{ X86_INS_POP, OP_POP },
+		{ X86_INS_LEAVE, OP_LEAVE },
+		{ X86_INS_CMP, OP_COMPARE },
+		{ X86_INS_TEST, OP_TEST },
+		{ X86_INS_BT, OP_TEST_BIT },
+		{ X86_INS_ADD, OP_ADD },
+		{ X86_INS_INC, OP_ADD },
+		{ X86_INS_SUB, OP_SUBTRACT },
+		{ X86_INS_DEC, OP_SUBTRACT },
+		{ X86_INS_AND, OP_AND },
+		{ X86_INS_OR, OP_OR },
+		{ X86_INS_XOR, OP_XOR },
+		{ X86_INS_NEG, OP_NEGATE },
+		{ X86_INS_NOT, OP_NOT },
+		{ X86_INS_SHL, OP_SHIFT_LEFT },
+		{ X86_INS_SHR, OP_SHIFT_RIGHT },
+		{ X86_INS_ADC, OP_ADD_CARRY },
+		{ X86_INS_SBB, OP_SUBTRACT_CARRY },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(operations); i++)
+		if (operations[i].id == decoded->id)
+			return operations[i].operation;
+	if (starts_with(decoded->mnemonic, "cmov"))
+		return OP_SELECT;
+	return starts_with(decoded->mnemonic, "set") ? OP_SET : OP_OTHER;
+}
+
+static enum condition condition_of(const cs_x86 *x86)
+{
+	if (x86->opcode[0] == 0x0f)
+		return x86->opcode[1] & 15;
+	return (x86->opcode[0] & 0xf0) == 0x70 ? x86->opcode[0] & 15 : IF_OTHER;
+}
+
+/* capstone's list has gaps, so the operands that may be written are added to it. */
+static u16 written_registers(csh handle, const cs_insn *decoded)
+{
+	const cs_x86 *x86 = &decoded->detail->x86;
+	bool exchanges = decoded->id == X86_INS_XCHG || decoded->id == X86_INS_XADD;
+	u16 set = decoded->id == X86_INS_CMPXCHG ? 1 << RAX : 0;
 	cs_regs read, written;
 	u8 nr_read, nr_written;
 
 	if (cs_regs_access(handle, decoded, read, &nr_read, written, &nr_written) != CS_ERR_OK)
-		return;
-	for (int i = 0; i < nr_written; i++) {
-		if (register_home(written[i]) != HOME_NONE)
-			insn->clobbers |= 1 << register_home(written[i]);
-		insn->sets_flags |= written[i] == X86_REG_EFLAGS;
-	}
+		return (u16) ~(1 << RSP);
+	for (int i = 0; i < nr_written; i++)
+		set |= register_set(written[i]);
+	for (int i = 0; i < x86->op_count && i <= exchanges; i++)
+		if (x86->operands[i].type == X86_OP_REG)
+			set |= register_set(x86->operands[i].reg);
+	return set;
+}
+
+/* Of the other operations, those that a compiler puts between a comparison and its branch. */
+static bool keeps_flags(const cs_insn *decoded)
+{
+	return decoded->id == X86_INS_BSWAP || decoded->id == X86_INS_XCHG ||
+	       decoded->id == X86_INS_CWDE || decoded->id == X86_INS_CDQ ||
+	       decoded->id == X86_INS_CQO || starts_with(decoded->mnemonic, "prefetch");
 }
 
 /* Intel's syntax has the destination first. */
-static void describe_data(const cs_insn *decoded, struct insn *insn)
+static void describe_data(csh handle, const cs_insn *decoded, struct insn *insn)
 {
 	const cs_x86 *x86 = &decoded->detail->x86;
-	const cs_x86_op *first = &x86->operands[0], *second = &x86->operands[1];
 
-	switch (decoded->id) {
-	case X86_INS_CDQE:
-		insn->dest = insn->source = HOME_RAX;
+	insn->operation = operation_of(decoded);
+	if (x86->op_count > 0)
+		insn->dest = describe_operand(&x86->operands[0]);
+	if (x86->op_count > 1)
+		insn->source = describe_operand(&x86->operands[1]);
+	if (decoded->id == X86_INS_INC || decoded->id == X86_INS_DEC)
+		insn->source = (struct operand){ OPERAND_NUMBER, .number = 1 };
+	if (decoded->id == X86_INS_CDQE) {
+		insn->dest = (struct operand){ OPERAND_REGISTER, 8, .reg = RAX };
+		insn->source = (struct operand){ OPERAND_REGISTER, 4, .reg = RAX };
+	}
+	insn->condition = insn->operation >= OP_ADD_CARRY ? IF_BELOW : condition_of(x86);
+	insn->clobbers = written_registers(handle, decoded);
+
+	switch (insn->operation) {
+	case OP_PUSH:
+		insn->source = insn->dest;
+		insn->dest = (struct operand){ OPERAND_OTHER };
+		insn->clobbers = 1 << RSP;
 		break;
-	case X86_INS_MOV:
-	case X86_INS_MOVABS:
-	case X86_INS_MOVSXD:
-		insn->dest = operand_home(first);
-		insn->source = operand_home(second);
-		insn->is_load = second->type == X86_OP_IMM;
-		break;
-	case X86_INS_OR: /* "or $-1" is the short way to load -EPERM */
-		insn->dest = operand_home(first);
-		insn->is_load = second->type == X86_OP_IMM && (s32)second->imm == -1;
-		break;
-	case X86_INS_TEST:
-	case X86_INS_CMP:
+	case OP_NONE:
+	case OP_COMPARE:
+	case OP_TEST:
+	case OP_TEST_BIT:
 		insn->clobbers = 0;
-		insn->sets_flags = true;
-		if (second->type == X86_OP_IMM || operand_home(first) == operand_home(second))
-			insn->tested = operand_home(first);
+		insn->sets_flags = insn->operation != OP_NONE;
+		break;
+	case OP_MOVE:
+	case OP_MOVE_SIGNED:
+	case OP_ADDRESS:
+	case OP_POP:
+	case OP_LEAVE:
+	case OP_NOT:
+	case OP_SELECT:
+	case OP_SET:
 		break;
 	default:
-		if (x86->op_count && (first->access & CS_AC_WRITE))
-			insn->dest = operand_home(first);
-		insn->is_select = starts_with(decoded->mnemonic, "cmov");
-		if (insn->is_select)
-			insn->source = operand_home(second);
+		insn->sets_flags = !keeps_flags(decoded);
 	}
-	if (insn->is_load)
-		insn->constant = first->size == 4 ? (s32)second->imm : second->imm;
 }
 
-/* Unlike operand_home(), of any width. */
-static int register_of(const cs_x86_op *op)
+/* The call that ftrace puts at a function's start keeps the arguments. */
+static bool is_ftrace_hook(struct kernel *kernel, const struct insn *insn)
 {
-	return op->type == X86_OP_REG ? register_home(op->reg) : HOME_NONE;
+	static const u8 endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
+	u8 first[sizeof(endbr64)] = { 0 };
+
+	if (insn->addr == insn->symbol)
+		return kernel_role(kernel, insn->addr) != ROLE_COLD;
+	kernel_read(kernel, insn->symbol, first, sizeof(first));
+	return insn->addr == insn->symbol + sizeof(first) &&
+	       memcmp(first, endbr64, sizeof(first)) == 0;
 }
 
-static void describe_formula(const cs_insn *decoded, struct insn *insn)
+static void describe_branch(struct kernel *kernel, const cs_insn *decoded, struct insn *insn)
 {
-	const cs_x86_op *first = &decoded->detail->x86.operands[0], *second = first + 1;
-	int input = second->type == X86_OP_IMM ? register_of(first) : HOME_NONE;
-	u32 scale = 1, addend = 0, mask = ~0U, imm = second->imm;
-
-	switch (decoded->id) {
-	case X86_INS_SBB:
-		insn->flag_value = register_of(first) == register_of(second) ? -1 : 0;
+	insn->operation = OP_NONE;
+	insn->condition = condition_of(&decoded->detail->x86);
+	if (insn->branch.flow == FLOW_COND && insn->condition == IF_OTHER)
+		insn->clobbers = register_set(X86_REG_RCX);
+	if (insn->branch.flow != FLOW_CALL)
 		return;
-	case X86_INS_MOVZX:
-		input = register_of(second);
-		break;
-	case X86_INS_NEG:
-	case X86_INS_NOT:
-		input = register_of(first);
-		scale = -1;
-		addend = decoded->id == X86_INS_NOT ? -1 : 0;
-		break;
-	case X86_INS_AND:
-		mask = imm;
-		break;
-	case X86_INS_ADD:
-	case X86_INS_SUB:
-		addend = decoded->id == X86_INS_ADD ? imm : -imm;
-		break;
-	case X86_INS_SHL:
-		scale = 1U << (imm & 31);
-		break;
-	case X86_INS_LEA:
-		input = register_home(second->mem.index ? second->mem.index : second->mem.base);
-		if (second->mem.base && register_home(second->mem.base) != input)
-			return;
-		scale = (second->mem.index ? second->mem.scale : 0) + (second->mem.base != 0);
-		addend = second->mem.disp;
-		break;
-	default:
-		if (starts_with(decoded->mnemonic, "set")) {
-			insn->flag_value = 1;
-			insn->dest = register_of(first);
-		}
-		return;
-	}
-	insn->formula.input = input;
-	insn->formula.scale = scale;
-	insn->formula.addend = addend;
-	insn->formula.mask = mask;
+	insn->sets_flags = true;
+	insn->clobbers = CALLER_SAVED & ~(is_ftrace_hook(kernel, insn) ? ARGUMENT_REGISTERS : 0);
+	insn->never_returns = kernel_role(kernel, insn->branch.target) == ROLE_NO_RETURN;
 }
 
 struct decoder {
@@ -260,27 +323,35 @@ static bool run_decoder(struct decoder *decoder, cs_opt_value syntax, u64 addr, 
 bool insn_decode(struct kernel *kernel, u64 addr, struct insn *insn)
 {
 	/* capstone describes operands reliably only in Intel's syntax. */
-	static struct decoder intel, att;
+	static struct decoder intel;
 	u8 bytes[MAX_INSN];
 	size_t size = kernel_read(kernel, addr, bytes, sizeof(bytes));
 
-	if (!run_decoder(&intel, CS_OPT_SYNTAX_INTEL, addr, bytes, size) ||
-	    !run_decoder(&att, CS_OPT_SYNTAX_ATT, addr, bytes, size))
+	if (!run_decoder(&intel, CS_OPT_SYNTAX_INTEL, addr, bytes, size))
 		return false;
 	memset(insn, 0, sizeof(*insn));
 	insn->addr = addr;
+	insn->symbol = symtab_find(&kernel->symtab, addr)->addr;
 	insn->size = intel.insn->size;
 	insn->branch = branch_at(kernel, addr);
 	insn->is_nop = intel.insn->id == X86_INS_NOP;
-	insn->dest = insn->source = insn->tested = insn->formula.input = HOME_NONE;
-	if (!insn->is_nop) {
-		describe_writes(intel.handle, intel.insn, insn);
-		describe_data(intel.insn, insn);
-		describe_formula(intel.insn, insn);
-	}
-	snprintf(insn->text, sizeof(insn->text), "%.18s%s%.60s", att.insn->mnemonic,
-		 *att.insn->op_str ? " " : "", att.insn->op_str);
+	if (insn->branch.flow == FLOW_NEXT)
+		describe_data(intel.handle, intel.insn, insn);
+	else
+		describe_branch(kernel, intel.insn, insn);
 	return true;
+}
+
+char *insn_text(struct kernel *kernel, const struct insn *insn)
+{
+	static struct decoder att;
+	u8 bytes[MAX_INSN];
+	size_t size = kernel_read(kernel, insn->addr, bytes, sizeof(bytes));
+
+	if (!run_decoder(&att, CS_OPT_SYNTAX_ATT, insn->addr, bytes, size))
+		return xstrdup("?");
+	return xprintf("%.18s%s%.60s", att.insn->mnemonic, *att.insn->op_str ? " " : "",
+		       att.insn->op_str);
 }
 #else
 const bool have_disassembler = false;
@@ -288,5 +359,10 @@ const bool have_disassembler = false;
 bool insn_decode(struct kernel *kernel, u64 addr, struct insn *insn)
 {
 	return false;
+}
+
+char *insn_text(struct kernel *kernel, const struct insn *insn)
+{
+	return xstrdup("?");
 }
 #endif

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "deciding.h"
 #include "legend.h"
+#include "outline.h"
 #include "recording.h"
-#include "run.h"
+#include "walk.h"
 
-#define MAX_FUNCTION   (64 << 10) /* of code that is recorded */
 #define MAX_REMEMBERED 65536
 
 struct cold_part {
@@ -185,7 +185,7 @@ static bool mark_lately(struct table *set, u64 key)
 	return table_mark(set, key);
 }
 
-/* A check that fell through is in no entry, but a summary will want its source line. */
+/* A summary names checks that fell through, and callees to probe next. No entry has those. */
 static void add_deciding_place(struct legend *legend, const struct hit *hit)
 {
 	struct decision decision;
@@ -195,9 +195,12 @@ static void add_deciding_place(struct legend *legend, const struct hit *hit)
 	path_cut_at_entry(&path, hit);
 	if (!mark_lately(&legend->paths, hash_mix(path_hash(&path), hit->head.retval)))
 		return;
-	decision = decide_by_value(&path, hit, legend->trace, legend->places);
-	if (decision.at)
-		add_place(legend, decision.at);
+	decision = decide(legend->places, legend->trace, hit->site, hit_result(hit).error,
+			  path.steps, path.len);
+	if (decision.check.at)
+		add_place(legend, decision.check.at);
+	if (decision.lead)
+		add_place(legend, decision.lead);
 }
 
 static void add_names(struct legend *legend, struct hit *hit)
@@ -212,7 +215,7 @@ static void add_names(struct legend *legend, struct hit *hit)
 		add_place(legend, hit->callers[i]);
 		add_place(legend, hit->calls[i]);
 	}
-	if (place_line(hit->at_site) && hit_result(hit).error)
+	if (hit_result(hit).error)
 		add_deciding_place(legend, hit);
 }
 

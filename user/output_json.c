@@ -191,9 +191,9 @@ static void add_args_and_stack(struct buf *buf, const struct hit *hit)
 static void add_insns(struct output *output, const struct hit *hit, size_t i)
 {
 	const struct lbrcap_branch *branch = &hit->branches[i];
-	const struct run *run =
-		i ? run_between(output->places, branch->to, branch[-1].from, branch[-1].to) :
-		    run_to_hit(output->places, branch->to, hit);
+	const struct run *run = i ? run_between(output->places, output->trace, branch->to,
+						branch[-1].from, branch[-1].to) :
+				    run_to_hit(output->places, output->trace, branch->to, hit);
 	struct buf *buf = &output->buf;
 
 	if (!run)

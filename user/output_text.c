@@ -138,9 +138,10 @@ void text_path(struct output *output, const struct path *path, const struct hit 
 		if (!output->options->insn || !step->to || !is_kernel_address(step->to->addr))
 			continue;
 		if (i + 1 == path->len)
-			add_run(output, run_to_hit(output->places, step->to->addr, hit));
+			add_run(output,
+				run_to_hit(output->places, output->trace, step->to->addr, hit));
 		else
-			add_run(output, run_between(output->places, step->to->addr,
+			add_run(output, run_between(output->places, output->trace, step->to->addr,
 						    step[1].from->addr, step[1].to->addr));
 	}
 }

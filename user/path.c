@@ -83,12 +83,29 @@ bool path_cut_at_entry(struct path *path, const struct hit *hit)
 	return false;
 }
 
+u64 place_hash(const struct place *place)
+{
+	return place->pid ? hash_mix(hash_string(place->label), place->addr) : place->addr;
+}
+
+static bool place_equal(const struct place *a, const struct place *b)
+{
+	return a == b || (a->addr == b->addr && strcmp(a->label, b->label) == 0 &&
+			  strcmp(a->module ? a->module : "", b->module ? b->module : "") == 0);
+}
+
+bool step_equal(const struct step *a, const struct step *b)
+{
+	return place_equal(a->from, b->from) && place_equal(a->to, b->to);
+}
+
 u64 path_hash(const struct path *path)
 {
 	u64 hash = hash_mix(0, path->end);
 
 	for (size_t i = 0; i < path->len; i++)
-		hash = hash_mix(hash_mix(hash, path->steps[i].from->addr), path->steps[i].to->addr);
+		hash = hash_mix(hash_mix(hash, place_hash(path->steps[i].from)),
+				place_hash(path->steps[i].to));
 	return hash;
 }
 

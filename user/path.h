@@ -23,6 +23,10 @@ void path_fold(struct path *path, const struct hit *hit, const struct trace *tra
 	       struct places *places);
 /* For a return, drops what came before the call. Returns whether the path begins with that. */
 bool path_cut_at_entry(struct path *path, const struct hit *hit);
+/* Tells apart the places of different programs at one address. */
+u64 place_hash(const struct place *place);
+/* Whether both have the same ends, by the same names. */
+bool step_equal(const struct step *a, const struct step *b);
 u64 path_hash(const struct path *path);
 const char *flow_name(enum flow flow); /* "" for FLOW_NEXT */
 

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "mappings.h"
+#include "outline.h"
 #include "places.h"
 
 #define MAX_PLACES 16384
+#define MAX_INSNS  65536
 
 void source_free(struct source *source)
 {
@@ -145,9 +147,20 @@ void places_learn(struct places *places, u64 addr, u32 pid, const char *label, c
 	add_place(places, &draft);
 }
 
+const struct insn *places_insn(struct places *places, u64 addr)
+{
+	struct insn *insn = table_get(&places->insns, addr), decoded;
+
+	if (!insn && insn_decode(places->kernel, addr, &decoded)) {
+		insn = memcpy(xzalloc(sizeof(*insn)), &decoded, sizeof(*insn));
+		table_put(&places->insns, addr, insn);
+	}
+	return insn;
+}
+
 bool places_are_many(const struct places *places)
 {
-	return places->cache.len + places->runs.len > MAX_PLACES;
+	return places->cache.len + places->runs.len > MAX_PLACES || places->insns.len > MAX_INSNS;
 }
 
 static void release(void *place)
@@ -159,6 +172,8 @@ void places_forget(struct places *places)
 {
 	table_clear(&places->cache, release);
 	table_clear(&places->runs, free);
+	table_clear(&places->outlines, outline_free);
+	table_clear(&places->insns, free);
 }
 
 struct branch place_branch(struct places *places, struct place *place)

@@ -32,7 +32,9 @@ struct places {
 	struct kernel *kernel;
 	struct mappings *mappings; /* NULL unless user addresses are to be named */
 	struct table cache;
-	struct table runs; /* for run.c */
+	struct table insns;
+	struct table runs;     /* for run.c */
+	struct table outlines; /* for outline.c */
 };
 
 /* These results last until the next hit or places_forget(), unless held. */
@@ -41,6 +43,8 @@ void places_name_hit(struct places *places, struct hit *hit);
 /* Enters what a recording knows: the name of a user address, or a source line, which it takes. */
 void places_learn(struct places *places, u64 addr, u32 pid, const char *label, const char *module,
 		  struct source *source);
+/* Decodes each instruction once. NULL if it can't; the result lasts until places_forget(). */
+const struct insn *places_insn(struct places *places, u64 addr);
 bool places_are_many(const struct places *places);
 void places_forget(struct places *places);
 

@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "clones.h"
 #include "debuginfo.h"
 #include "exits.h"
 #include "similar.h"
@@ -358,13 +359,16 @@ static void type_results(struct trace *trace, struct kernel *kernel)
 
 		if (debuginfo)
 			site.result = debuginfo_result(debuginfo, site.addr);
+		if (debuginfo && site.result != RESULT_VOID &&
+		    clone_lacks_result(kernel, debuginfo, symbol))
+			site.result = RESULT_VOID;
 		if (!kernel->options->errors || site.result == RESULT_UNKNOWN || site.result == 4 ||
 		    site.result == 8) {
 			trace->sites.at[kept++] = site;
 			continue;
 		}
 		if (!site.is_from_glob)
-			say("skipping %s: its result is no int, long or pointer, so it has no errno",
+			say("skipping %s: as compiled, its result is no int, long or pointer, so it has no errno",
 			    site.probe);
 		free(site.probe);
 	}

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "comparison.h"
 #include "names.h"
-#include "run.h"
-#include "summary.h"
+#include "walk.h"
 
 #define MAX_TALLIES  1024
+#define MAX_RESERVED 128 /* of those, for the commonest path of each error */
 #define MAX_SAMPLES  51
 #define MAX_SHOWN    10
 #define RETURN_SHARE 10 /* a result shows the paths with a tenth of its hits */
@@ -23,7 +24,9 @@ static void free_tally(struct tally *tally)
 		place_release(tally->steps[i].step.from);
 		place_release(tally->steps[i].step.to);
 	}
-	place_release(tally->decision.at);
+	place_release(tally->decision.check.at);
+	place_release(tally->decision.lead);
+	place_release(tally->difference.at);
 	free(tally->steps);
 	free(tally->cycles);
 	free(tally);
@@ -39,7 +42,9 @@ void summary_free(struct summary *summary)
 		for (size_t j = 0; j < group->tallies.len; j++)
 			free_tally(group->tallies.at[j]);
 		free(group->tallies.at);
-		free(group->verdicts.at);
+		free(group->checks.all.at);
+		free(group->differences.all.at);
+		free(group->open_cases.at);
 		free(group);
 	}
 	free(summary->groups.at);
@@ -59,28 +64,96 @@ static int by_count(const void *a, const void *b)
 	return order ? order : COMPARE(x->key, y->key);
 }
 
-/* Halves the groups with the most paths, so that a busy result can't crowd out a rare one. */
+static bool has_path(const struct tally *tally, const struct path *path)
+{
+	if (tally->len != path->len || tally->end != path->end)
+		return false;
+	for (size_t i = 0; i < path->len; i++)
+		if (!step_equal(&tally->steps[i].step, &path->steps[i]))
+			return false;
+	return true;
+}
+
+bool tally_equal(const struct tally *a, const struct tally *b, size_t first)
+{
+	if (a->len != b->len || a->end != b->end)
+		return false;
+	for (size_t i = first; i < a->len; i++)
+		if (!step_equal(&a->steps[i].step, &b->steps[i].step))
+			return false;
+	return true;
+}
+
+/* Paths whose keys collide take the next free key. */
+static void index_tally(struct summary *summary, struct tally *tally)
+{
+	u64 key = tally->key;
+
+	while (table_get(&summary->tallies_by_key, key))
+		key++;
+	table_put(&summary->tallies_by_key, key, tally);
+}
+
+static struct tally *find_tally(const struct summary *summary, const struct group *group,
+				const struct path *path, u64 key)
+{
+	struct tally *tally;
+
+	while ((tally = table_get(&summary->tallies_by_key, key++)))
+		if (tally->group == group && has_path(tally, path))
+			break;
+	return tally;
+}
+
+/* A path's claim to stay in the summary. */
+struct claim {
+	struct group *group;
+	struct tally *tally;
+	size_t rank; /* in its group */
+	bool is_reserved;
+};
+
+static int by_claim(const void *a, const void *b)
+{
+	const struct claim *x = a, *y = b;
+
+	if (x->is_reserved != y->is_reserved)
+		return COMPARE(y->is_reserved, x->is_reserved);
+	if (x->tally->count != y->tally->count)
+		return COMPARE(y->tally->count, x->tally->count);
+	return x->rank != y->rank ? COMPARE(x->rank, y->rank) : by_count(&x->tally, &y->tally);
+}
+
+/* Drops the rarer half of the paths; but a busy result is not to crowd out a rare error. */
 static void make_room(struct summary *summary)
 {
-	size_t most = 0;
+	VECTOR(struct claim) claims = { 0 };
+	size_t reserved = 0;
 
-	for (size_t i = 0; i < summary->groups.len; i++)
-		most = MAX(most, summary->groups.at[i]->tallies.len);
-	table_clear(&summary->tallies_by_key, NULL);
 	for (size_t i = 0; i < summary->groups.len; i++) {
 		struct group *group = summary->groups.at[i];
 
 		vector_sort(&group->tallies, by_count);
-		while (group->tallies.len > most / 2) {
-			struct tally *rare = group->tallies.at[--group->tallies.len];
-
-			group->on_rare_paths += rare->count;
-			free_tally(rare);
-		}
 		for (size_t j = 0; j < group->tallies.len; j++)
-			table_put(&summary->tallies_by_key, group->tallies.at[j]->key,
-				  group->tallies.at[j]);
+			*vector_add(&claims) =
+				(struct claim){ group, group->tallies.at[j], j,
+						!j && group->error && reserved++ < MAX_RESERVED };
+		group->tallies.len = 0;
 	}
+	vector_sort(&claims, by_claim);
+	table_clear(&summary->tallies_by_key, NULL);
+	for (size_t i = 0; i < claims.len; i++) {
+		struct claim *claim = &claims.at[i];
+
+		if (i < claims.len / 2) {
+			*vector_add(&claim->group->tallies) = claim->tally;
+			index_tally(summary, claim->tally);
+		} else {
+			claim->group->on_rare_paths += claim->tally->count;
+			free_tally(claim->tally);
+		}
+	}
+	free(claims.at);
 }
 
 static struct group *get_group(struct summary *summary, const struct hit *hit, u64 *key)
@@ -102,31 +175,60 @@ static struct group *get_group(struct summary *summary, const struct hit *hit, u
 	return group;
 }
 
+static bool in_one_function(const struct summary *summary, const struct place *a,
+			    const struct place *b)
+{
+	return (a->function && a->function == b->function) ||
+	       ((a->role == ROLE_COLD || b->role == ROLE_COLD) &&
+		kernel_same_function(summary->places->kernel, a->addr, b->addr));
+}
+
 /* The end of the run after a step, if every branch before it was one that fell through. */
 static u64 falls_until(struct summary *summary, const struct path *path, size_t i)
 {
 	const struct step *step = &path->steps[i];
 	bool is_last = i + 1 == path->len;
 	u64 start = step->to->addr, end = is_last ? path->end : step[1].from->addr;
-	const struct run *run;
+	struct leg leg = { start, is_last ? 0 : end, is_last ? 0 : step[1].to->addr };
+	struct trail trail = { { 0 } };
 
 	if ((summary->trace->branch & BRANCH_ANY) && start <= end &&
-	    kernel_same_function(summary->places->kernel, start, end))
+	    (is_last ? kernel_same_function(summary->places->kernel, start, end) :
+		       in_one_function(summary, step->to, step[1].from)))
 		return end;
-	if (!(summary->trace->branch & (BRANCH_ANY | BRANCH_COND)))
-		return 0;
-	run = run_between(summary->places, start, is_last ? 0 : end,
-			  is_last ? 0 : step[1].to->addr);
-	if (!run || !run->len)
-		return 0;
-	return is_last ? run->insns[run->len - 1].addr : end;
+	if (!walk_leg(&trail, summary->places, summary->trace->branch, leg) || !trail.all.len)
+		end = 0;
+	else if (is_last)
+		end = trail.all.at[trail.all.len - 1].insn->addr;
+	trail_free(&trail);
+	return end;
 }
 
-static struct tally *new_tally(struct summary *summary, const struct path *path,
-			       const struct hit *hit)
+/* This is the one time that a path is analysed, however many hits take it. */
+static void add_decision(struct summary *summary, struct tally *tally, const struct path *path)
+{
+	const struct group *group = tally->group;
+	struct decision *decision = &tally->decision;
+
+	*decision = decide(summary->places, summary->trace, group->site, group->error, path->steps,
+			   path->len);
+	if (decision->lead && !decision->lead->function) /* an old recording doesn't name it */
+		decision->lead = NULL;
+	if (decision->check.at)
+		place_hold(decision->check.at);
+	if (decision->lead)
+		tally->leads_elsewhere =
+			!kernel_same_function(summary->places->kernel,
+					      place_hold(decision->lead)->addr, group->site->addr);
+}
+
+static struct tally *new_tally(struct summary *summary, const struct group *group,
+			       const struct path *path)
 {
 	struct tally *tally = xzalloc(sizeof(*tally));
 
+	tally->group = group;
+	tally->end = path->end;
 	tally->len = path->len;
 	tally->steps = xzalloc(path->len * sizeof(*tally->steps));
 	for (size_t i = 0; i < path->len; i++) {
@@ -135,16 +237,13 @@ static struct tally *new_tally(struct summary *summary, const struct path *path,
 		tally->steps[i].step = *step;
 		place_hold(step->from);
 		place_hold(step->to);
-		if (hit->site->at != AT_RETURN)
+		if (group->site->at != AT_RETURN)
 			continue;
-		tally->steps[i].is_local = kernel_same_function(summary->places->kernel,
-								step->from->addr, step->to->addr);
+		tally->steps[i].is_local = in_one_function(summary, step->from, step->to);
 		tally->steps[i].falls_until = falls_until(summary, path, i);
 	}
-	if (hit_result(hit).error)
-		tally->decision = decide_by_value(path, hit, summary->trace, summary->places);
-	if (tally->decision.at)
-		place_hold(tally->decision.at);
+	if (group->error)
+		add_decision(summary, tally, path);
 	return tally;
 }
 
@@ -181,19 +280,15 @@ void summary_add(struct summary *summary, const struct hit *hit)
 	}
 	is_whole = path_cut_at_entry(&path, hit);
 	key = hash_mix(path_hash(&path), key);
-	tally = table_get(&summary->tallies_by_key, key);
-	if (tally && tally->len != path.len) { /* the hashes collide */
-		group->on_rare_paths++;
-		return;
-	}
+	tally = find_tally(summary, group, &path, key);
 	if (!tally) {
 		if (summary->tallies_by_key.len == MAX_TALLIES)
 			make_room(summary);
-		tally = new_tally(summary, &path, hit);
+		tally = new_tally(summary, group, &path);
 		tally->key = key;
 		tally->is_whole = is_whole;
 		*vector_add(&group->tallies) = tally;
-		table_put(&summary->tallies_by_key, key, tally);
+		index_tally(summary, tally);
 	}
 	count_hit(tally, &path);
 }
@@ -216,30 +311,75 @@ static int by_verdict_count(const void *a, const void *b)
 	return x->count != y->count ? COMPARE(y->count, x->count) : by_count(&x->tally, &y->tally);
 }
 
-static bool is_same_decision(const struct decision *a, const struct decision *b)
+static bool is_same_choice(const struct choice *a, const struct choice *b)
 {
 	return a->outcome == b->outcome && a->at->addr == b->at->addr &&
 	       (a->outcome != TAKEN || a->to->addr == b->to->addr);
 }
 
+static void count_choice(struct verdicts *verdicts, const struct tally *tally,
+			 const struct choice *choice)
+{
+	size_t i = 0;
+
+	if (!choice->outcome)
+		return;
+	while (i < verdicts->all.len && !is_same_choice(verdicts->all.at[i].choice, choice))
+		i++;
+	if (i == verdicts->all.len)
+		*vector_add(&verdicts->all) = (struct verdict){ tally, choice };
+	verdicts->all.at[i].count += tally->count;
+}
+
+static u64 lead_function(const struct open_case *open)
+{
+	return open->leads_elsewhere ? open->lead->function : 0;
+}
+
+static void count_open_case(struct group *group, struct open_case open)
+{
+	group->undecided += open.count;
+	for (size_t i = 0; i < group->open_cases.len; i++) {
+		struct open_case *known = &group->open_cases.at[i];
+
+		if (known->obstacle == open.obstacle &&
+		    lead_function(known) == lead_function(&open)) {
+			known->count += open.count;
+			return;
+		}
+	}
+	if (open.count)
+		*vector_add(&group->open_cases) = open;
+}
+
+static int by_case_count(const void *a, const void *b)
+{
+	const struct open_case *x = a, *y = b;
+
+	if (x->count != y->count)
+		return COMPARE(y->count, x->count);
+	return x->obstacle != y->obstacle ? COMPARE(x->obstacle, y->obstacle) :
+					    COMPARE(lead_function(x), lead_function(y));
+}
+
 static void gather_verdicts(struct group *group)
 {
-	group->undecided = group->count;
 	for (size_t i = 0; i < group->tallies.len; i++) {
 		const struct tally *tally = group->tallies.at[i];
-		size_t j = 0;
+		const struct decision *decision = &tally->decision;
 
-		if (!tally->decision.outcome)
-			continue;
-		while (j < group->verdicts.len &&
-		       !is_same_decision(&group->verdicts.at[j].tally->decision, &tally->decision))
-			j++;
-		if (j == group->verdicts.len)
-			vector_add(&group->verdicts)->tally = tally;
-		group->verdicts.at[j].count += tally->count;
-		group->undecided -= tally->count;
+		count_choice(&group->checks, tally, &decision->check);
+		count_choice(&group->differences, tally, &tally->difference);
+		if (!decision->check.outcome)
+			count_open_case(group,
+					(struct open_case){ decision->obstacle, decision->lead,
+							    tally->leads_elsewhere, tally->count });
 	}
-	vector_sort(&group->verdicts, by_verdict_count);
+	count_open_case(group, (struct open_case){ NO_HISTORY, .count = group->without_history });
+	count_open_case(group, (struct open_case){ RARE_PATH, .count = group->on_rare_paths });
+	vector_sort(&group->checks.all, by_verdict_count);
+	vector_sort(&group->differences.all, by_verdict_count);
+	vector_sort(&group->open_cases, by_case_count);
 }
 
 size_t summary_site_groups(const struct summary *summary, size_t first, u64 *hits)
@@ -262,7 +402,7 @@ void summary_finish(struct summary *summary)
 		vector_sort(&summary->groups.at[i]->tallies, by_count);
 	for (size_t i = 0, count; i < summary->groups.len; i += count) {
 		count = summary_site_groups(summary, i, &hits);
-		decide_by_comparison(summary->groups.at + i, count);
+		compare_with_successes(summary->groups.at + i, count);
 	}
 	for (size_t i = 0; i < summary->groups.len; i++)
 		if (summary->groups.at[i]->error)
@@ -301,8 +441,8 @@ bool group_shows(const struct group *group, size_t rank)
 {
 	const struct tally *tally = group->tallies.at[rank];
 
-	for (size_t i = 0; i < group->verdicts.len; i++)
-		if (group->verdicts.at[i].tally == tally)
+	for (size_t i = 0; i < group->checks.all.len; i++)
+		if (group->checks.all.at[i].tally == tally)
 			return true;
 	if (rank && group->site->at == AT_RETURN && tally->count * RETURN_SHARE < group->count)
 		return false;

@@ -9,10 +9,13 @@
 /* A path, and the hits that took it. It holds all its places. */
 struct tally {
 	u64 key;
+	const struct group *group;
+	u64 end; /* as in struct path */
 	u64 count;
 	bool is_whole; /* it begins with the call of the function that returns */
 	struct decision decision;
-	bool by_comparison; /* that is how the decision was found */
+	bool leads_elsewhere;	  /* the decision's lead is outside the site's function */
+	struct choice difference; /* from the successes; only for a path with no check */
 
 	size_t len;
 	struct tally_step {
@@ -25,8 +28,22 @@ struct tally {
 	u32 *cycles; /* a row of @len for each of a fair sample of the hits */
 };
 
+/* The hits that share a check, or a difference. */
 struct verdict {
-	const struct tally *tally; /* the most frequent of the paths with this decision */
+	const struct tally *tally; /* the most frequent of their paths */
+	const struct choice *choice;
+	u64 count;
+};
+
+struct verdicts {
+	VECTOR(struct verdict) all;
+};
+
+/* The hits that are undecided for one reason. */
+struct open_case {
+	enum obstacle obstacle;
+	const struct place *lead;
+	bool leads_elsewhere;
 	u64 count;
 };
 
@@ -43,9 +60,10 @@ struct group {
 	VECTOR(struct tally *) tallies;
 
 	/* For an error, after summary_finish(). */
-	VECTOR(struct verdict) verdicts;
+	struct verdicts checks, differences;
+	VECTOR(struct open_case) open_cases;
 	u64 undecided;
-	enum doubt {
+	enum doubt { /* what a comparison with the successes makes of those */
 		TOO_SHORT,
 		NO_SUCCESS, /* to compare with */
 		SAME_PATH,  /* as a success's, from the entry on */
@@ -75,8 +93,8 @@ bool group_shows(const struct group *group, size_t rank);
 /* Adds "EPERM", "0" or "1 to 12". */
 void buf_group_result(struct buf *buf, const struct group *group);
 
-/* Gives the failing paths of one site that have no decision the one that its successes show. */
-void decide_by_comparison(struct group **groups, size_t nr_groups);
+/* Whether two paths have the same steps, from @first on. */
+bool tally_equal(const struct tally *a, const struct tally *b, size_t first);
 
 void summary_text(const struct summary *summary, struct output *output);
 void summary_json(const struct summary *summary, struct output *output);

@@ -14,6 +14,7 @@ struct item {
 	struct buf label;
 	struct buf decides; /* further lines of the label */
 	bool is_result, is_call;
+	bool may_succeed;  /* some success shows it too, or may have */
 	size_t tail, head; /* an edge's nodes */
 };
 
@@ -24,7 +25,48 @@ struct items {
 
 struct graph {
 	struct items nodes, edges;
+	struct table successes; /* the keys of all their runs and steps, drawn or not */
+	bool lacks_successes;	/* some had to make room, so that they may have been anywhere */
 };
+
+static u64 run_key(const struct place *start, const struct place *end)
+{
+	return hash_mix(hash_mix(0, start ? place_hash(start) : 0), end ? place_hash(end) : 0);
+}
+
+static u64 step_key(const struct step *step)
+{
+	return hash_mix(run_key(step->from, step->to), 1);
+}
+
+static void note_successes(struct graph *graph, const struct group *group)
+{
+	graph->lacks_successes |= group->on_rare_paths != 0;
+	for (size_t i = 0; i < group->tallies.len; i++) {
+		const struct tally *tally = group->tallies.at[i];
+
+		for (size_t j = 0; j < tally->len; j++) {
+			const struct step *step = &tally->steps[j].step;
+			const struct place *end =
+				j + 1 < tally->len ? tally->steps[j + 1].step.from : NULL;
+
+			table_mark(&graph->successes, step_key(step));
+			table_mark(&graph->successes, run_key(step->to, end));
+			/* A failing history may begin here. */
+			table_mark(&graph->successes, run_key(NULL, step->from));
+		}
+	}
+}
+
+static bool may_succeed(const struct graph *graph, u64 key)
+{
+	return graph->lacks_successes || table_get(&graph->successes, key);
+}
+
+static bool only_fails(const struct item *item)
+{
+	return item->failures == item->hits && !item->may_succeed;
+}
 
 static size_t count_item(struct items *items, u64 key, const struct group *group, u64 hits)
 {
@@ -70,7 +112,7 @@ static void label_run(struct buf *label, const struct place *start, const struct
 }
 
 static void mark_decision(struct item *node, const struct group *group,
-			  const struct decision *decision)
+			  const struct choice *decision)
 {
 	const struct source *source = &decision->at->source;
 	struct buf text = { 0 }, line = { 0 };
@@ -88,19 +130,23 @@ static void mark_decision(struct item *node, const struct group *group,
 	buf_free(&line);
 }
 
-static void add_edge(struct graph *graph, size_t tail, size_t head, const struct group *group,
-		     u64 hits)
+/* @step is NULL for the edge to the result. */
+static void add_edge(struct graph *graph, size_t tail, size_t head, const struct tally *tally,
+		     const struct step *step)
 {
-	size_t edge = count_item(&graph->edges, (u64)tail << 32 | head, group, hits);
+	size_t index =
+		count_item(&graph->edges, (u64)tail << 32 | head, tally->group, tally->count);
+	struct item *edge = &graph->edges.all.at[index];
 
-	graph->edges.all.at[edge].tail = tail;
-	graph->edges.all.at[edge].head = head;
+	edge->tail = tail;
+	edge->head = head;
+	edge->may_succeed = step && may_succeed(graph, step_key(step));
 }
 
 /* The step by which the call in step @call returns, if the graph can do without its inside. */
 static size_t end_of_call(const struct group *group, const struct tally *tally, size_t call)
 {
-	const struct decision *decision = &tally->decision;
+	const struct choice *decision = &tally->decision.check;
 	int depth = 0;
 
 	if (group->site->at != AT_RETURN || tally->steps[call].step.flow != FLOW_CALL)
@@ -120,7 +166,7 @@ static size_t end_of_call(const struct group *group, const struct tally *tally, 
 static size_t add_call(struct graph *graph, const struct group *group, const struct tally *tally,
 		       const struct step *call)
 {
-	u64 key = hash_mix(hash_mix(1, call->from->addr), call->to->addr);
+	u64 key = step_key(call);
 	size_t index = count_item(&graph->nodes, key, group, tally->count);
 	struct item *node = &graph->nodes.all.at[index];
 
@@ -131,6 +177,7 @@ static size_t add_call(struct graph *graph, const struct group *group, const str
 		free(text);
 	}
 	node->is_call = true;
+	node->may_succeed = may_succeed(graph, key);
 	return index;
 }
 
@@ -143,25 +190,25 @@ static void add_path(struct graph *graph, const struct group *group, const struc
 	for (size_t i = 0; i <= tally->len; i++) {
 		const struct step *step = i < tally->len ? &tally->steps[i].step : NULL;
 		const struct place *start = i ? tally->steps[i - 1].step.to : NULL;
-		u64 key =
-			hash_mix(hash_mix(0, start ? start->addr : 0), step ? step->from->addr : 0);
+		u64 key = run_key(start, step ? step->from : NULL);
 		size_t index = count_item(&graph->nodes, key, group, tally->count);
 		struct item *node = &graph->nodes.all.at[index];
 
+		node->may_succeed = may_succeed(graph, key);
 		if (!node->label.len)
 			label_run(&node->label, start, step ? step->from : NULL);
-		if (tally->decision.outcome && tally->decision.step == i)
-			mark_decision(node, group, &tally->decision);
+		if (tally->decision.check.outcome && tally->decision.check.step == i)
+			mark_decision(node, group, &tally->decision.check);
 		if (i)
-			add_edge(graph, previous, index, group, tally->count);
+			add_edge(graph, previous, index, tally, &tally->steps[i - 1].step);
 		previous = index;
 		if (step && end_of_call(group, tally, i)) {
 			previous = add_call(graph, group, tally, step);
-			add_edge(graph, index, previous, group, tally->count);
+			add_edge(graph, index, previous, tally, step);
 			i = end_of_call(group, tally, i);
 		}
 	}
-	add_edge(graph, previous, result, group, tally->count);
+	add_edge(graph, previous, result, tally, NULL);
 }
 
 static void add_group(struct graph *graph, const struct group *group, size_t number)
@@ -186,7 +233,7 @@ static void add_group(struct graph *graph, const struct group *group, size_t num
 
 static void print_node(struct buf *buf, struct item *node, size_t index)
 {
-	bool fails = node->failures == node->hits;
+	bool fails = only_fails(node);
 	const char *fill = node->is_result ? SUCCESS_FILL : "white";
 
 	if (node->decides.len)
@@ -218,6 +265,9 @@ void summary_dot(const struct summary *summary, struct output *output)
 	u64 most = 1;
 
 	for (size_t i = 0; i < summary->groups.len; i++)
+		if (!summary->groups.at[i]->error)
+			note_successes(&graph, summary->groups.at[i]);
+	for (size_t i = 0; i < summary->groups.len; i++)
 		add_group(&graph, summary->groups.at[i], i);
 	for (size_t i = 0; i < graph.edges.all.len; i++)
 		most = MAX(most, graph.edges.all.at[i].hits);
@@ -235,9 +285,10 @@ void summary_dot(const struct summary *summary, struct output *output)
 		buf_printf(buf, "\tn%zu -> n%zu [label=\" %llu\", penwidth=%.1f%s];\n", edge->tail,
 			   edge->head, edge->hits,
 			   1 + (MAX_PEN - 1) * (double)edge->hits / (double)most,
-			   edge->failures == edge->hits ? ", color=\"" FAILING "\"" : "");
+			   only_fails(edge) ? ", color=\"" FAILING "\"" : "");
 	}
 	buf_str(buf, "}\n");
 	free_items(&graph.nodes);
 	free_items(&graph.edges);
+	table_clear(&graph.successes, NULL);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "summary.h"
+#include "advice.h"
 
 static void add_group_key(struct output *output, const char *type, const struct group *group)
 {
@@ -18,16 +18,46 @@ static void add_group_key(struct output *output, const char *type, const struct 
 		json_error(buf, group->error);
 }
 
-static void add_decision(struct output *output, const struct tally *tally)
+static void add_choice(struct output *output, const struct choice *choice, bool is_check)
 {
 	static const char *const outcomes[] = {
 		[TAKEN] = "taken", [NOT_TAKEN] = "not_taken", [SELECTED] = "branchless"
 	};
 
-	json_ends(output, tally->decision.at, tally->decision.to);
+	json_ends(output, choice->at, choice->to);
 	buf_printf(&output->buf, ",\"outcome\":\"%s\",\"found_by\":\"%s\"",
-		   outcomes[tally->decision.outcome],
-		   tally->by_comparison ? "comparison" : "value");
+		   outcomes[choice->outcome], is_check ? "value" : "comparison");
+}
+
+static void add_verdicts(struct output *output, const struct verdicts *verdicts, bool are_checks)
+{
+	struct buf *buf = &output->buf;
+
+	buf_str(buf, are_checks ? ",\"deciding\":[" : ",\"differences\":[");
+	for (size_t i = 0; i < verdicts->all.len; i++) {
+		buf_str(buf, i ? ",{" : "{");
+		add_choice(output, verdicts->all.at[i].choice, are_checks);
+		buf_printf(buf, ",\"count\":%llu}", verdicts->all.at[i].count);
+	}
+	buf_char(buf, ']');
+}
+
+static void add_open_cases(struct output *output, const struct group *group)
+{
+	struct buf *buf = &output->buf, command = { 0 };
+
+	buf_str(buf, ",\"obstacles\":[");
+	for (size_t i = 0; i < group->open_cases.len; i++, command.len = 0) {
+		const struct open_case *open = &group->open_cases.at[i];
+
+		buf_next_command(&command, output->trace, group->site, open);
+		buf_printf(buf, "%s{\"obstacle\":\"%s\",\"count\":%llu,\"next\":", i ? "," : "",
+			   obstacle_name(open->obstacle), open->count);
+		buf_json(buf, buf_string(&command));
+		buf_char(buf, '}');
+	}
+	buf_char(buf, ']');
+	buf_free(&command);
 }
 
 static void add_group(struct output *output, const struct group *group)
@@ -42,15 +72,13 @@ static void add_group(struct output *output, const struct group *group)
 		   ",\"count\":%llu,\"paths\":%zu,\"without_history\":%llu,\"on_rare_paths\":%llu",
 		   group->count, group->tallies.len, group->without_history, group->on_rare_paths);
 	if (group->error) {
-		buf_str(buf, ",\"deciding\":[");
-		for (size_t i = 0; i < group->verdicts.len; i++) {
-			buf_str(buf, i ? ",{" : "{");
-			add_decision(output, group->verdicts.at[i].tally);
-			buf_printf(buf, ",\"count\":%llu}", group->verdicts.at[i].count);
-		}
-		buf_printf(buf, "],\"undecided\":%llu", group->undecided);
-		if (group->undecided)
-			buf_printf(buf, ",\"undecided_because\":\"%s\"", doubts[group->doubt]);
+		add_verdicts(output, &group->checks, true);
+		buf_printf(buf, ",\"undecided\":%llu", group->undecided);
+	}
+	if (group->undecided) {
+		buf_printf(buf, ",\"undecided_because\":\"%s\"", doubts[group->doubt]);
+		add_open_cases(output, group);
+		add_verdicts(output, &group->differences, false);
 	}
 	buf_str(buf, "}\n");
 }
@@ -73,9 +101,14 @@ static void add_path(struct output *output, const struct group *group, const str
 	add_group_key(output, "path", group);
 	buf_printf(buf, ",\"count\":%llu", tally->count);
 	add_figures(output, tally, tally->len);
-	if (tally->decision.outcome) {
+	if (tally->decision.check.outcome) {
 		buf_str(buf, ",\"deciding\":{");
-		add_decision(output, tally);
+		add_choice(output, &tally->decision.check, true);
+		buf_char(buf, '}');
+	}
+	if (tally->difference.outcome) {
+		buf_str(buf, ",\"difference\":{");
+		add_choice(output, &tally->difference, false);
 		buf_char(buf, '}');
 	}
 	buf_str(buf, ",\"branches\":[");

@@ -1,42 +1,72 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "summary.h"
+#include "advice.h"
 
-static void add_decision(struct output *output, const struct decision *decision)
+#define MAX_OPEN_CASES	4 /* for one error; JSON has all */
+#define MAX_DIFFERENCES 2
+
+static void add_choice(struct output *output, const struct choice *choice)
 {
 	struct buf *buf = &output->buf;
 
-	buf_str(buf, decision->at->label);
-	if (decision->outcome == TAKEN)
-		buf_printf(buf, " -> %s", decision->to->label);
+	buf_str(buf, choice->at->label);
+	if (choice->outcome == TAKEN)
+		buf_printf(buf, " -> %s", choice->to->label);
 	else
-		buf_str(buf, decision->outcome == SELECTED ? ", without a branch" : ", not taken");
-	text_end_line(output, decision->at);
+		buf_str(buf, choice->outcome == SELECTED ? ", without a branch" : ", not taken");
+	text_end_line(output, choice->at);
+}
+
+static void add_open_case(struct output *output, const struct group *group,
+			  const struct open_case *open, size_t indent)
+{
+	struct buf *buf = &output->buf;
+
+	buf_str(buf, "undecided: ");
+	buf_obstacle(buf, open);
+	buf_printf(buf, "\n%*s  try: ", (int)indent, "");
+	buf_next_command(buf, output->trace, group->site, open);
+	buf_char(buf, '\n');
+}
+
+static void add_comparison(struct output *output, const struct group *group, size_t indent)
+{
+	struct buf *buf = &output->buf;
+
+	for (size_t i = 0; i < group->differences.all.len && i < MAX_DIFFERENCES; i++) {
+		const struct verdict *difference = &group->differences.all.at[i];
+
+		buf_printf(buf, "%*s  a difference from the successes, not a cause (%llu hit%s): ",
+			   (int)indent, "", difference->count, plural(difference->count));
+		add_choice(output, difference->choice);
+	}
+	if (group->undecided && group->doubt == SAME_PATH)
+		buf_printf(buf, "%*s  successes take the same way\n", (int)indent, "");
 }
 
 /* The first line is begun already; the others are indented to match. */
 static void add_verdicts(struct output *output, const struct group *group, size_t indent)
 {
-	static const char *const doubts[] = {
-		[TOO_SHORT] =
-			"the histories are too short to tell; --branch cond reaches further back",
-		[NO_SUCCESS] =
-			"the histories are too short to tell, with no success to compare them with",
-		[SAME_PATH] = "no branch decides: successes take the same way",
-	};
-	bool is_split = group->verdicts.len + (group->undecided > 0) > 1;
+	size_t nr_checks = group->checks.all.len, nr_open = group->open_cases.len;
 	struct buf *buf = &output->buf;
+	u64 rest = group->undecided;
 
-	for (size_t i = 0; i < group->verdicts.len; i++) {
+	for (size_t i = 0; i < nr_checks; i++) {
 		buf_spaces(buf, i ? indent : 0);
-		if (is_split)
-			buf_printf(buf, "%llu: ", group->verdicts.at[i].count);
-		add_decision(output, &group->verdicts.at[i].tally->decision);
+		if (nr_checks + nr_open > 1)
+			buf_printf(buf, "%llu: ", group->checks.all.at[i].count);
+		add_choice(output, group->checks.all.at[i].choice);
 	}
-	if (!group->undecided)
-		return;
-	if (is_split)
-		buf_printf(buf, "%*s%llu: ", (int)indent, "", group->undecided);
-	buf_printf(buf, "%s\n", doubts[group->doubt]);
+	for (size_t i = 0; i < nr_open && i < MAX_OPEN_CASES; i++) {
+		buf_spaces(buf, i || nr_checks ? indent : 0);
+		if (nr_checks + nr_open > 1)
+			buf_printf(buf, "%llu: ", group->open_cases.at[i].count);
+		add_open_case(output, group, &group->open_cases.at[i], indent);
+		rest -= group->open_cases.at[i].count;
+	}
+	if (rest)
+		buf_printf(buf, "%*s%llu: undecided for other reasons, which --json lists\n",
+			   (int)indent, "", rest);
+	add_comparison(output, group, indent);
 }
 
 static void add_results(struct output *output, struct group *const *groups, size_t count)
@@ -75,31 +105,30 @@ static char *step_note(const struct tally *tally, size_t step, bool decides, u32
 		buf_printf(&note, cycles ? " %5u cyc" : "          ", cycles);
 	if (caps & LBRCAP_CAP_MISPREDICT)
 		buf_printf(&note, rate >= 0.005 ? "  %3.0f%% miss" : "           ", 100 * rate);
-	if (tally->decision.outcome)
+	if (tally->decision.check.outcome)
 		buf_str(&note, decides ? "  DECIDES" : "         ");
 	return buf_string(&note);
 }
 
 static void add_steps(struct output *output, const struct tally *tally)
 {
-	const struct decision *decision = &tally->decision;
+	const struct choice *check = &tally->decision.check;
 	u32 caps = output->trace->lbr.caps;
 	struct path path = { 0 };
 	char *notes[ARRAY_SIZE(path.steps)];
 
 	for (size_t i = 0; i <= tally->len; i++) {
-		bool decides = decision->outcome && decision->step == i;
+		bool decides = check->outcome && check->step == i;
 
-		if (decides && decision->outcome != TAKEN) {
+		if (decides && check->outcome != TAKEN) {
 			notes[path.len] = step_note(tally, tally->len, true, caps);
 			path.steps[path.len++] =
-				(struct step){ decision->at, NULL,
-					       decision->outcome == SELECTED ? FLOW_NEXT :
-									       FLOW_COND };
+				(struct step){ check->at, NULL,
+					       check->outcome == SELECTED ? FLOW_NEXT : FLOW_COND };
 		}
 		if (i < tally->len) {
 			notes[path.len] =
-				step_note(tally, i, decides && decision->outcome == TAKEN, caps);
+				step_note(tally, i, decides && check->outcome == TAKEN, caps);
 			path.steps[path.len++] = tally->steps[i].step;
 		}
 	}

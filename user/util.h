@@ -50,6 +50,8 @@ PRINTF(1) char *xprintf(const char *format, ...);
 #define vector_add(v)                                                           \
 	((v)->at = vector_grow((v)->at, (v)->len, &(v)->cap, vector_stride(v)), \
 	 &(v)->at[(v)->len++])
+/* The same for a hot loop, but the element is left for the caller to fill. */
+#define vector_next(v)		((v)->len < (v)->cap ? &(v)->at[(v)->len++] : vector_add(v))
 #define vector_sort(v, compare) sort((v)->at, (v)->len, vector_stride(v), compare)
 
 void *vector_grow(void *at, size_t len, size_t *cap, size_t size);

@@ -49,18 +49,19 @@ def test_each_errors_check_is_named_with_its_line(guest, option):
                          lines[int(check["from_src"].split(":")[1]) - 1])
 
 
-def test_a_result_that_is_no_constant_is_traced_to_where_it_leaves_the_successes(guest, fixture):
+def test_a_result_that_is_no_constant_has_only_a_difference(guest, fixture):
     def call(value, result):
         return f"fixture decide {value | 1 << 20} {result}; fixture decide {value} {result}"
 
     found = groups(guest, "--func fixture_decide --return -- "
                    f"sh -c '{call(0, 0)}; {call(1 << 41, 2**64 - 22)}'")
-    check, = found["EINVAL"]["deciding"]
-    assert (check["found_by"], check["count"]) == ("comparison", 2)
+    assert (found["EINVAL"]["deciding"], found["EINVAL"]["undecided"]) == ([], 2)
+    difference, = found["EINVAL"]["differences"]
+    assert (difference["found_by"], difference["count"]) == ("comparison", 2)
     instructions = [instruction for instruction, _ in fixture.execute("decide", 1 << 41)]
     last_test = max(index for index, instruction in enumerate(instructions)
                     if instruction.name == "bt")
-    assert int(check["from"], 16) == instructions[last_test + 1].address
+    assert int(difference["from"], 16) == instructions[last_test + 1].address
 
 
 @pytest.mark.slow
@@ -70,6 +71,30 @@ def test_it_says_when_the_histories_are_too_short(guest):
     assert (group["deciding"], group["undecided_because"]) == ([], "too_short")
     assert "too short to tell" in guest.run(
         f"lbrcap-read --func fixture_decide --return --summary -- {workload}").stdout
+
+
+def test_a_clone_whose_result_was_removed_has_none(guest):
+    options = "--func unused_result --debug-dir /modules"
+    hit, = guest.capture(f"{options} --return -- fixture ignore {2**64 - 22}").hits
+    assert hit["retval_raw"] == hex(2**64 - 22)
+    assert "retval" not in hit and "errno" not in hit
+    assert "has no errno" in guest.run(f"lbrcap-read {options} --errno -- true", check=False).stderr
+
+
+def test_varied_paths_are_summarised_nearly_as_fast_as_they_are_printed(guest, reader, tmp_path):
+    """By the instructions that the reader runs, since those don't depend on the host's load."""
+    recording = tmp_path / "recording"
+    recording.write_bytes(guest.run("lbrcap-read --func fixture_decide --return --rate 0 --write - "
+                                    "-- fixture decide 0 -22 --seed 1 --count 1000").data)
+
+    def instructions(option):
+        done = subprocess.run(["valgrind", "--tool=cachegrind", "--cache-sim=no",
+                               "--cachegrind-out-file=/dev/null", reader, "--read", recording,
+                               option], capture_output=True, text=True, check=True)
+        assert option != "--summary" or "of 1000:" in done.stdout, "the paths aren't varied"
+        return int(re.search(r"I +refs: +([\d,]+)", done.stderr)[1].replace(",", ""))
+
+    assert instructions("--summary") <= 3 * instructions("--json")
 
 
 def test_the_graph_renders_with_the_failures_marked(guest):
