@@ -195,3 +195,44 @@ CASE(inotify_unknown, EINVAL)
 
 	return TRY(inotify_rm_watch, fd, must(inotify_add_watch(fd, ".", IN_CREATE)) + fails);
 }
+
+CASE(chmod_denied, EPERM)
+{
+	int fd = open_file(O_RDONLY);
+
+	if (fails)
+		drop_root();
+	return TRY(fchmod, fd, 0644);
+}
+
+CASE(xattr_missing, ENODATA)
+{
+	int fd = open_file(O_RDONLY);
+
+	must(fsetxattr(fd, "trusted.present", "x", 1, 0));
+	return TRY(fgetxattr, fd, fails ? "trusted.absent" : "trusted.present");
+}
+
+CASE(splice_no_pipe, EINVAL)
+{
+	return TRY(splice, open_file(O_RDONLY), NULL, fails ? open_file(O_WRONLY) : new_pipe()[1],
+		   NULL, 1);
+}
+
+CASE(fsync_pipe, EINVAL)
+{
+	return TRY(fsync, fails ? *new_pipe() : open_file(O_WRONLY));
+}
+
+CASE(getdents_file, ENOTDIR)
+{
+	char entries[256];
+
+	return TRY(getdents64, fails ? open_file(O_RDONLY) : must(open(".", O_RDONLY)), entries,
+		   sizeof(entries));
+}
+
+CASE(dupfd_large, EINVAL)
+{
+	return TRY(fcntl, 1, F_DUPFD, fails ? 1 << 30 : BAD_FD);
+}

@@ -113,3 +113,20 @@ CASE(ioctl_no_device, ENODEV)
 
 	return TRY(ioctl, udp(), SIOCGIFINDEX, fails ? &missing : &present);
 }
+
+CASE(recv_idle, ENOTCONN)
+{
+	int fd = tcp();
+	char byte;
+
+	if (!fails) {
+		fd = connected(bound(udp()));
+		must(write(fd, "x", 1));
+	}
+	return TRY(recvfrom, fd, &byte, 1);
+}
+
+CASE(opt_no_device, ENODEV)
+{
+	return TRY(setsockopt, udp(), SOL_SOCKET, SO_BINDTODEVICE, fails ? "no" : "lo", 2);
+}

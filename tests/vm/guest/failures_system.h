@@ -173,3 +173,53 @@ CASE(futex_changed, EAGAIN)
 
 	return TRY(futex, &word, fails ? FUTEX_WAIT_PRIVATE : FUTEX_WAKE_PRIVATE, 1);
 }
+
+CASE(mremap_odd, EINVAL)
+{
+	return TRY(mremap, new_pages(2) + fails, 2 * PAGE, PAGE);
+}
+
+CASE(setsid_leader, EPERM)
+{
+	if (fails)
+		must(setpgid(0, 0));
+	return TRY(setsid, 0);
+}
+
+CASE(clock_unknown, EINVAL)
+{
+	struct timespec time;
+
+	return TRY(clock_gettime, fails ? 99 : CLOCK_MONOTONIC, &time);
+}
+
+CASE(pidfd_nobody, ESRCH)
+{
+	return TRY(pidfd_open, fails ? BAD_PID : getpid());
+}
+
+CASE(seccomp_denied, EACCES)
+{
+	struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+	struct sock_fprog program = { 1, &allow };
+
+	if (fails)
+		drop_root();
+	return TRY(seccomp, SECCOMP_SET_MODE_FILTER, 0, &program);
+}
+
+CASE(msgrcv_empty, ENOMSG)
+{
+	int queue = must(msgget(IPC_PRIVATE, 0600));
+	long type = 1;
+
+	if (!fails)
+		must(msgsnd(queue, &type, 0, 0));
+	return TRY(msgrcv, queue, &type, 0, 0, IPC_NOWAIT);
+}
+
+CASE(nice_denied, EACCES)
+{
+	drop_root();
+	return TRY(setpriority, PRIO_PROCESS, 0, fails ? -5 : 5);
+}
