@@ -36,9 +36,9 @@ static void buf_function(struct buf *buf, const struct place *place)
 void buf_obstacle(struct buf *buf, const struct open_case *open)
 {
 	buf_str(buf, obstacles[open->obstacle].text);
-	if (open->lead && obstacles[open->obstacle].before_lead) {
+	if (obstacles[open->obstacle].before_lead && open->leads[0]) {
 		buf_str(buf, obstacles[open->obstacle].before_lead);
-		buf_function(buf, open->lead);
+		buf_function(buf, open->leads[0]);
 	}
 }
 
@@ -72,12 +72,15 @@ static const char *next_options(const struct trace *trace, const struct open_cas
 void buf_next_command(struct buf *buf, const struct trace *trace, const struct site *site,
 		      const struct open_case *open)
 {
-	buf_str(buf, "lbrcap-read --func ");
-	if (open->leads_elsewhere) {
-		if (open->lead->module)
-			buf_printf(buf, "%s:", open->lead->module);
-		buf_function(buf, open->lead);
-	} else {
+	buf_str(buf, "lbrcap-read");
+	for (size_t i = 0; open->leads_elsewhere && i < MAX_LEADS && open->leads[i]; i++) {
+		buf_str(buf, " --func ");
+		if (open->leads[i]->module)
+			buf_printf(buf, "%s:", open->leads[i]->module);
+		buf_function(buf, open->leads[i]);
+	}
+	if (!open->leads_elsewhere) {
+		buf_str(buf, " --func ");
 		buf_plain(buf, site->probe);
 	}
 	buf_printf(buf, " %s", next_options(trace, open));

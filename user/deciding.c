@@ -8,7 +8,6 @@
  * undecided, since an earlier fork would be no more than a guess either.
  */
 #include "deciding.h"
-#include "definitions.h"
 #include "names.h"
 #include "other_way.h"
 #include "value_flow.h"
@@ -223,7 +222,7 @@ static bool is_explained(struct search *search, const struct origin *answer)
 	struct search inner = { search->flow, answer->activation, answer->value };
 
 	if (answer->kind != FROM_CONSTANT)
-		return answer->kind == FROM_DATA || answer->is_data;
+		return answer->kind == FROM_DATA || is_data(answer->definitions);
 	/* The helper has failed, and its error is only replaced by another. */
 	if (answer->value.size >= 4 && is_error((s32)answer->value.number))
 		return false;
@@ -335,27 +334,35 @@ static struct decision decide_constant(struct value_flow *flow, const struct ori
 			flow->places, &flow->trail->all.at[moment_to_name(&search)->index], steps);
 	} else {
 		decision.obstacle = search.obstacle;
-		decision.lead = places_get(flow->places, search.lead);
+		decision.leads[0] = places_get(flow->places, search.lead);
 	}
 	free(search.forks.at);
 	return decision;
 }
 
-static struct decision give_up(struct places *places, const struct origin *origin)
+static struct decision give_up(const struct value_flow *flow, const struct origin *origin,
+			       bool can_narrow)
 {
 	static const enum obstacle obstacles[] = {
 		[FROM_DATA] = NOT_CONSTANT,	 [FROM_EARLIER] = BEFORE_HISTORY,
 		[FROM_HIDDEN_CALL] = IN_CALLEE,	 [FROM_SEVERAL] = SEVERAL_CHECKS,
 		[FROM_NOWHERE] = SEVERAL_CHECKS,
 	};
-	const struct moment *made = moment_of(origin->activation, origin->value.origin);
-	u64 lead = (made ? made : origin->activation->moments.at)->insn->addr;
+	const struct activation *activation = origin->activation;
+	const struct moment *made = moment_of(activation, origin->value.origin);
+	const struct moment *last = &activation->moments.at[activation->moments.len - 1];
+	const u64 *callees = origin->definitions.callees;
 	struct decision decision = { { UNDECIDED }, obstacles[origin->kind] };
 
 	/* The function's caller has handed the error in. */
-	if (origin->kind == FROM_EARLIER && origin->activation->is_whole)
+	if (origin->kind == FROM_EARLIER && activation->is_whole)
 		decision.obstacle = NOT_CONSTANT;
-	decision.lead = places_get(places, origin->callee ? origin->callee : lead);
+	decision.leads[0] = places_get(flow->places, (made ? made : last)->insn->addr);
+	/* The callees come next, unless the function's own checks are yet to be looked at. */
+	if (can_narrow && may_be(origin->definitions, flow->error))
+		return decision;
+	for (size_t i = 0; i < MAX_LEADS && i < MAX_CALLEES && callees[i]; i++)
+		decision.leads[i] = places_get(flow->places, callees[i]);
 	return decision;
 }
 
@@ -375,8 +382,9 @@ struct decision decide(struct places *places, const struct trace *trace, const s
 	if (trail.all.len) {
 		flow_open(&flow, places, &trail, -(s32)error);
 		origin = flow_error_origin(&flow);
-		decision = origin.kind == FROM_CONSTANT ? decide_constant(&flow, &origin, steps) :
-							  give_up(places, &origin);
+		decision = origin.kind == FROM_CONSTANT ?
+				   decide_constant(&flow, &origin, steps) :
+				   give_up(&flow, &origin, trace->branch & BRANCH_ANY);
 		flow_close(&flow);
 	}
 	trail_free(&trail);

@@ -37,12 +37,14 @@ enum obstacle {
 	NR_OBSTACLES
 };
 
+#define MAX_LEADS 3
+
 struct decision {
 	struct choice check;
 
 	/* If that is UNDECIDED. */
 	enum obstacle obstacle;
-	struct place *lead; /* in the function to look at next; may be NULL */
+	struct place *leads[MAX_LEADS]; /* in the functions to look at next; then NULL */
 };
 
 /*

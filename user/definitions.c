@@ -18,7 +18,7 @@ struct search {
 		u64 addr;
 		struct home home;
 	})
-	open;
+	questions;
 	struct table asked;
 };
 
@@ -46,7 +46,7 @@ static void ask(struct search *search, u64 addr, struct home home)
 	if (!is_in_range(home) || search->asked.len == MAX_VISITS)
 		search->found.kinds |= DEFINED_UNREADABLY;
 	else if (table_mark(&search->asked, key_of(addr, home)))
-		*vector_add(&search->open) = (struct question){ addr, home };
+		*vector_add(&search->questions) = (struct question){ addr, home };
 }
 
 static void found_constant(struct definitions *found, s32 constant)
@@ -63,10 +63,13 @@ static void found_constant(struct definitions *found, s32 constant)
 
 static void found_call(struct definitions *found, u64 callee)
 {
-	if (!callee || ((found->kinds & DEFINED_BY_CALL) && found->callee != callee))
-		found->kinds |= DEFINED_BY_CALLS;
+	size_t i = 0;
+
 	found->kinds |= DEFINED_BY_CALL;
-	found->callee = callee;
+	while (i < MAX_CALLEES && found->callees[i] && found->callees[i] != callee)
+		i++;
+	if (i < MAX_CALLEES)
+		found->callees[i] = callee;
 }
 
 static void follow_operand(struct search *search, const struct insn *insn,
@@ -171,8 +174,8 @@ static struct definitions search_back(const struct outline *outline, u64 addr, s
 	struct search search = { outline };
 
 	ask(&search, addr, home);
-	while (search.open.len) {
-		struct question question = search.open.at[--search.open.len];
+	for (size_t next = 0; next < search.questions.len; next++) {
+		struct question question = search.questions.at[next];
 		size_t count;
 		const struct edge *edges = outline_edges_to(outline, question.addr, &count);
 
@@ -186,7 +189,7 @@ static struct definitions search_back(const struct outline *outline, u64 addr, s
 		}
 	}
 	table_clear(&search.asked, NULL);
-	free(search.open.at);
+	free(search.questions.at);
 	if (!search.found
 		     .kinds) /* only an exception's fixup leads here, with what the fault left */
 		search.found.kinds = DEFINED_AS_DATA;

@@ -12,16 +12,17 @@
 #define DEFINED_AS_CONSTANT  0x01
 #define DEFINED_AS_CONSTANTS 0x02 /* more than one */
 #define DEFINED_BY_CALL	     0x04
-#define DEFINED_BY_CALLS     0x08 /* of more than one function, or through a pointer */
-#define DEFINED_BY_CONDITION 0x10 /* such as setcc */
-#define DEFINED_AS_DATA	     0x20 /* an argument, a load from memory, or arithmetic */
-#define DEFINED_UNREADABLY   0x40
+#define DEFINED_BY_CONDITION 0x08 /* such as setcc */
+#define DEFINED_AS_DATA	     0x10 /* an argument, a load from memory, or arithmetic */
+#define DEFINED_UNREADABLY   0x20
+
+#define MAX_CALLEES 3
 
 struct definitions {
 	unsigned int kinds;
 	s32 constant;
-	s32 lowest, highest; /* of the constants that are errors */
-	u64 callee;
+	s32 lowest, highest;	  /* of the constants that are errors */
+	u64 callees[MAX_CALLEES]; /* the nearest of those that are called by name; then zeros */
 };
 
 /* Just before @insn runs. @home is a register, or a slot as outline_is_slot() knows them. */

@@ -199,8 +199,8 @@ static void add_deciding_place(struct legend *legend, const struct hit *hit)
 			  path.steps, path.len);
 	if (decision.check.at)
 		add_place(legend, decision.check.at);
-	if (decision.lead)
-		add_place(legend, decision.lead);
+	for (size_t i = 0; i < MAX_LEADS && decision.leads[i]; i++)
+		add_place(legend, decision.leads[i]);
 }
 
 static void add_names(struct legend *legend, struct hit *hit)

@@ -25,7 +25,8 @@ static void free_tally(struct tally *tally)
 		place_release(tally->steps[i].step.to);
 	}
 	place_release(tally->decision.check.at);
-	place_release(tally->decision.lead);
+	for (size_t i = 0; i < MAX_LEADS; i++)
+		place_release(tally->decision.leads[i]);
 	place_release(tally->difference.at);
 	free(tally->steps);
 	free(tally->cycles);
@@ -212,14 +213,18 @@ static void add_decision(struct summary *summary, struct tally *tally, const str
 
 	*decision = decide(summary->places, summary->trace, group->site, group->error, path->steps,
 			   path->len);
-	if (decision->lead && !decision->lead->function) /* an old recording doesn't name it */
-		decision->lead = NULL;
 	if (decision->check.at)
 		place_hold(decision->check.at);
-	if (decision->lead)
-		tally->leads_elsewhere =
-			!kernel_same_function(summary->places->kernel,
-					      place_hold(decision->lead)->addr, group->site->addr);
+	for (size_t i = 0, kept = 0; i < MAX_LEADS; i++) {
+		struct place *lead = decision->leads[i];
+
+		decision->leads[i] = NULL;
+		if (lead && lead->function) /* an old recording may not name it */
+			decision->leads[kept++] = place_hold(lead);
+	}
+	tally->leads_elsewhere = decision->leads[0] &&
+				 !kernel_same_function(summary->places->kernel,
+						       decision->leads[0]->addr, group->site->addr);
 }
 
 static struct tally *new_tally(struct summary *summary, const struct group *group,
@@ -333,7 +338,7 @@ static void count_choice(struct verdicts *verdicts, const struct tally *tally,
 
 static u64 lead_function(const struct open_case *open)
 {
-	return open->leads_elsewhere ? open->lead->function : 0;
+	return open->leads_elsewhere ? open->leads[0]->function : 0;
 }
 
 static void count_open_case(struct group *group, struct open_case open)
@@ -372,7 +377,7 @@ static void gather_verdicts(struct group *group)
 		count_choice(&group->differences, tally, &tally->difference);
 		if (!decision->check.outcome)
 			count_open_case(group,
-					(struct open_case){ decision->obstacle, decision->lead,
+					(struct open_case){ decision->obstacle, decision->leads,
 							    tally->leads_elsewhere, tally->count });
 	}
 	count_open_case(group, (struct open_case){ NO_HISTORY, .count = group->without_history });

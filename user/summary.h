@@ -14,7 +14,7 @@ struct tally {
 	u64 count;
 	bool is_whole; /* it begins with the call of the function that returns */
 	struct decision decision;
-	bool leads_elsewhere;	  /* the decision's lead is outside the site's function */
+	bool leads_elsewhere;	  /* the decision's first lead is outside the site's function */
 	struct choice difference; /* from the successes; only for a path with no check */
 
 	size_t len;
@@ -42,7 +42,7 @@ struct verdicts {
 /* The hits that are undecided for one reason. */
 struct open_case {
 	enum obstacle obstacle;
-	const struct place *lead;
+	struct place *const *leads; /* a decision's; NULL for hits with no path */
 	bool leads_elsewhere;
 	u64 count;
 };

@@ -4,7 +4,6 @@
  * callee; if it is an argument, back in the caller. So only the activations that handle the value
  * are replayed, however long the trail is.
  */
-#include "definitions.h"
 #include "value_flow.h"
 
 #define MAX_LEAD_IN   4	  /* instructions */
@@ -215,30 +214,15 @@ static bool replay(const struct value_flow *flow, const struct question *questio
 	return true;
 }
 
-/* For a value that is older than the trail: the one function that it can have come out of, or 0. */
-static u64 only_callee(const struct value_flow *flow, struct definitions definitions)
-{
-	unsigned int kinds = definitions.kinds & ~(DEFINED_AS_CONSTANT | DEFINED_AS_CONSTANTS);
-
-	return kinds == DEFINED_BY_CALL && !may_be(definitions, flow->error) ? definitions.callee :
-									       0;
-}
-
-static void set_earlier(const struct value_flow *flow, struct origin *origin,
-			struct definitions definitions)
-{
-	origin->kind = FROM_EARLIER;
-	origin->callee = only_callee(flow, definitions);
-	origin->is_data = is_data(definitions);
-}
-
 /* Where a value is loaded from a slot that was written before the trail began, it is that old. */
 static void classify_load(const struct value_flow *flow, struct origin *origin,
 			  const struct insn *load)
 {
 	if (!origin->activation->is_whole &&
-	    outline_is_slot(outline_of(flow->places, load), &load->source))
-		set_earlier(flow, origin, definitions_at(flow->places, load, &load->source));
+	    outline_is_slot(outline_of(flow->places, load), &load->source)) {
+		origin->kind = FROM_EARLIER;
+		origin->definitions = definitions_at(flow->places, load, &load->source);
+	}
 }
 
 /* Follows plain copies. It stops at an open conditional move, as at any other data. */
@@ -263,15 +247,15 @@ static struct origin follow(struct value_flow *flow, struct question question, u
 			question = callers.at[--callers.len];
 			question.reg = reg;
 		} else if (!moment) {
-			set_earlier(flow, &origin,
-				    definitions_at_start(flow, question.activation, reg));
+			origin.kind = FROM_EARLIER;
+			origin.definitions = definitions_at_start(flow, question.activation, reg);
 			break;
 		} else if (moment->insn->branch.flow != FLOW_CALL) {
 			classify_load(flow, &origin, moment->insn);
 			break;
 		} else if (moment->callee_end == NOT_ON_TRAIL) {
 			origin.kind = FROM_HIDDEN_CALL;
-			origin.callee = moment->insn->branch.target;
+			origin.definitions.callees[0] = moment->insn->branch.target;
 			break;
 		} else {
 			question.position = moment - question.activation->moments.at;

@@ -3,6 +3,7 @@
 #ifndef LBRCAP_VALUE_FLOW_H
 #define LBRCAP_VALUE_FLOW_H
 
+#include "definitions.h"
 #include "machine.h"
 #include "walk.h"
 
@@ -40,10 +41,9 @@ struct origin {
 		FROM_SEVERAL,	  /* conditional moves leave it open */
 		FROM_NOWHERE,	  /* the code contradicts the history, or the result */
 	} kind;
-	struct activation *activation; /* where the search ended */
-	struct value value;	       /* as that activation has it */
-	u64 callee;		       /* the function that it came out of, if that is known */
-	bool is_data; /* though older than the trail, it can be no constant and no result */
+	struct activation *activation;	/* where the search ended */
+	struct value value;		/* as that activation has it */
+	struct definitions definitions; /* if it is FROM_EARLIER or FROM_HIDDEN_CALL */
 };
 
 /* The trail must end with a return. @error is negative. */

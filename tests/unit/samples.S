@@ -303,7 +303,7 @@ function tests_twice
 	xor %eax, %eax
 	at twice_out, ret
 
-/* if (op == 1) lock(); if (find()) { if (op == 1) return -EEXIST; ... }, as gcc lays a switch out. */
+/* if (op == 1) lock(); if (found && op == 1) return -EEXIST; as gcc lays a switch out. */
 function switches
 	cmp $1, %edi
 	jne 1f
@@ -421,6 +421,16 @@ function wrapper
 function forwards
 	call inner
 	cltq
+	ret
+function two_callees
+	call inner
+	mov %eax, %ebx
+	test %eax, %eax
+	jnz two_callees_cleanup
+	call one_error
+	mov %eax, %ebx
+	at two_callees_cleanup, call helper
+	at two_callees_back, mov %ebx, %eax
 	ret
 function interrupt
 	at interrupt_ret, iretq

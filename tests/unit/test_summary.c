@@ -256,6 +256,13 @@ TEST(a_check_beyond_the_history_isnt_guessed)
 		"lbrcap-read --func inner --errno --summary");
 }
 
+TEST(the_callees_that_the_error_may_have_come_out_of_are_to_be_probed_next)
+{
+	needs_disassembler();
+	check_undecided(summary_of(JSON, "two_callees", "helper_ret>two_callees_back", -2),
+			"lbrcap-read --func one_error --func inner --errno --summary");
+}
+
 TEST(a_recording_names_the_callee_to_probe_next)
 {
 	needs_disassembler();
