@@ -91,7 +91,7 @@ static void find_last_fork(struct search *search)
 	const struct kernel *kernel = search->flow->places->kernel;
 	const struct moment *loaded = moment_of(search->activation, search->constant.origin);
 
-	search->load = (loaded ? loaded : search->activation->moments.at)->insn;
+	search->load = loaded->insn;
 	search->lead = search->load->addr;
 	search->obstacle = SEVERAL_CHECKS;
 	if (!gather_forks(search))
@@ -102,8 +102,7 @@ static void find_last_fork(struct search *search)
 
 		/* Beyond a tail call. A function that only fails isn't followed into its caller. */
 		if (!insn_same_function(kernel, fork->moment->insn, search->load)) {
-			search->obstacle =
-				loaded && fork->moment < loaded ? NO_CHECK : SEVERAL_CHECKS;
+			search->obstacle = fork->moment < loaded ? NO_CHECK : SEVERAL_CHECKS;
 			return;
 		}
 		prospect = other_way(fork);
@@ -262,9 +261,9 @@ static bool accept_input(struct search *search, const struct value *input)
 
 	if (input->is_constant || input->origin == NO_ORIGIN)
 		return true;
-	if (!made)
+	if (is_from_start(input->origin))
 		return accept_old_value(
-			search, search->activation->moments.at[0].insn,
+			search, made->insn,
 			&(struct operand){ OPERAND_REGISTER,
 					   .reg = (short)(input->origin - REGISTER_ORIGIN(0)) });
 	if (made->insn->branch.flow == FLOW_CALL)
@@ -357,7 +356,8 @@ static struct decision give_up(const struct value_flow *flow, const struct origi
 	/* The function's caller has handed the error in. */
 	if (origin->kind == FROM_EARLIER && activation->is_whole)
 		decision.obstacle = NOT_CONSTANT;
-	decision.leads[0] = places_get(flow->places, (made ? made : last)->insn->addr);
+	decision.leads[0] = places_get(
+		flow->places, (is_from_start(origin->value.origin) ? last : made)->insn->addr);
 	/* The callees come next, unless the function's own checks are yet to be looked at. */
 	if (can_narrow && may_be(origin->definitions, flow->error))
 		return decision;

@@ -243,10 +243,11 @@ static struct origin follow(struct value_flow *flow, struct question question, u
 			break;
 		moment = moment_of(question.activation, origin.value.origin);
 		reg = (int)origin.value.origin - REGISTER_ORIGIN(0);
-		if (!moment && callers.len && question.activation->call != NOT_ON_TRAIL) {
+		if (is_from_start(origin.value.origin) && callers.len &&
+		    question.activation->call != NOT_ON_TRAIL) {
 			question = callers.at[--callers.len];
 			question.reg = reg;
-		} else if (!moment) {
+		} else if (is_from_start(origin.value.origin)) {
 			origin.kind = FROM_EARLIER;
 			origin.definitions = definitions_at_start(flow, question.activation, reg);
 			break;
@@ -278,11 +279,11 @@ struct origin flow_result_origin(struct value_flow *flow, struct activation *act
 /* The fork without a branch that this value depends on, if its condition is still open. */
 static struct moment *open_fork(const struct origin *origin)
 {
-	struct moment *moment = origin->kind == FROM_DATA ?
-					moment_of(origin->activation, origin->value.origin) :
-					NULL;
+	struct moment *moment = moment_of(origin->activation, origin->value.origin);
 
-	return moment && insn_is_fork(moment->insn) && !moment->condition ? moment : NULL;
+	if (origin->kind != FROM_DATA || is_from_start(origin->value.origin))
+		return NULL;
+	return insn_is_fork(moment->insn) && !moment->condition ? moment : NULL;
 }
 
 struct assumptions {

@@ -63,11 +63,16 @@ void flow_start(const struct value_flow *flow, const struct activation *activati
 /* Returns false if the fork can't have gone the way that it did. */
 bool flow_advance(const struct activation *activation, size_t position, struct machine *machine);
 
-/* The moment that made a value; NULL if a register held it from the start. */
+/* Whether a register has held the value since the activation's first moment. */
+static inline bool is_from_start(u32 origin)
+{
+	return origin < FIRST_INSN_ORIGIN;
+}
+
+/* The moment that made a value; or the first, for one that is from the start. */
 static inline struct moment *moment_of(const struct activation *activation, u32 origin)
 {
-	return origin < FIRST_INSN_ORIGIN ? NULL :
-					    &activation->moments.at[origin - FIRST_INSN_ORIGIN];
+	return &activation->moments.at[is_from_start(origin) ? 0 : origin - FIRST_INSN_ORIGIN];
 }
 
 #endif
