@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """The check that refuses each call of tests/vm/guest/failures.c, in Linux 6.1.
 
-The cases are model-labelled from the kernel's source, before lbrcap was run on them. The check is
-the condition that chooses the error, in the function that makes the error. Patterns stand in for
-line numbers, which move with each point release.
+The cases are model-labelled from the kernel's source, before lbrcap was run on them; only the
+"via" of pidfd_nobody came later. The check is the condition that chooses the error, in the function
+that makes the error. Patterns stand in for line numbers, which move with each point release.
 """
 
 from typing import NamedTuple
