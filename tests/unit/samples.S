@@ -416,6 +416,16 @@ function reloads
 1:	mov %ebx, %eax
 	ret
 
+/* The other "error" is -EIOCBQUEUED, which says that the work has begun. */
+function queues
+	bystander
+	test %esi, %esi
+	jz 1f
+	mov $-22, %eax
+	ret
+1:	mov $-529, %eax
+	ret
+
 function wrapper
 	at wrapper_jump, jmp one_error
 function forwards

@@ -183,6 +183,7 @@ TEST(a_fork_that_may_come_after_the_check_isnt_named)
 		  "the_call>tests_twice twice_first>twice_again twice_second>twice_out", -3 },
 
 		{ "preempts", "the_call>preempts preempts_cleanup>preempts_out", -22 },
+		{ "queues", "the_call>queues", -22 },
 		{ "reloads", "reloads_jump>reloads_start", -22 },
 	};
 
