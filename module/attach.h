@@ -14,18 +14,22 @@ struct route {
 	int (*attach)(struct probe *probe, struct refusal *why);
 	/* Optional. Returns once the probe is live; after a failure it is still to be detached. */
 	int (*settle)(struct probe *probe, struct refusal *why);
-	/* Detaches a list of probes. Hits that have begun are for the caller to wait out. */
+	/*
+	 * Detaches a list of probes, and may yield the lock. Hits that have begun are for the
+	 * caller to wait out.
+	 */
 	void (*detach)(struct list_head *probes);
 	/* Optional. The hits that the kernel skipped. */
 	unsigned long (*missed)(const struct probe *probe);
+	/* Optional. Whether someone else's probe now runs the probed instruction elsewhere. */
+	bool (*is_shadowed)(const struct probe *probe);
+	/* Optional, and in a hit. Whether another tracer's handler may have run on the way in. */
+	bool (*has_company)(const struct probe *probe);
 };
 
-extern const struct route breakpoint_route, ftrace_route, kprobe_route;
+extern const struct route breakpoint_route, ftrace_route, kprobe_route, kretprobe_route;
 
-/* Before a kprobe goes on ftrace's hook. Only where CONFIG_KPROBES_ON_FTRACE is set. */
-int ftrace_require_on(struct refusal *why);
-
-/* For a route that wants the kernel's opinion on an address. */
-int kprobe_refusal(int err, struct refusal *why);
+/* Whether one of lbrcap's breakpoints is in the @size bytes from @addr. */
+bool breakpoint_within(unsigned long addr, unsigned long size);
 
 #endif

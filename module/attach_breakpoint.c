@@ -5,15 +5,16 @@
  */
 #include <linux/hw_breakpoint.h>
 
+#include "armed.h"
 #include "attach.h"
 #include "capture.h"
-#include "compat/kprobes.h"
 #include "cpu_events.h"
 #include "selftest_path.h"
 
 struct breakpoint {
 	struct cpu_events events;
 	struct probe *probe;
+	struct list_head node;
 };
 
 struct breakpoint_probe {
@@ -22,7 +23,18 @@ struct breakpoint_probe {
 	struct breakpoint breakpoints[LBRCAP_MAX_EXITS];
 };
 
+static LIST_HEAD(breakpoints);
 static unsigned int nr_breakpoints;
+
+bool breakpoint_within(unsigned long addr, unsigned long size)
+{
+	struct breakpoint *bp;
+
+	list_for_each_entry(bp, &breakpoints, node)
+		if (bp->events.attr.bp_addr - addr < size)
+			return true;
+	return false;
+}
 
 static void handle_breakpoint(struct perf_event *event, struct perf_sample_data *data,
 			      struct pt_regs *regs)
@@ -54,6 +66,7 @@ static int breakpoint_open(struct breakpoint *bp, struct probe *probe, unsigned 
 
 	err = events->cpus ? cpu_events_open(events) : -ENOMEM;
 	if (!err) {
+		list_add(&bp->node, &breakpoints);
 		nr_breakpoints++;
 		return 0;
 	}
@@ -70,6 +83,7 @@ static void breakpoint_close(struct breakpoint *bp)
 {
 	cpu_events_close(&bp->events);
 	free_percpu(bp->events.cpus);
+	list_del(&bp->node);
 	nr_breakpoints--;
 }
 
@@ -103,28 +117,30 @@ static int prove_safe(struct probe *probe, struct refusal *why)
 {
 	struct kprobe kp = { .addr = (void *)probe->site.function.start, .pre_handler = witness };
 	struct breakpoint trial = {};
+	struct switches switches = {};
 	struct site site;
 	int err;
 
 	if (!probe->site.traceable)
 		return refuse(why, FORBIDDEN, -EINVAL,
 			      "this kernel can't show that a breakpoint in this function is safe");
-	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && ftrace_require_on(why))
-		return -EOPNOTSUPP;
-	err = kprobe_refusal(register_kprobe(&kp), why);
+	err = switches_get(&switches, SWITCH_FTRACE | SWITCH_KPROBES, why) ?:
+		      kprobe_refusal(register_kprobe(&kp), why);
 	if (err)
-		return err;
+		goto out;
 
 	selftest_site(&site, LBRCAP_AT_OFFSET);
 	err = breakpoint_open(&trial, probe, site.insn, why); /* the probe has no taps yet */
 	if (!err) {
-		/* With kprobes turned off, the witness sees nothing. */
-		if (site_opcode((unsigned long)kp.addr) != OPCODE_CALL || self_test_is_witnessed())
+		switches_look();
+		if (self_test_is_witnessed() || switches_were_off(&switches))
 			err = refuse(why, FORBIDDEN, -EINVAL,
 				     "the kernel may run this function to handle a breakpoint");
 		breakpoint_close(&trial);
 	}
 	unregister_kprobe(&kp);
+out:
+	switches_put(&switches);
 	return err;
 }
 
@@ -143,8 +159,8 @@ static int check(struct probe *probe, unsigned int nr, struct refusal *why)
 {
 	const struct site *site = &probe->site;
 
-	if (!site->takes_traps)
-		return site_refuse_trap(why);
+	if (site->breakpoint_hazard)
+		return site_refuse(site, site->breakpoint_hazard, why);
 	if (nr_breakpoints + nr > HBP_NUM)
 		return refuse(why, NO_BREAKPOINT, -ENOSPC,
 			      "a CPU has %d breakpoints: %u are in use, and this site needs %u",
@@ -154,6 +170,29 @@ static int check(struct probe *probe, unsigned int nr, struct refusal *why)
 	if (KERNEL_GUARDS_DEBUG_EXCEPTIONS)
 		return check_address(site->insn, why);
 	return check_address(site->insn, why) ?: prove_safe(probe, why);
+}
+
+/* A kprobe of ours that isn't a jump yet may soon be one. */
+static bool will_be_covered(unsigned long addr)
+{
+	const struct probe *probe;
+
+	list_for_each_entry(probe, &probes, node)
+		if (probe->switches.needed == SWITCH_KPROBES && !probe->is_stepped &&
+		    addr - probe->site.insn - 1 < REL32_INSN_SIZE - 1)
+			return true;
+	return site_is_covered(addr);
+}
+
+static bool is_shadowed(const struct probe *probe)
+{
+	const struct breakpoint_probe *bpp = container_of(probe, struct breakpoint_probe, probe);
+	unsigned int i;
+
+	for (i = 0; i < bpp->nr; i++)
+		if (site_is_covered(bpp->breakpoints[i].events.attr.bp_addr))
+			return true;
+	return false;
 }
 
 static void close_all(struct breakpoint_probe *bpp)
@@ -172,7 +211,12 @@ static int attach(struct probe *probe, struct refusal *why)
 	int err = check(probe, nr, why);
 
 	while (!err && bpp->nr < nr) {
-		err = breakpoint_open(&bpp->breakpoints[bpp->nr], probe, addrs[bpp->nr], why);
+		if (will_be_covered(addrs[bpp->nr]))
+			err = refuse(why, SHADOWED, -EBUSY,
+				     "a kprobe just before this instruction runs it elsewhere");
+		else
+			err = breakpoint_open(&bpp->breakpoints[bpp->nr], probe, addrs[bpp->nr],
+					      why);
 		if (!err)
 			bpp->nr++;
 	}
@@ -195,4 +239,5 @@ const struct route breakpoint_route = {
 	.size = sizeof(struct breakpoint_probe),
 	.attach = attach,
 	.detach = detach,
+	.is_shadowed = is_shadowed,
 };

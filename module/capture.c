@@ -6,6 +6,7 @@
 
 #include "capture.h"
 #include "keeper.h"
+#include "mark.h"
 #include "nmi.h"
 
 enum busy {
@@ -42,7 +43,7 @@ static __always_inline void resume(u64 control)
 {
 	lbr_resume(control);
 	if (unlikely(filter_is_narrow(keeper_filter)))
-		lbr_mark();
+		mark_leave(keeper_filter);
 }
 
 static __always_inline void call_taps(struct hit *hit)
@@ -113,7 +114,16 @@ void capture_passed(struct probe *probe, unsigned long way_out)
 	if (this_cpu_read(busy))
 		return;
 	note_way_out(probe, way_out);
-	lbr_mark();
+	mark_leave(keeper_filter);
+}
+
+void capture_missed(struct probe *probe)
+{
+	struct tap *tap;
+
+	hlist_for_each_entry_rcu_notrace(tap, &probe->taps, started)
+		if (tap->miss)
+			tap->miss(tap);
 }
 
 /* For the end of a kprobe's single step. Where that is a debug exception, it stopped the LBR. */
@@ -135,7 +145,7 @@ void capture_interrupted(unsigned long way_out)
 {
 	if (!this_cpu_read(busy))
 		note_iret(way_out);
-	lbr_mark();
+	mark_leave(keeper_filter);
 }
 
 static void forget_way_out(void *unused)

@@ -79,6 +79,7 @@ void capture(struct hit *hit);
 void capture_abandon(struct hit *hit);
 bool capture_in_progress(void);
 void capture_passed(struct probe *probe, unsigned long way_out);
+void capture_missed(struct probe *probe);
 void capture_stepped(unsigned long way_out);
 void capture_interrupted(unsigned long way_out);
 

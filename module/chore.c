@@ -2,23 +2,25 @@
 #include "chore.h"
 #include "own.h"
 
-static struct workqueue_struct *queue;
+static struct workqueue_struct *queues[NR_CHORE_QUEUES];
 
 void chore_work(struct work_struct *work)
 {
-	own_set_task(OWN_CHORES, current->tgid);
-	container_of(work, struct chore, work.work)->run();
-	own_set_task(OWN_CHORES, 0);
+	struct chore *chore = container_of(work, struct chore, work.work);
+
+	own_set_task(OWN_CHORES(chore->queue), current->tgid);
+	chore->run();
+	own_set_task(OWN_CHORES(chore->queue), 0);
 }
 
 void chore_run_soon(struct chore *chore)
 {
-	mod_delayed_work(queue, &chore->work, 0);
+	mod_delayed_work(queues[chore->queue], &chore->work, 0);
 }
 
 void chore_run_after(struct chore *chore, unsigned long delay)
 {
-	queue_delayed_work(queue, &chore->work, delay);
+	queue_delayed_work(queues[chore->queue], &chore->work, delay);
 }
 
 void chore_cancel(struct chore *chore)
@@ -28,17 +30,25 @@ void chore_cancel(struct chore *chore)
 
 void chores_flush(void)
 {
-	flush_workqueue(queue);
+	flush_workqueue(queues[CHORES_TEARDOWN]);
 }
 
 int __init chores_init(void)
 {
-	/* With a high priority, because the overload guard has to get through an overload. */
-	queue = alloc_ordered_workqueue("lbrcap", WQ_HIGHPRI);
-	return queue ? 0 : -ENOMEM;
+	/* With a high priority, because they have to get through an overload. */
+	queues[CHORES_TEARDOWN] = alloc_ordered_workqueue("lbrcap_teardown", WQ_HIGHPRI);
+	queues[CHORES_WATCH] = alloc_ordered_workqueue("lbrcap_watch", WQ_HIGHPRI);
+	if (queues[CHORES_TEARDOWN] && queues[CHORES_WATCH])
+		return 0;
+	chores_exit();
+	return -ENOMEM;
 }
 
 void chores_exit(void)
 {
-	destroy_workqueue(queue);
+	enum chore_queue queue;
+
+	for (queue = 0; queue < NR_CHORE_QUEUES; queue++)
+		if (queues[queue])
+			destroy_workqueue(queues[queue]);
 }

@@ -147,7 +147,7 @@ static void destroy_closed(void)
 			client_destroy(client);
 }
 
-static DEFINE_CHORE(destroying, destroy_closed);
+static DEFINE_CHORE(destroying, CHORES_TEARDOWN, destroy_closed);
 
 /* The module may be unloaded from here on: its exit waits for this notifier, and for the chore. */
 static int socket_closed(struct notifier_block *nb, unsigned long event, void *data)

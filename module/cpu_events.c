@@ -9,7 +9,7 @@
 static LIST_HEAD(open_events);
 
 static void tend_all(void);
-static DEFINE_CHORE(tending, tend_all);
+static DEFINE_CHORE(tending, CHORES_WATCH, tend_all);
 
 /* A CPU that is leaving is no failure. */
 static int create(struct cpu_events *events, int cpu)

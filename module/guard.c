@@ -19,7 +19,7 @@ static DEFINE_PER_CPU(struct watch, watches);
 static u64 last_look;
 
 static void look(void);
-static DEFINE_CHORE(looking, look);
+static DEFINE_CHORE(looking, CHORES_WATCH, look);
 
 static u64 allowance(u64 nanoseconds)
 {

@@ -10,6 +10,7 @@
  */
 #include <linux/hardirq.h>
 
+#include "attach.h"
 #include "history.h"
 #include "keeper.h"
 #include "lbr_cursor.h"
@@ -255,6 +256,11 @@ static noinline void read_narrow(struct hit *hit)
 	unsigned long last_detour = last_insn ? site_detour(last_insn) : 0;
 	struct scan *scan = scan_open();
 
+	/* Nothing here would part another tracer's handler from the program. */
+	if (hit->probe->route->has_company && hit->probe->route->has_company(hit->probe)) {
+		history->flags = LBRCAP_HIT_DISTURBED | LBRCAP_HIT_SHARED;
+		return;
+	}
 	/* A debug exception's code is too long and too changeable to be learned. */
 	if (hit->by_breakpoint)
 		history->wasted = hit->stopped_by_debug ? 0 : lbr.about.depth;

@@ -216,19 +216,3 @@ bool lbr_stopped_by_debug(void)
 {
 	return lbr.layout != LBR_LAYOUT_AMD && lbr_rdmsr(LBR_MSR_GLOBAL_CTRL);
 }
-
-static noinline void return_at_once(void)
-{
-	asm volatile("");
-}
-
-/*
- * Leaves a call, a conditional branch and a return of its own in the LBR, so that under a narrow
- * filter too, a later hit can tell that branches are missing here.
- */
-noinline void lbr_mark(void)
-{
-	asm volatile("cmp %%eax, %%eax; je 1f; nop; 1:" : : : "cc");
-	return_at_once();
-	barrier(); /* not a tail call */
-}

@@ -58,7 +58,6 @@ unsigned int lbr_count_cpus_recording(void);
 
 bool lbr_is_on(void);
 bool lbr_stopped_by_debug(void);
-void lbr_mark(void);
 
 static __always_inline u64 lbr_rdmsr(u32 msr)
 {

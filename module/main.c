@@ -2,7 +2,9 @@
 #include "chore.h"
 #include "client.h"
 #include "cpu_events.h"
+#include "gate.h"
 #include "guard.h"
+#include "health.h"
 #include "netlink.h"
 #include "path.h"
 #include "pmu.h"
@@ -13,6 +15,8 @@ static void wind_down(void)
 {
 	chores_flush();
 	guard_exit();
+	health_exit();
+	gate_exit();
 }
 
 static int __init lbrcap_init(void)

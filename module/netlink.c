@@ -142,13 +142,15 @@ static int do_selftest(struct call *call)
 		return refuse(why, MALFORMED, -EINVAL,
 			      "the self-test needs a route, and \"any\" or \"cond\"");
 
-	probes_lock();
+	err = attach_begin(why);
+	if (err)
+		return err;
 	err = keeper_get(filter, why);
 	if (!err) {
 		err = reply_to_selftest(call, route, filter);
 		keeper_put();
 	}
-	probes_unlock();
+	attach_end();
 	return err;
 }
 

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/hardirq.h>
 
+#include "chore.h"
 #include "own.h"
 
 DEFINE_PER_CPU(bool, own_interrupt);
 atomic_t own_buckets[OWN_BUCKETS];
 
-static pid_t tasks[OWN_CHORES + 1];
+static pid_t tasks[OWN_CHORES(NR_CHORE_QUEUES)];
 
 void own_set_task(unsigned int place, pid_t tgid)
 {

@@ -15,7 +15,7 @@
 /* A place in the list of own tasks: a reader and a sender for each session, and the chores. */
 #define OWN_READER(session) (2 * (session))
 #define OWN_SENDER(session) (2 * (session) + 1)
-#define OWN_CHORES	    OWN_READER(LBRCAP_MAX_SESSIONS)
+#define OWN_CHORES(queue)   (OWN_READER(LBRCAP_MAX_SESSIONS) + (queue))
 
 /* Puts a process in its place, or 0 for none. Each place has one writer at a time. */
 void own_set_task(unsigned int place, pid_t tgid);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lbr.h"
+#include "mark.h"
 #include "path.h"
 #include "selftest_path.h"
 
@@ -14,8 +14,6 @@ static struct path_function {
 	unsigned int role;
 } functions[MAX_FUNCTIONS];
 static unsigned int nr_functions;
-
-static struct extent mark;
 
 bool path_is_own(unsigned long addr)
 {
@@ -47,7 +45,7 @@ static unsigned int role_of(unsigned long addr, unsigned long detour)
 	const struct path_function *function;
 
 	if (path_is_own(addr))
-		return PATH_INSIDE | PATH_OWN | (extent_has(&mark, addr) ? PATH_MARK : 0);
+		return PATH_INSIDE | PATH_OWN | (mark_has(addr) ? PATH_MARK : 0);
 	if (detour && addr - detour < MAX_DETOUR_SIZE)
 		return PATH_INSIDE | PATH_OPENS | PATH_CLOSES;
 	function = find(addr);
@@ -128,6 +126,22 @@ void path_learn_functions(const struct lbrcap_branch *branches, unsigned int nr)
 	}
 }
 
+/*
+ * The same under a filter for indirect branches, of which the self-test and the way out have none.
+ * The way in is all that is newer than the last visit's mark.
+ */
+void path_learn_way_in(const struct lbrcap_branch *branches, unsigned int nr)
+{
+	unsigned int end;
+
+	for (end = 0; end < nr; end++) {
+		if (mark_has(branches[end].from)) {
+			learn_run(branches, end, false);
+			return;
+		}
+	}
+}
+
 /* Learns the function at @addr if it does nothing but handle probes, and returns its text. */
 static struct extent learn_machinery(unsigned long addr)
 {
@@ -170,6 +184,5 @@ void path_learn_hops(const struct lbrcap_branch *branches, unsigned int nr)
 
 int __init path_init(void)
 {
-	mark = function_at(lbr_mark);
-	return mark.size ? selftest_path_init() : -ENOENT;
+	return mark_init() ?: selftest_path_init();
 }

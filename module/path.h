@@ -17,7 +17,7 @@
 #define PATH_OPENS  BIT(1) /* the way in starts in this function */
 #define PATH_CLOSES BIT(2) /* the way out ends in it */
 #define PATH_OWN    BIT(3) /* in lbrcap itself */
-#define PATH_MARK   BIT(4) /* in lbr_mark() */
+#define PATH_MARK   BIT(4) /* in a mark */
 
 struct capture_path {
 	unsigned long trampoline; /* to which a function with a kretprobe returns */
@@ -36,6 +36,7 @@ unsigned int path_role(const struct lbrcap_branch *branch, unsigned long detour)
 
 void path_forget_functions(void);
 void path_learn_functions(const struct lbrcap_branch *branches, unsigned int nr);
+void path_learn_way_in(const struct lbrcap_branch *branches, unsigned int nr);
 void path_learn_frames(const u64 *frames, unsigned int nr);
 void path_learn_hops(const struct lbrcap_branch *branches, unsigned int nr);
 

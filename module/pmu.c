@@ -5,6 +5,8 @@
 #include <linux/slab.h>
 
 #include "chore.h"
+#include "compat/hotplug.h"
+#include "compat/perf_event.h"
 #include "guard.h"
 #include "keeper.h"
 #include "pmu.h"
@@ -40,6 +42,12 @@ struct source {
 };
 
 static LIST_HEAD(sources);
+static struct pmu pmu;
+
+static bool is_running(const struct perf_event *event)
+{
+	return !(event->hw.state & PERF_HES_STOPPED) && event->state == PERF_EVENT_STATE_ACTIVE;
+}
 
 static bool result_is_wanted(u64 config, const struct hit *hit)
 {
@@ -64,9 +72,52 @@ static void source_hit(struct tap *tap, struct hit *hit)
 			rate_allows(&cpu->limit, LBRCAP_DEFAULT_RATE, ktime_get_mono_fast_ns());
 
 	hlist_for_each_entry_rcu_notrace(event, &cpu->events, hlist_entry)
-		if (!(event->hw.state & PERF_HES_STOPPED) &&
-		    event->state == PERF_EVENT_STATE_ACTIVE)
+		if (is_running(event))
 			sample_hit(event, hit, may_sample);
+}
+
+/* The call will return unseen. It counts all the same, unless its result would decide that. */
+static void source_miss(struct tap *tap)
+{
+	struct source *source = container_of(tap, struct source, tap);
+	struct source_cpu *cpu = per_cpu_ptr(source->cpus, raw_smp_processor_id());
+	struct perf_event *event;
+
+	hlist_for_each_entry_rcu_notrace(event, &cpu->events, hlist_entry) {
+		if (!is_running(event))
+			continue;
+		event_lose_sample(event);
+		if (!(source->key.config & (LBRCAP_PERF_ERRORS | LBRCAP_PERF_ERRNO_MASK)))
+			sample_count(event);
+	}
+}
+
+/* The handler by which event_init() knows the events of source_ended(). */
+static void reschedules(struct perf_event *event, struct perf_sample_data *data,
+			struct pt_regs *regs)
+{
+}
+
+/*
+ * The events of a source that has ended can't be scheduled in, so perf sees their running time
+ * stop. A new pinned event has perf schedule those of its CPU again, which takes them out.
+ */
+static void source_ended(struct tap *tap)
+{
+	struct perf_event_attr attr = { .type = pmu.type, .size = sizeof(attr), .pinned = 1 };
+	struct source *source = container_of(tap, struct source, tap);
+	struct perf_event *event;
+	int cpu;
+
+	for_each_online_cpu(cpu) {
+		if (hlist_empty(&per_cpu_ptr(source->cpus, cpu)->events))
+			continue;
+		perf_hotplug_lock();
+		event = perf_event_create_kernel_counter(&attr, cpu, NULL, reschedules, NULL);
+		perf_hotplug_unlock();
+		if (!IS_ERR(event))
+			perf_event_release_kernel(event);
+	}
 }
 
 static enum lbrcap_route key_route(const struct source_key *key)
@@ -106,13 +157,16 @@ static int key_site(const struct source_key *key, struct site *site, struct refu
 		spec.flags = LBRCAP_SITE_RETURN;
 	for (exits = key->exits; exits; exits >>= EXIT_BITS)
 		spec.exits[spec.nr_exits++] = key->addr + (u16)exits - 1;
-	return site_init(site, &spec, why);
+	return site_init(site, &spec, key_route(key), why);
 }
 
 static void source_detach(struct source *source)
 {
 	tap_close(&source->tap);
-	probes_sync();
+	probes_reap();
+	if (source->tap.missed)
+		pr_info_ratelimited("perf event at %pS: the kernel skipped %lu hits\n",
+				    (void *)source->key.addr, source->tap.missed);
 	if (source->key.filter)
 		keeper_put();
 }
@@ -160,7 +214,10 @@ static struct source *source_get(const struct source_key *key, struct refusal *w
 	source = kzalloc(sizeof(*source), GFP_KERNEL);
 	if (!source)
 		return ERR_PTR(refuse_memory(why));
-	source->tap = (struct tap){ .hit = source_hit, .guarded = key->limited };
+	source->tap = (struct tap){ .hit = source_hit,
+				    .miss = source_miss,
+				    .tell_end = source_ended,
+				    .guarded = key->limited };
 	source->key = *key;
 	source->cpus = alloc_percpu(struct source_cpu);
 	atomic_set(&source->users, 1);
@@ -193,7 +250,7 @@ static void destroy_unused(void)
 	probes_unlock();
 }
 
-static DEFINE_CHORE(destroying, destroy_unused);
+static DEFINE_CHORE(destroying, CHORES_TEARDOWN, destroy_unused);
 
 /* May run under a perf context's mutex, which detaching would take again. */
 static void event_destroy(struct perf_event *event)
@@ -213,9 +270,11 @@ static int event_open(struct perf_event *event, struct refusal *why)
 	if (err)
 		return err;
 	chores_flush(); /* so that users who have just left don't count */
-	probes_lock();
+	err = attach_begin(why);
+	if (err)
+		return err;
 	source = source_get(&key, why);
-	probes_unlock();
+	attach_end();
 	if (IS_ERR(source))
 		return PTR_ERR(source);
 
@@ -235,6 +294,8 @@ static int event_init(struct perf_event *event)
 	if (event->attr.type != event->pmu->type)
 		return -ENOENT;
 	local64_set(&event->hw.prev_count, 0);
+	if (event->overflow_handler == reschedules)
+		return 0;
 	if (event->parent) {
 		event->pmu_private = event->parent->pmu_private;
 		return 0;
@@ -264,6 +325,8 @@ static int event_add(struct perf_event *event, int flags)
 {
 	struct source *source = event->pmu_private;
 
+	if (!source || READ_ONCE(source->tap.ended))
+		return -ENODEV;
 	event->hw.state = flags & PERF_EF_START ? 0 : PERF_HES_STOPPED;
 	hlist_add_head_rcu(&event->hlist_entry, &this_cpu_ptr(source->cpus)->events);
 	return 0;

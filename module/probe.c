@@ -1,22 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/delay.h>
 #include <linux/hrtimer.h>
 #include <linux/mutex.h>
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
 #include "attach.h"
+#include "callers.h"
 #include "capture.h"
+#include "compat/sched.h"
 #include "compat/security.h"
 #include "guard.h"
+#include "health.h"
 #include "route.h"
 
 LIST_HEAD(probes);
-unsigned long probes_lock_turn;
+unsigned long attach_turn;
 
-static DEFINE_MUTEX(lock);
+static DEFINE_MUTEX(probe_lock);
+static DEFINE_MUTEX(attach_lock);
+static atomic_t nr_waiting = ATOMIC_INIT(0);
 static unsigned int nr_probes;
 static LIST_HEAD(retired); /* unused, and still attached */
-static bool taps_closed;   /* since the last sync */
+static bool may_yield = true;
+static bool taps_closed; /* since the last sync */
 
 /* The kernel leaves this check to the callers of register_kprobe() and of ftrace. */
 int probes_allowed(struct refusal *why)
@@ -29,57 +36,121 @@ int probes_allowed(struct refusal *why)
 
 void probes_lock(void)
 {
-	mutex_lock(&lock);
-	probes_lock_turn++;
+	atomic_inc(&nr_waiting);
+	mutex_lock(&probe_lock);
+	atomic_dec(&nr_waiting);
 }
 
 void probes_unlock(void)
 {
-	probes_sync();
-	mutex_unlock(&lock);
+	probes_reap();
+	if (!mutex_is_locked(&attach_lock))
+		switches_rest();
+	mutex_unlock(&probe_lock);
+}
+
+/* A mutex isn't fair: without the sleep, we would have it again before a waiter wakes. */
+void probes_yield(void)
+{
+	cond_resched();
+	if (!may_yield || !atomic_read(&nr_waiting))
+		return;
+	probes_reap(); /* or a waiter would have to */
+	mutex_unlock(&probe_lock);
+	usleep_range(100, 200);
+	probes_lock();
+}
+
+/* Not any signal: a client's timer would keep it from ever attaching. */
+static int refuse_if_told_to_stop(struct refusal *why)
+{
+	const unsigned long stops = sigmask(SIGINT) | sigmask(SIGTERM) | sigmask(SIGHUP) |
+				    sigmask(SIGQUIT) | sigmask(SIGKILL);
+	unsigned long pending = READ_ONCE(current->pending.signal.sig[0]) |
+				READ_ONCE(current->signal->shared_pending.signal.sig[0]);
+
+	if (pending & ~current->blocked.sig[0] & stops)
+		return refuse(why, FAILED, -EINTR, "interrupted");
+	return 0;
+}
+
+int attach_begin(struct refusal *why)
+{
+	while (mutex_lock_interruptible(&attach_lock)) {
+		if (refuse_if_told_to_stop(why))
+			return -EINTR;
+		msleep(20);
+	}
+	probes_lock();
+	attach_turn++;
+	return 0;
+}
+
+int attach_pause(struct refusal *why)
+{
+	probes_yield();
+	return refuse_if_told_to_stop(why);
+}
+
+void attach_end(void)
+{
+	callers_forget();
+	probes_reap();
+	mutex_unlock(&attach_lock);
+	probes_unlock();
 }
 
 static void probe_free(struct probe *probe)
 {
+	switches_put(&probe->switches);
 	free_percpu(probe->load);
 	kfree(probe);
 }
 
-/* Moves the retired probes of one route to @detached. */
-static void detach_retired(const struct route *route, struct list_head *detached)
+/* Detaches and frees those of @list that have this route. */
+static void detach_by(const struct route *route, struct list_head *list)
 {
 	struct probe *probe, *next;
 	LIST_HEAD(batch);
 
-	list_for_each_entry_safe(probe, next, &retired, node)
+	list_for_each_entry_safe(probe, next, list, node)
 		if (probe->route == route)
 			list_move_tail(&probe->node, &batch);
+	if (list_empty(&batch))
+		return;
 	route->detach(&batch);
-	list_splice(&batch, detached);
+	capture_sync();
+	list_for_each_entry_safe(probe, next, &batch, node)
+		probe_free(probe);
 }
 
-/* Detaches the probes that have lost their last tap, and waits until no closed tap can be hit. */
-void probes_sync(void)
+void probes_reap(void)
 {
-	struct probe *probe, *next;
-	LIST_HEAD(detached);
+	LIST_HEAD(list);
 
 	if (!taps_closed)
 		return;
 	taps_closed = false;
+	list_splice_init(&retired, &list);
 
-	while (!list_empty(&retired))
-		detach_retired(list_first_entry(&retired, struct probe, node)->route, &detached);
 	capture_sync();
-	list_for_each_entry_safe(probe, next, &detached, node)
-		probe_free(probe);
+	detach_by(&breakpoint_route, &list); /* before any yield: no one else minds their module */
+	while (!list_empty(&list))
+		detach_by(list_first_entry(&list, struct probe, node)->route, &list);
+}
+
+void probes_sync(void)
+{
+	may_yield = false;
+	probes_reap();
+	may_yield = true;
 }
 
 /* The caller opens a tap on the probe. */
 struct probe *probe_attach(const struct site *site, enum lbrcap_route id, unsigned int maxactive,
 			   struct refusal *why)
 {
-	const struct route *route = route_by_id(id);
+	const struct route *route = route_for(id, site->at);
 	struct probe *probe;
 	int err;
 
@@ -93,6 +164,7 @@ struct probe *probe_attach(const struct site *site, enum lbrcap_route id, unsign
 	if (!probe)
 		return ERR_PTR(refuse_memory(why));
 	probe->load = alloc_percpu(struct probe_load);
+	INIT_LIST_HEAD(&probe->users);
 	probe->route = route;
 	probe->site = *site;
 	probe->maxactive = maxactive;
@@ -105,6 +177,7 @@ struct probe *probe_attach(const struct site *site, enum lbrcap_route id, unsign
 	}
 	list_add_tail(&probe->node, &probes);
 	nr_probes++;
+	health_wake();
 	return probe;
 }
 
@@ -149,7 +222,7 @@ void tap_open_on(struct tap *tap, struct probe *probe)
 {
 	INIT_HLIST_NODE(&tap->started);
 	tap->probe = probe;
-	probe->users++;
+	list_add(&tap->opened, &probe->users);
 }
 
 int tap_open(struct tap *tap, const struct site *site, const struct probe_wish *wish,
@@ -194,7 +267,8 @@ void tap_close(struct tap *tap)
 	}
 	tap->probe = NULL;
 	taps_closed = true;
-	if (!--probe->users) {
+	list_del(&tap->opened);
+	if (list_empty(&probe->users)) {
 		list_move_tail(&probe->node, &retired);
 		nr_probes--;
 	}
@@ -207,24 +281,35 @@ const char *tap_end_text(enum lbrcap_reason reason)
 		return "its module was unloaded";
 	case LBRCAP_REASON_LIVEPATCH:
 		return "a live patch was loaded, which may take calls past the probe";
+	case LBRCAP_REASON_DISARMED:
+		return "ftrace or kprobes were turned off, so its hits would be missing";
+	case LBRCAP_REASON_SHADOWED:
+		return "a kprobe has come to cover its breakpoint, so its hits would be missing";
 	default:
 		return "the probes took over a quarter of a CPU for two seconds";
 	}
 }
 
+int tap_refuse_ended(const struct tap *tap, struct refusal *why)
+{
+	refusal_set(why, tap->ended, "%s", tap_end_text(tap->ended));
+	return -EBUSY;
+}
+
 /* An overload ends only the guarded taps. */
 void probe_end_taps(struct probe *probe, enum lbrcap_reason reason)
 {
-	struct hlist_node *next;
-	struct tap *tap;
+	struct tap *tap, *next;
 
 	pr_info_ratelimited("detaching from %pS: %s\n", (void *)probe->site.addr,
 			    tap_end_text(reason));
-	hlist_for_each_entry_safe(tap, next, &probe->taps, started) {
+	list_for_each_entry_safe(tap, next, &probe->users, opened) {
 		if (tap->guarded || reason != LBRCAP_REASON_OVERLOAD) {
 			tap_close(tap);
 			tap->ended_at = ktime_get_mono_fast_ns();
 			smp_store_release(&tap->ended, reason);
+			if (tap->tell_end)
+				tap->tell_end(tap);
 		}
 	}
 }

@@ -11,7 +11,7 @@
 struct known {
 	struct measurement measurement;
 	bool valid;
-	unsigned long stale_in; /* the turn of the probe lock in which it was tried in vain */
+	unsigned long stale_in; /* the attach_turn in which it was tried in vain */
 };
 
 /* Routes are measured when first wanted: each measurement takes a few grace periods. */
@@ -27,11 +27,13 @@ struct candidate {
 	bool untried;
 };
 
-const struct route *route_by_id(enum lbrcap_route id)
+const struct route *route_for(enum lbrcap_route id, enum lbrcap_at at)
 {
 	if (id == LBRCAP_ROUTE_FTRACE)
 		return IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS) ? &ftrace_route : NULL;
-	return id == LBRCAP_ROUTE_BREAKPOINT ? &breakpoint_route : &kprobe_route;
+	if (id == LBRCAP_ROUTE_BREAKPOINT)
+		return &breakpoint_route;
+	return at == LBRCAP_AT_RETURN ? &kretprobe_route : &kprobe_route;
 }
 
 void route_follow_filter(void)
@@ -66,7 +68,7 @@ static struct known *known(enum lbrcap_route route, const struct site *site, u32
 /* A route that keeps nothing is still good for hits, arguments and stacks, with a flag on each. */
 static int check(const struct lbrcap_selftest *result, enum lbrcap_route route, struct refusal *why)
 {
-	const char *name = route_by_id(route)->name;
+	const char *name = route_for(route, LBRCAP_AT_ENTRY)->name;
 
 	switch (result->verdict) {
 	case LBRCAP_VERDICT_NO_HIT:
@@ -78,6 +80,10 @@ static int check(const struct lbrcap_selftest *result, enum lbrcap_route route, 
 	case LBRCAP_VERDICT_FLAGGED:
 		if (result->flags == LBRCAP_HIT_EXHAUSTED)
 			return 0;
+		if (result->flags & LBRCAP_HIT_SHARED)
+			return refuse(
+				why, NO_ROUTE, -EOPNOTSUPP,
+				"another tracer is on every function, and only the filter \"any\" can part its branches from the history");
 		return refuse(
 			why, LBR_BUSY, -EBUSY,
 			"the LBR didn't record the self-test: another perf event is using it");
@@ -95,7 +101,7 @@ static int measure(enum lbrcap_route route, const struct site *site, const struc
 
 	route_follow_filter();
 	*measurement = &entry->measurement;
-	if (entry->valid || entry->stale_in == probes_lock_turn)
+	if (entry->valid || entry->stale_in == attach_turn)
 		return 0;
 	err = selftest_measure(route, like(route, site), wish->needs_history, &entry->measurement,
 			       why);
@@ -105,7 +111,7 @@ static int measure(enum lbrcap_route route, const struct site *site, const struc
 	/* On AMD another event may overwrite the filter for a while. "any" has nothing to learn. */
 	if (result->flags == LBRCAP_HIT_STALE && !filter_is_narrow(keeper_filter) &&
 	    !lbr_filter_is_arbitrated()) {
-		entry->stale_in = probes_lock_turn;
+		entry->stale_in = attach_turn;
 		return 0;
 	}
 	err = check(result, route, why);
@@ -142,6 +148,8 @@ static int weigh(struct candidate *candidate, const struct probe_wish *wish, str
 	const struct site *site = &candidate->site;
 	int err;
 
+	if (candidate->route == LBRCAP_ROUTE_KPROBE && !site_takes_kprobes(site))
+		return site_refuse(site, site->kprobe_hazard, why);
 	if (candidate->route == LBRCAP_ROUTE_BREAKPOINT && site->at == LBRCAP_AT_RETURN) {
 		if (wish->needs_args)
 			return refuse(why, NO_ROUTE, -EOPNOTSUPP,
@@ -175,6 +183,17 @@ static struct probe *attach(const struct candidate *candidate, const struct prob
 	return probe;
 }
 
+static bool is_worth_a_breakpoint(const struct site *site, const struct probe_wish *wish)
+{
+	bool is_last_resort = !site_takes_kprobes(site);
+
+	/* Of a glob's hundreds of such sites, the first four would get one. */
+	if (is_last_resort && site->is_optional)
+		return false;
+	/* Only "any" can tell whether someone else's debug exception had stopped the LBR before. */
+	return wish->needs_history ? !filter_is_narrow(keeper_filter) : is_last_resort;
+}
+
 /* In the order of preference among equals. Returns their number, at most four. */
 static unsigned int list_candidates(struct candidate *list, const struct site *site,
 				    const struct probe_wish *wish)
@@ -188,8 +207,7 @@ static unsigned int list_candidates(struct candidate *list, const struct site *s
 	}
 	if (site->at == LBRCAP_AT_ENTRY && site->traceable)
 		list[nr++] = (struct candidate){ LBRCAP_ROUTE_FTRACE, *site };
-	/* Only "any" can tell whether someone else's debug exception had stopped the LBR before. */
-	if (wish->needs_history && !filter_is_narrow(keeper_filter))
+	if (is_worth_a_breakpoint(site, wish))
 		list[nr++] = (struct candidate){ LBRCAP_ROUTE_BREAKPOINT, *site };
 	if (wish->needs_history && site_step_past_hook(&moved))
 		list[nr++] = (struct candidate){ LBRCAP_ROUTE_KPROBE, moved };

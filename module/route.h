@@ -6,7 +6,7 @@
 #include "probe.h"
 
 /* NULL if this kernel lacks it. */
-const struct route *route_by_id(enum lbrcap_route id);
+const struct route *route_for(enum lbrcap_route id, enum lbrcap_at at);
 
 struct probe *route_attach(const struct site *site, const struct probe_wish *wish,
 			   struct refusal *why);

@@ -71,18 +71,19 @@ static void output(struct perf_event *event, struct hit *hit, u64 period)
 }
 
 /* hw.prev_count holds the hits since the last sample, which become the next one's period. */
+u64 sample_count(struct perf_event *event)
+{
+	local64_inc(&event->count);
+	return is_sampling_event(event) ? local64_inc_return(&event->hw.prev_count) : 0;
+}
+
 void sample_hit(struct perf_event *event, struct hit *hit, bool may_sample)
 {
-	struct hw_perf_event *hwc = &event->hw;
-	u64 period;
+	u64 period = sample_count(event);
 
-	local64_inc(&event->count);
-	if (!is_sampling_event(event))
+	if (!period || hit->kind != HIT_NORMAL ||
+	    (event->attr.freq ? !may_sample : period < event->hw.sample_period))
 		return;
-	period = local64_inc_return(&hwc->prev_count);
-	if (hit->kind != HIT_NORMAL ||
-	    (event->attr.freq ? !may_sample : period < hwc->sample_period))
-		return;
-	local64_sub(period, &hwc->prev_count);
+	local64_sub(period, &event->hw.prev_count);
 	output(event, hit, period);
 }

@@ -5,6 +5,7 @@
 #include "compat/kprobes.h"
 #include "history.h"
 #include "keeper.h"
+#include "mark.h"
 #include "nmi.h"
 #include "path.h"
 #include "selftest.h"
@@ -14,11 +15,6 @@
 #define MAX_TRIES    256 /* for a run that no NMI interrupts */
 #define TIMED_RUNS   8
 #define NR_INSTANCES 4
-
-/* A narrow filter has to show one of these, or the self-test leaves no trace to learn by. */
-#define TYPES_IN_SELFTEST                                                                  \
-	(PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_CALL | PERF_SAMPLE_BRANCH_ANY_CALL | \
-	 PERF_SAMPLE_BRANCH_ANY_RETURN)
 
 enum reading {
 	READ_NOTHING,
@@ -30,7 +26,7 @@ enum reading {
 /* The probe lock allows one self-test at a time. */
 static struct {
 	struct tap tap;
-	int opcode; /* at the site, without the probe */
+	int cpu;
 	enum reading reading;
 	unsigned int nr_hits;
 	unsigned long returned_to;
@@ -85,11 +81,24 @@ static int walk_on(int cpu, enum reading reading)
 	return err;
 }
 
-/* On any CPU that stays online. */
+/* On the chosen CPU, for as long as that stays online. */
 static void walk_here(enum reading reading)
 {
-	while (walk_on(raw_smp_processor_id(), reading))
-		cpu_relax();
+	while (walk_on(test.cpu, reading))
+		test.cpu = raw_smp_processor_id();
+}
+
+/* On AMD another event overwrites the filter, but only on the CPUs where it runs. */
+static void choose_cpu(void)
+{
+	int cpu;
+
+	for_each_online_cpu(cpu) {
+		walk_here(READ_HISTORY);
+		if (!(test.history.flags & LBRCAP_HIT_STALE))
+			return;
+		test.cpu = cpu;
+	}
 }
 
 /* Whether this filter shows the ladders, and of a return thunk all or nothing. */
@@ -143,7 +152,11 @@ static void learn_functions(void)
 	walk_here(READ_STACK);
 	path_learn_frames(test.frames, test.nr_frames);
 	walk_here(READ_UNTRIMMED);
-	if (!test.interrupted)
+	if (test.interrupted)
+		return;
+	if (filter_is_indirect(keeper_filter))
+		path_learn_way_in(test.branches, test.history.nr);
+	else
 		path_learn_functions(test.branches, test.history.nr);
 }
 
@@ -177,12 +190,13 @@ static bool is_kretprobe(const struct probe *probe)
 
 static bool functions_can_be_learned(void)
 {
-	return filter_is_narrow(keeper_filter) && keeper_filter & PERF_SAMPLE_BRANCH_KERNEL &&
-	       keeper_filter & TYPES_IN_SELFTEST;
+	return filter_is_narrow(keeper_filter) && keeper_filter & PERF_SAMPLE_BRANCH_KERNEL;
 }
 
 static void learn(const struct probe *probe)
 {
+	if (!lbr_filter_is_arbitrated())
+		choose_cpu();
 	walk_here(READ_NOTHING);
 	if (is_kretprobe(probe) && test.nr_hits)
 		path.trampoline = test.returned_to;
@@ -196,14 +210,10 @@ static void learn(const struct probe *probe)
 		path_learn_hops(test.branches, test.history.nr);
 }
 
-/* A kprobe's jump is taken out only after a while, and the next test would run through it. */
 static void end(void)
 {
-	unsigned long insn = test.tap.probe->site.insn;
-
 	tap_close(&test.tap);
 	probes_sync();
-	site_wait_for(insn, test.opcode, jiffies);
 }
 
 static int begin(enum lbrcap_route route, enum lbrcap_at at, struct refusal *why)
@@ -213,7 +223,7 @@ static int begin(enum lbrcap_route route, enum lbrcap_at at, struct refusal *why
 	int err;
 
 	selftest_site(&site, at);
-	test.opcode = site_opcode(site.insn);
+	test.cpu = raw_smp_processor_id();
 	probe = probe_attach(&site, route, NR_INSTANCES, why);
 	if (IS_ERR(probe))
 		return PTR_ERR(probe);

@@ -57,13 +57,17 @@ bool selftest_has(unsigned long addr)
 	return extent_has(&walk, addr) || extent_has(&target, addr) || extent_has(&leaf, addr);
 }
 
-/* A hook of ftrace's that no self-test probes. */
+static noinline __noclone void selftest_spare(void)
+{
+	asm volatile("nop");
+}
+
+/* A hook of ftrace's in a function that never runs. */
 unsigned long selftest_spare_hook(void)
 {
-	struct site site;
+	struct extent spare = function_at(selftest_spare);
 
-	site_describe(&site, leaf.start);
-	return site.insn;
+	return function_hook(&spare);
 }
 
 /* No branch lies between the top of the target's ladder and its return, so that is its exit. */

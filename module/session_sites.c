@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "attach.h"
 #include "compat/kprobes.h"
-#include "compat/sched.h"
+#include "health.h"
 #include "keeper.h"
 #include "record.h"
 #include "request.h"
@@ -79,7 +79,7 @@ static int open_site(struct session_site *site, const struct lbrcap_site *spec,
 
 	if (site->tap.probe)
 		return route_prepare(site->tap.probe, wish, why);
-	return site_init(&place, spec, why) ?: tap_open(&site->tap, &place, wish, why);
+	return site_init(&place, spec, wish->route, why) ?: tap_open(&site->tap, &place, wish, why);
 }
 
 /* May be called again, under another filter. */
@@ -92,20 +92,27 @@ static int open_sites(struct session *session, const struct nl_request *request,
 	int err, last_err = 0;
 
 	for (site = session->sites; site < session->sites + session->nr_sites; site++) {
-		if (fatal_signal_pending(current))
-			return refuse(why, FAILED, -EINTR, "interrupted");
+		if (attach_pause(why))
+			return -EINTR;
 		attr = request_next_site(request, attr, &spec);
-		if (site->state.reason)
+		if (site->state.reason || site->tap.ended)
 			continue;
 		err = open_site(site, &spec, wish, why);
 		if (err && site_failed(site, last_err = err, why))
 			return err;
-		cond_resched();
 	}
-	for_each_open_site(site, session) {
-		err = tap_settle(&site->tap, why);
+	for (site = session->sites; site < session->sites + session->nr_sites; site++) {
+		if (attach_pause(why))
+			return -EINTR;
+		err = site->tap.probe ? tap_settle(&site->tap, why) : 0;
 		if (err && site_failed(site, last_err = err, why))
 			return err;
+	}
+	/* Those that ended while the lock was yielded. */
+	for (site = session->sites; site < session->sites + session->nr_sites; site++) {
+		if (site->tap.ended && !site->state.reason &&
+		    site_failed(site, last_err = tap_refuse_ended(&site->tap, why), why))
+			return last_err;
 	}
 	for_each_open_site(site, session) {
 		why->site = -1;
@@ -125,6 +132,9 @@ static bool any_leaves_little(struct session *session)
 	unsigned int open = 0, poor = 0;
 	struct session_site *site;
 
+	for_each_open_site(site, session)
+		if (!site_takes_kprobes(&site->tap.probe->site))
+			return false; /* it would lose its breakpoint */
 	for_each_open_site(site, session) {
 		open++;
 		if (!route_leaves_little(site->tap.probe))
@@ -219,7 +229,7 @@ static void detach(struct session *session)
 
 	for_each_open_site(site, session)
 		tap_close(&site->tap);
-	probes_sync();
+	probes_reap();
 	if (session->branch)
 		keeper_put();
 	session->branch = 0;
@@ -227,19 +237,21 @@ static void detach(struct session *session)
 
 int session_attach(struct session *session, const struct nl_request *request, struct refusal *why)
 {
-	int err;
+	int err = attach_begin(why);
 
-	probes_lock();
+	if (err)
+		return err;
 	err = attach(session, request, why);
 	if (err)
 		detach(session);
-	probes_unlock();
+	attach_end();
 	return err;
 }
 
 void session_detach(struct session *session)
 {
 	probes_lock();
+	health_check(); /* or the totals would look whole */
 	detach(session);
 	probes_unlock();
 }

@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/delay.h>
 #include <linux/mm.h>
+#include <linux/slab.h>
 #include <linux/string.h>
 
+#include "callers.h"
+#include "compat/ftrace.h"
 #include "compat/kprobes.h"
 #include "compat/uaccess.h"
 #include "site.h"
 
-#define OPCODE_PUSH_RBP 0x55
-#define OPCODE_RET	0xc3
-#define PREFIX_REP	0xf3
-#define ENDBR_SIZE	4
+#define OPCODE_PUSH_RSP	 0x54
+#define OPCODE_PUSH_RBP	 0x55
+#define OPCODE_PUSH_IMM8 0x6a
+#define OPCODE_RET	 0xc3
+#define PREFIX_REP	 0xf3
+#define ENDBR_SIZE	 4
 
 #define OPTIMIZER_TIMEOUT (5 * HZ)
 
@@ -25,9 +30,9 @@ bool symbol_find(struct symbol *symbol, unsigned long addr)
 	if (!plus || sscanf(plus, "+%lx/%lx", &offset, &symbol->text.size) != 2)
 		return false;
 	symbol->text.start = addr - offset;
-	symbol->is_generated =
-		addr >= MODULES_VADDR &&
-		(!strchr(plus, '[') || strstr(plus, "[bpf") || strstr(plus, "[__builtin__"));
+	symbol->module = strchr(plus, '[') ? strchr(plus, '[') + 1 : NULL;
+	symbol->is_generated = addr >= MODULES_VADDR && (!symbol->module || strstr(plus, "[bpf") ||
+							 strstr(plus, "[__builtin__"));
 	*plus = '\0';
 	return true;
 }
@@ -108,6 +113,39 @@ unsigned long site_detour(unsigned long addr)
 	return addr + REL32_INSN_SIZE + insn->distance;
 }
 
+/*
+ * For a live hook, in any context. A lone ftrace_ops has a trampoline of its own, among the
+ * modules. Several are called in turn from one in vmlinux.
+ */
+bool site_hook_is_shared(unsigned long addr)
+{
+	return FTRACE_HAS_TRAMPOLINES && site_detour(addr) < MODULES_VADDR;
+}
+
+/* A kprobe's trampoline is generated code that begins by pushing %ss or %rsp. */
+static bool is_kprobe_trampoline(unsigned long addr)
+{
+	int opcode = addr >= MODULES_VADDR && addr < MODULES_END ? site_opcode(addr) : 0;
+	struct symbol symbol;
+
+	return (opcode == OPCODE_PUSH_RSP || opcode == OPCODE_PUSH_IMM8) &&
+	       (!symbol_find(&symbol, addr) || symbol.is_generated);
+}
+
+/* Whether the instruction starts under a kprobe's jump, and so runs from a copy. */
+bool site_is_covered(unsigned long addr)
+{
+	unsigned long jump;
+	s32 distance;
+
+	for (jump = addr - (REL32_INSN_SIZE - 1); jump < addr; jump++)
+		if (site_opcode(jump) == OPCODE_JUMP &&
+		    !copy_from_kernel_nofault(&distance, (void *)jump + 1, sizeof(distance)) &&
+		    is_kprobe_trampoline(jump + REL32_INSN_SIZE + distance))
+			return true;
+	return false;
+}
+
 /* Or ERETS, which takes its place with FRED. In any context. */
 bool site_is_iret(unsigned long addr)
 {
@@ -130,6 +168,47 @@ static bool is_idle_hook(unsigned long addr)
 	       starts_with(addr, "\x66\x66\x66\x66\x90", REL32_INSN_SIZE);
 }
 
+/* The bytes can't tell: a call or a static branch looks the same. ftrace takes only a true hook. */
+unsigned long function_hook(const struct extent *function)
+{
+	static struct ftrace_ops never_registered;
+	unsigned long first = skip_endbr(function->start);
+
+	if (ftrace_set_filter_ip(&never_registered, first, 0, 1))
+		return 0;
+	ftrace_set_filter(&never_registered, NULL, 0, 1);
+	return first;
+}
+
+/* Takes "name" or "module:name". Of the exported functions, only a kprobe's looks up a name. */
+unsigned long symbol_hook_by_name(const char *name)
+{
+	struct kprobe kp = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };
+	struct extent function;
+
+	if (register_kprobe(&kp))
+		return 0;
+	function = function_at(kp.addr);
+	unregister_kprobe(&kp);
+	return function_hook(&function);
+}
+
+/* The rarely run part of a function, "name.cold", is as safe as the function. */
+static bool is_cold_part_of_traceable(const struct symbol *symbol)
+{
+	const char *cold = strstr(symbol->name, ".cold"), *module = symbol->module ?: "";
+	bool is_traceable;
+	char *name;
+
+	if (!cold)
+		return false;
+	name = kasprintf(GFP_KERNEL, "%.*s%s%.*s", (int)strcspn(module, "]"), module,
+			 *module ? ":" : "", (int)(cold - symbol->name), symbol->name);
+	is_traceable = name && symbol_hook_by_name(name);
+	kfree(name);
+	return is_traceable;
+}
+
 /*
  * Moves an entry's probe to the instruction after ftrace's hook, where a kprobe can be a plain
  * jump. That is still once for each call if nobody diverts calls at the hook, and if the
@@ -144,15 +223,23 @@ bool site_step_past_hook(struct site *site)
 	return true;
 }
 
-int site_refuse_trap(struct refusal *why)
+int site_refuse(const struct site *site, const char *hazard, struct refusal *why)
 {
-	return refuse(why, FORBIDDEN, -EINVAL,
-		      "on this kernel a trap in this function may not be safe");
+	return refuse(why, FORBIDDEN, -EINVAL, "a probe here may not be safe: %s%s",
+		      site->traceable ? "" : "the function has no ftrace hook, and ", hazard);
 }
 
-static int init_exits(struct site *site, const struct lbrcap_site *spec, struct refusal *why)
+static bool is_cold_part_of(const struct symbol *function, unsigned long addr)
 {
-	struct symbol symbol;
+	struct symbol part;
+
+	return symbol_find(&part, addr) && strstarts(part.name, function->name) &&
+	       strstarts(part.name + strlen(function->name), ".cold");
+}
+
+static int init_exits(struct site *site, const struct symbol *symbol,
+		      const struct lbrcap_site *spec, struct refusal *why)
+{
 	unsigned int i, j;
 
 	if (spec->nr_exits > (site->at == LBRCAP_AT_RETURN ? LBRCAP_MAX_EXITS : 0))
@@ -160,8 +247,7 @@ static int init_exits(struct site *site, const struct lbrcap_site *spec, struct 
 
 	for (i = 0; i < spec->nr_exits; i++) {
 		unsigned long exit = spec->exits[i];
-		bool is_own = extent_has(&site->function, exit) ||
-			      (symbol_find(&symbol, exit) && name_has_any(&symbol, ".cold"));
+		bool is_own = extent_has(&site->function, exit) || is_cold_part_of(symbol, exit);
 		int opcode = is_own ? site_opcode(exit) : -EFAULT;
 
 		if (opcode != OPCODE_RET && opcode != PREFIX_REP && opcode != OPCODE_JUMP)
@@ -198,18 +284,40 @@ static void describe(struct site *site, const struct symbol *symbol, unsigned lo
 		.at = LBRCAP_AT_OFFSET,
 	};
 	if (!is_fragment(symbol)) {
-		site->traceable = is_idle_hook(first) || site_opcode(first) == OPCODE_CALL;
+		site->traceable = function_hook(&symbol->text);
 		if (addr == symbol->text.start || addr == first) {
 			site->at = LBRCAP_AT_ENTRY;
 			site->addr = symbol->text.start;
 			site->insn = first;
 		}
 	}
-	/* Where the blacklist is incomplete, only the hook tells ordinary C from entry code. */
 	site->handles_probes = symbol_handles_probes(symbol);
-	site->takes_traps =
-		!site->handles_probes && !kernel_traps_recurse() &&
-		(KERNEL_BLACKLISTS_NOINSTR || site->traceable || name_has_any(symbol, ".cold"));
+	if (site->handles_probes)
+		site->kprobe_hazard = "it is part of how the kernel handles probes";
+	else if (kernel_traps_recurse())
+		site->kprobe_hazard = "with nohz_full this kernel may need it to handle a trap";
+	site->breakpoint_hazard = site->kprobe_hazard;
+}
+
+/*
+ * The kernel's own kprobe events refuse every function without a hook. A breakpoint is safe in more
+ * of them than a kprobe: it patches no code, swaps no return address, and is set only while its CPU
+ * is fully up. Newer kernels also turn it off while they handle it, and blacklist the code around
+ * that, all but the helpers that reach the debug registers.
+ */
+static void judge_without_hook(struct site *site, enum lbrcap_route route)
+{
+	if (!KERNEL_BLACKLISTS_NOINSTR || !KERNEL_GUARDS_DEBUG_EXCEPTIONS)
+		site->breakpoint_hazard = "this kernel doesn't mark the code that handles traps";
+	else if (text_sets_up_cpu(&site->function))
+		site->breakpoint_hazard = "it changes the CPU's system registers";
+
+	if (site->breakpoint_hazard)
+		site->kprobe_hazard = site->breakpoint_hazard;
+	else if (route == LBRCAP_ROUTE_AUTO || route == LBRCAP_ROUTE_KPROBE)
+		site->kprobe_hazard = callers_hazard(&site->function, site->at == LBRCAP_AT_RETURN);
+	else
+		site->kprobe_hazard = "its callers haven't been looked at";
 }
 
 /* For an address in one of lbrcap's own functions. */
@@ -222,10 +330,12 @@ void site_describe(struct site *site, unsigned long addr)
 }
 
 /* Whether the address is code, and the start of an instruction, is for the route to find out. */
-int site_init(struct site *site, const struct lbrcap_site *spec, struct refusal *why)
+int site_init(struct site *site, const struct lbrcap_site *spec, enum lbrcap_route route,
+	      struct refusal *why)
 {
 	unsigned long addr = spec->addr;
 	struct symbol symbol;
+	int err;
 
 	if ((long)addr >= 0 || !symbol_find(&symbol, addr) || symbol.is_generated ||
 	    site_opcode(addr) < 0)
@@ -234,7 +344,9 @@ int site_init(struct site *site, const struct lbrcap_site *spec, struct refusal 
 		return refuse(why, FORBIDDEN, -EINVAL, "lbrcap doesn't probe itself");
 
 	describe(site, &symbol, addr);
-	if (spec->flags & LBRCAP_SITE_RETURN)
-		return init_return(site, &symbol, why) ?: init_exits(site, spec, why);
-	return init_exits(site, spec, why);
+	site->is_optional = spec->flags & LBRCAP_SITE_OPTIONAL;
+	err = spec->flags & LBRCAP_SITE_RETURN ? init_return(site, &symbol, why) : 0;
+	if (!err && !site->kprobe_hazard && !site->traceable && !is_cold_part_of_traceable(&symbol))
+		judge_without_hook(site, route);
+	return err ?: init_exits(site, &symbol, spec, why);
 }

@@ -23,7 +23,8 @@ static __always_inline bool extent_has(const struct extent *extent, unsigned lon
 
 struct symbol {
 	struct extent text;
-	bool is_generated; /* by ftrace, kprobes or BPF, which free it without notice */
+	const char *module; /* "name]" within @name, or NULL for vmlinux */
+	bool is_generated;  /* by ftrace, kprobes or BPF, which free it without notice */
 	char name[KSYM_SYMBOL_LEN];
 };
 
@@ -33,8 +34,10 @@ struct site {
 	unsigned long insn; /* where a probe goes: at an entry, past any ENDBR */
 	enum lbrcap_at at;
 	bool traceable;	     /* the function starts with ftrace's hook */
-	bool handles_probes; /* a kprobe in it could recurse */
-	bool takes_traps;    /* the kernel doesn't need it to handle an int3 or a debug exception */
+	bool handles_probes; /* a kprobe in it could recurse, even on the hook */
+	bool is_optional;
+	/* Why a trap here isn't known to be safe; NULL if it is. */
+	const char *kprobe_hazard, *breakpoint_hazard;
 	unsigned int nr_exits;
 	unsigned long exits[LBRCAP_MAX_EXITS];
 };
@@ -44,18 +47,37 @@ bool symbol_is_thunk(const struct symbol *symbol);
 bool symbol_handles_probes(const struct symbol *symbol);
 struct extent function_at(const void *addr);
 
-int site_init(struct site *site, const struct lbrcap_site *spec, struct refusal *why);
+/* These may sleep. The address of ftrace's hook in a function, or 0 if it has none. */
+unsigned long function_hook(const struct extent *function);
+unsigned long symbol_hook_by_name(const char *name);
+
+int site_init(struct site *site, const struct lbrcap_site *spec, enum lbrcap_route route,
+	      struct refusal *why);
 void site_describe(struct site *site, unsigned long addr);
-int site_refuse_trap(struct refusal *why);
+int site_refuse(const struct site *site, const char *hazard, struct refusal *why);
 int site_opcode(unsigned long addr);
 void site_wait_for(unsigned long addr, int opcode, unsigned long since);
 unsigned long site_detour(unsigned long addr);
+bool site_hook_is_shared(unsigned long addr);
+bool site_is_covered(unsigned long addr);
 bool site_is_iret(unsigned long addr);
 bool site_step_past_hook(struct site *site);
 
 static inline bool site_is_past_hook(const struct site *site)
 {
 	return site->at == LBRCAP_AT_ENTRY && site->insn - site->addr >= REL32_INSN_SIZE;
+}
+
+/* There a kprobe is a call. Anywhere else it is a trap, at least at first. */
+static inline bool site_is_on_hook(const struct site *site)
+{
+	return IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && site->traceable &&
+	       site->at != LBRCAP_AT_OFFSET && !site_is_past_hook(site);
+}
+
+static inline bool site_takes_kprobes(const struct site *site)
+{
+	return !site->kprobe_hazard || (site_is_on_hook(site) && !site->handles_probes);
 }
 
 /* The error that a result stands for, or 0. An int arrives zero-extended. */

@@ -23,6 +23,8 @@
 #define FTRACE_OPS_NEEDS_FTRACE 0
 #endif
 
+#define FTRACE_HAS_TRAMPOLINES IS_ENABLED(HAVE_FTRACE_TRAMPOLINES)
+
 /*
  * A kernel with no trampolines of an ops's own, such as RHEL 7's, calls with preemption off and
  * may not wait for that when it unregisters one.

@@ -8,6 +8,13 @@
 #define PERF_SAMPLE_BRANCH_HW_INDEX 0
 #endif
 
+static inline void event_lose_sample(struct perf_event *event)
+{
+#ifdef HAVE_LOST_SAMPLES
+	atomic64_inc(&event->lost_samples);
+#endif
+}
+
 /* May lower stack->nr. */
 static inline void sample_set_branches(struct perf_sample_data *data, struct perf_event *event,
 				       struct perf_branch_stack *stack)
