@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """The reader's start in the guest, and its replay on the host."""
 
+import re
 import subprocess
 
 import tracers
+from expect import assert_nothing_attached
 from machine import build
 from tracers import FUNCTION, meter
 
@@ -70,3 +72,25 @@ def test_replay(guest, reader, table, tmp_path):
     assert with_lines <= 2 * long
     assert long <= 11 * short
     assert long_kib <= short_kib + 512  # the pages that address randomisation adds and takes
+
+
+def test_many_return_probes_cost_little_more_than_five(guest, table):
+    def seconds(sites):
+        guest.run("rmmod lbrcap && insmod /modules/lbrcap.ko")
+        done = guest.run(f"cat /proc/uptime; lbrcap-read {sites} --errno --attach kprobe -- true; "
+                         "cat /proc/uptime", timeout=900)
+        start, end = (float(line.split()[0]) for line in done.stdout.splitlines())
+        return int(re.search(r"at (\d+) sites", done.stderr)[1]), end - start
+
+    five = " ".join(f"--func tcp_{name}" for name in ("poll", "ioctl", "sendmsg", "close", "abort"))
+    (_, few), (count, many) = runs = seconds(five), seconds("--func 'tcp_*'")
+    table("Attaching and detaching return probes, by the guest's clock", ("sites", "ms", "to five"),
+          *((str(sites), round(time * 1000), f"{time / few:.2f}") for sites, time in runs))
+    assert count > 300 and many <= 4 * few
+
+
+def test_ctrl_c_ends_a_long_attach(guest):
+    guest.run("lbrcap-read --func 'tcp_*' --errno --attach kprobe -- touch ran 2>said & "
+              "until grep -q tcp_ /sys/kernel/debug/kprobes/list; do :; done; "
+              "kill -INT $!; ! wait $! && [ ! -e ran ] && ! grep tracing said", timeout=900)
+    assert_nothing_attached(guest)

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 IP, TID, READ, CALLCHAIN, PERIOD, BRANCH_STACK, REGS_INTR = (
     1 << bit for bit in (0, 1, 4, 5, 8, 11, 18))
 USER, KERNEL, ANY, ANY_CALL, COND, CALL_STACK = (1 << bit for bit in (0, 1, 3, 4, 10, 11))
-FORMAT_GROUP = 8
+FORMAT_TIMES, FORMAT_GROUP = 3, 8
 CYCLES, INSTRUCTIONS = 0, 1
 RETPROBE, ERRORS = 1, 2
 ROUTES = {"auto": 0, "kprobe": 1, "ftrace": 2, "breakpoint": 3}
@@ -63,14 +63,16 @@ def command_line(events, command, options):
 
 
 def results(events, output):
-    """For each event, its .errno, .count and .samples."""
+    """For each event, its .errno, .count, the .extras of its read format, and .samples."""
     seen = [SimpleNamespace(errno=0, count=None, samples=[]) for _ in events]
     for kind, index, *words in map(str.split, output.splitlines()):
         result = seen[int(index)]
         if kind == "sample":
             result.samples.append(events[int(index)].decode(int(word, 16) for word in words))
+        elif kind == "count":
+            result.count, *result.extras = map(int, words)
         else:
-            setattr(result, "count" if kind == "count" else "errno", int(words[0]))
+            result.errno = int(words[0])
     return seen
 
 

@@ -11,6 +11,7 @@ INFO, START, STOP, SELFTEST, REFUSED, HITS, DETACHED, END = range(1, 9)
  A_SITE_STATES, A_SELFTESTS, A_REASON, A_TEXT, A_INDEX, A_HITS, A_TOTALS) = range(1, 28)
 A_DURATION, A_TIME, A_LOSSES = range(29, 32)
 MALFORMED, VERSION, PERMISSION, LOCKDOWN, STATE, LIMIT = range(2, 8)
+FORBIDDEN, NO_ROUTE, NO_BREAKPOINT = range(17, 20)
 RETURN, OPTIONAL = 1, 2
 WRONG = 2
 
@@ -46,6 +47,6 @@ def parse(line):
     return answer
 
 
-def talk(guest, *script, client="nlsend"):
-    output = guest.run(client, stdin="".join(f"{line}\n" for line in script)).stdout
+def talk(guest, *script, client="nlsend", **waiting):
+    output = guest.run(client, stdin="".join(f"{line}\n" for line in script), **waiting).stdout
     return list(map(parse, output.splitlines()))

@@ -87,12 +87,13 @@ def pmis(guest):
 
 @pytest.mark.cpus("haswell")
 def test_a_pmi_in_most_hits(guest, fixture, reader):
-    """The storm is only for the walks: at this rate perf itself loses a PMI in time, and stops."""
+    """The reader attaches in the storm too, and so the self-test learns under it."""
     period = 10007 if guest.kernel.version < (4,) else 5003  # RHEL 7 takes a trap for an entry
     flagged = {}
     for route in routes(guest):
-        walks = Walks(guest, fixture, reader, route)
+        guest.run("rmmod lbrcap && insmod /modules/lbrcap.ko")
         with unthrottled(guest), held(guest, [hardware(period=period)]):
+            walks = Walks(guest, fixture, reader, route, under="taskset 1")
             walks.run_in_storm(1000, period)
         flagged[route] = walks.flagged_share()
     assert flagged["auto"] < 0.5, flagged
@@ -134,8 +135,7 @@ def beside_another_filter(guest, fixture, reader, route, pinned, count):
     with contextlib.ExitStack() as before:
         if not pinned:
             before.enter_context(held(guest, other))
-        # The other event is on CPU 0. There, on AMD, a narrow filter's self-test would be refused.
-        walks = Walks(guest, fixture, reader, route, under="taskset 2")
+        walks = Walks(guest, fixture, reader, route, under="taskset 1")  # on the other's CPU
         walks.run(count)
     walks.run(count)
     with held(guest, other):
@@ -151,6 +151,19 @@ def beside_another_filter(guest, fixture, reader, route, pinned, count):
 @pytest.mark.parametrize("pinned", [False, True])
 def test_beside_another_filter(guest, fixture, reader, pinned):
     beside_another_filter(guest, fixture, reader, "auto", pinned, INPUTS)
+
+
+@pytest.mark.cpus("zen4")
+def test_a_narrow_filter_starts_on_a_cpu_that_another_filter_has(guest, fixture, reader):
+    beside_another_filter(guest, fixture, reader, "auto --return", False, INPUTS)
+
+
+@pytest.mark.cpus("zen4")
+def test_a_narrow_filter_is_refused_while_another_has_every_cpu(guest):
+    other = [hardware(period=10**9, sample=IP, branch=ANY_CALL | KERNEL)]
+    with held(guest, other, "--all --cpu 0"), held(guest, other, "--all --cpu 1"):
+        assert "another perf event" in refusal(guest, "--func fixture_decide --return")
+    assert_nothing_attached(guest)
 
 
 @FOUR_CPUS

@@ -5,7 +5,8 @@
  *	perf_events [--all | --cgroup FOLDER] [--cpu N] [--group] ATTR... -- COMMAND...
  *
  * An ATTR is a struct perf_event_attr in hex. Each gives a line "refused INDEX ERRNO", or a line
- * "count INDEX N" and, if --cpu was given, a line "sample INDEX HEX" for each sample.
+ * "count INDEX N N N" with the first words that it reads and, if --cpu was given, a line "sample
+ *INDEX HEX" for each sample.
  */
 #include <err.h>
 #include <errno.h>
@@ -67,7 +68,7 @@ static void report(int index)
 	ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
 	if (read(event->fd, counts, sizeof(counts)) < 0)
 		err(1, "read");
-	printf("count %d %llu\n", index, counts[0]);
+	printf("count %d %llu %llu %llu\n", index, counts[0], counts[1], counts[2]);
 
 	for (__u64 at = 0; event->ring && at < event->ring->data_head; at += header->size) {
 		header = (void *)event->ring + PAGE + at;

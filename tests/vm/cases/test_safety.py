@@ -1,0 +1,162 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Functions with no ftrace hook: each is refused, or does no harm."""
+
+import collections
+import errno
+import re
+import struct
+
+import capstone
+import pytest
+
+from events import RETPROBE, measure, probe
+from expect import assert_nothing_attached, refusal
+from netlink import (A_DEPTH, A_RATE, A_REASON, A_ROUTE, A_SITE_STATES, FORBIDDEN, NO_BREAKPOINT,
+                     OPTIONAL, REFUSED, RETURN, START, send, site, talk, u32)
+
+OLD_AND_NEW = pytest.mark.kernels("5.10", "6.12")
+AUTO, BREAKPOINT = 0, 3
+BAD_NUMBER = "sh -c 'for i in 1 2 3; do echo x >/proc/self/oom_score_adj; done; true'"
+
+
+def needs_lib(guest):
+    if guest.kernel.version < (5, 8):
+        pytest.skip("this kernel's blacklist is too short to show that lib/ is safe")
+
+
+@OLD_AND_NEW
+@pytest.mark.parametrize("sites", [
+    "'*fork*' --errno --comm nobody", "'native_*'", "'cpu_*'",
+    "'*switch_to*' --func '*pool_p*' --func do_epoll_wait --return",
+    "'native_*' --func 'pv_*' --func 'sched_clock*' --func 'preempt_schedule*' "
+    "--func 'rcu_is_watchin[g]' --func 'read_ts[c]' --func '*rep_*' --return"],
+    ids=lambda sites: re.sub(r"\W+", "_", sites)[:24])
+def test_a_glob_skips_what_could_harm(guest, sites):
+    with guest.trace(f"--func {sites} --branch any --rate 100 --depth 4") as trace:
+        guest.run("stir && fixture walk --context nmi")
+    assert trace.totals["skipped_sites"] > 0 and "isn't safe" in trace.reader.stderr
+
+
+@OLD_AND_NEW
+def test_a_named_site_is_refused_with_the_reason(guest):
+    for options, reason in (("__switch_to --return --attach kprobe", "no ftrace hook"),
+                            ("native_write_cr4", "system registers"),
+                            ("start_secondary --attach kprobe", "no ftrace hook")):
+        assert reason in refusal(guest, f"--func {options}")
+    assert_nothing_attached(guest)
+
+
+@OLD_AND_NEW
+def test_perf_follows_the_same_rule(guest):
+    entry = "ret_from_fork_asm" if "ret_from_fork_asm" in guest.kernel_symbols else "ret_from_fork"
+    events = [probe(guest, name, RETPROBE) for name in (entry, "__switch_to", "kstrtoint")]
+    *refused, allowed = measure(guest, events, BAD_NUMBER, options="")
+    assert [event.errno for event in refused] == [errno.EINVAL] * 2
+    assert allowed.count == 3
+
+
+@pytest.mark.every_kernel
+def test_ordinary_functions_of_lib_take_kprobes(guest):
+    needs_lib(guest)
+    trace = guest.capture(f"--func 'kstrto*' --errno --args -- {BAD_NUMBER}")
+    hits = [hit for hit in trace.hits if hit["probe"] == "kstrtoint"]
+    assert [(hit["errno"], hit["attach"]) for hit in hits] == [("EINVAL", "kprobe")] * 3
+
+
+@pytest.mark.parametrize("options", ["", "--return", "--no-lbr"])
+def test_a_helper_that_delicate_code_calls_too_takes_a_breakpoint(guest, options):
+    needs_lib(guest)
+    assert "no ftrace hook" in refusal(guest, "--func strlen --attach kprobe")
+    trace = guest.capture(f"--func strlen {options} -- cat /proc/self/mounts")
+    assert {hit["attach"] for hit in trace.hits} == {"breakpoint"}
+
+
+def test_a_cold_part_is_as_safe_as_its_function(guest, fixture):
+    cold = [span.start for name, span in fixture.functions.items() if ".cold" in name]
+    if not cold:
+        pytest.skip("this compiler makes no cold parts")
+    trace = guest.capture(f"--func {cold[0]:#x} --attach kprobe -- fixture split 16 --count 3")
+    assert len(trace.hits) == 3
+
+
+def test_a_trap_that_the_kernel_boosts_is_no_history(guest):
+    """kstrtobool begins with a short instruction and a branch, so its kprobe stays a trap."""
+    needs_lib(guest)
+    trace = guest.capture("--func kstrtobool --return --attach kprobe --branch any -- "
+                          "sh -c 'echo Y >/sys/module/printk/parameters/time'")
+    hit, = trace.hits
+    assert "cut" in hit["flags"]
+    assert all(branch["from_sym"].startswith("kstrtobool") for branch in hit["branches"])
+
+
+def without_hook(guest):
+    """The text symbols of vmlinux that ftrace doesn't list, by address: their name and size."""
+    hooked = collections.Counter(line.split()[0] for line in guest.get(
+        "/sys/kernel/debug/tracing/available_filter_functions").decode().splitlines())
+    symbols = re.findall(r"^(\w+) [tTwW] (\S+)$", guest.get("/proc/kallsyms").decode(), re.M)
+    named = collections.Counter(name for _, name in symbols)
+    aliases = collections.defaultdict(list)
+    for address, name in symbols:
+        if guest.symbol("_stext") <= int(address, 16) <= guest.kernel_symbols["_etext"]:
+            aliases[int(address, 16)].append(name)
+    starts = sorted(aliases)
+    # Of namesakes that don't all have a hook, all are offered.
+    return {start: (aliases[start][0], end - start) for start, end in zip(starts, starts[1:])
+            if not any(hooked[name] >= named[name] for name in aliases[start])}
+
+
+def exits_of(guest, start, size):
+    """Up to four of them, which is enough to try breakpoints there."""
+    thunks = {hex(address) for name, address in guest.kernel_symbols.items()
+              if name.endswith("return_thunk")}
+    text = guest.run(f"fixture peek {start} {min(size, 4096)}").data[:size]
+    code = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64).disasm_lite(text, start)
+    return [at for at, _, name, operand in code
+            if name == "ret" or (name == "jmp" and operand in thunks)][:4]
+
+
+def offer(guest, sites, route):
+    """Attaches what it can, stirs the kernel up, and returns each site's reason: 0 if attached."""
+    control = site(guest.kernel_symbols["do_exit"], OPTIONAL)  # so that the request succeeds
+    request = send(START, *sites, control, u32(A_ROUTE, route), u32(A_RATE, 20), u32(A_DEPTH, 4))
+    answer = talk(guest, request, "run stir || touch failed", timeout=900)[0]
+    assert REFUSED not in answer.messages, answer.messages[REFUSED][A_REASON]
+    guest.run("[ ! -e failed ]")
+    return [reason for reason, in struct.iter_unpack("Bxxx", answer.messages[START][A_SITE_STATES])
+            ][:-1]
+
+
+@OLD_AND_NEW
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [0, RETURN], ids=["entry", "return"])
+def test_every_symbol_without_a_hook(guest, flags):
+    """First by kprobes, hundreds at a time; then what those refuse by breakpoints, four at a time."""
+    symbols = without_hook(guest)
+    reasons = {}
+    padding = [start for start in symbols if symbols[start][0].startswith("__pfx_")]
+    code = sorted(symbols.keys() - padding)
+    for starts, size in ((padding, 1000), (code, 400)):
+        for at in range(0, len(starts), size):
+            batch = starts[at:at + size]
+            print("kprobes:", symbols[batch[0]][0], "to", symbols[batch[-1]][0], flush=True)
+            reasons |= zip(batch, offer(guest, [site(start, flags | OPTIONAL) for start in batch],
+                                        AUTO), strict=True)
+    by_kprobe = sum(not reason for reason in reasons.values())
+
+    waiting = [start for start in code if reasons[start] == FORBIDDEN]
+    exits = {start: exits_of(guest, start, symbols[start][1]) if flags else []
+             for start in waiting}
+    while waiting:
+        batch = waiting[:40]
+        sites = [site(start, flags | OPTIONAL, exits[start]) for start in batch]
+        reasons |= zip(batch, offer(guest, sites, BREAKPOINT), strict=True)
+        print("breakpoints:", *(symbols[start][0] for start in batch if not reasons[start]),
+              flush=True)
+        waiting = [start for start in batch if reasons[start] == NO_BREAKPOINT] + waiting[40:]
+
+    attached = sum(not reason for reason in reasons.values())
+    print(f"{len(symbols)} offered, {len(padding)} of them padding: {by_kprobe} took a kprobe, "
+          f"{attached - by_kprobe} a breakpoint; refused for", collections.Counter(
+              reason for reason in reasons.values() if reason))
+    assert reasons.keys() == symbols.keys() and all(map(reasons.get, padding))
+    assert by_kprobe > 1000 and attached > by_kprobe
