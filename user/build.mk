@@ -21,20 +21,22 @@ endif
 with = $(if $(filter 1,$($(1))),$(2))
 READER_PACKAGES := libnl-genl-3.0 $(call with,LIBDW,libdw libelf) $(call with,CAPSTONE,capstone) \
 	$(call with,ZSTD,libzstd)
-READER_CPPFLAGS := -std=gnu99 -D_GNU_SOURCE -Iinclude/uapi -DLBRCAP_RELEASE=\"$(RELEASE)\" \
+READER_CPPFLAGS := -std=gnu99 -D_GNU_SOURCE -iquote user -Iinclude/uapi \
+	-DLBRCAP_RELEASE=\"$(RELEASE)\" \
 	$(foreach library,LIBDW CAPSTONE ZSTD,$(call with,$(library),-DHAVE_$(library))) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(READER_PACKAGES) 2>/dev/null))
 READER_WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
 READER_LIBS := $(shell $(PKG_CONFIG) --libs $(READER_PACKAGES) 2>/dev/null)
 READER_COMPILE = $(CC) $(READER_CPPFLAGS) $(READER_WARNINGS) $(CPPFLAGS) $(CFLAGS)
 
-READER_SOURCES := $(wildcard user/*.c)
+READER_SOURCES := $(wildcard user/*/*.c user/*/*/*.c)
 READER_OBJECTS := $(READER_SOURCES:user/%.c=$(READER_BUILD)/%.o)
 
 lbrcap-read: $(READER_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(READER_LIBS)
 
 $(READER_BUILD)/%.o: user/%.c $(READER_BUILD)/flags
+	@mkdir -p $(@D)
 	$(READER_COMPILE) -MMD -MP -c -o $@ $<
 
 # Changes when the flags do, so that another choice of libraries builds everything again.
@@ -52,7 +54,7 @@ READER_PARTS := $(filter-out %/main.o,$(READER_OBJECTS))
 
 $(READER_BUILD)/%.o: tests/% $(READER_BUILD)/flags
 	@mkdir -p $(@D)
-	$(READER_COMPILE) -iquote user -MMD -MP -c -o $@ $<
+	$(READER_COMPILE) -MMD -MP -c -o $@ $<
 
 $(READER_BUILD)/unit-tests: $(UNIT_OBJECTS) $(READER_PARTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(READER_LIBS)
@@ -72,7 +74,7 @@ fuzz:
 		$(if $(FUZZ_SECONDS),-max_total_time=$(FUZZ_SECONDS),-seed=1 -runs=10000 -verbosity=0) \
 		-print_final_stats=1 -print_funcs=0 -artifact_prefix=build/fuzz/ build/fuzz/corpus
 
--include $(wildcard $(READER_BUILD)/*.d $(READER_BUILD)/*/*.d)
+-include $(wildcard $(READER_BUILD)/*/*.d $(READER_BUILD)/*/*/*.d)
 
 .PHONY: test-unit fuzz clean-reader
 clean: clean-reader

@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "../unit/fake.h"
-#include "recording.h"
-#include "refusal.h"
-#include "replay.h"
-#include "session.h"
+#include "cmd/refusal.h"
+#include "cmd/session.h"
+#include "recording/format.h"
+#include "recording/reader.h"
 
 static const char *const outputs[] = {
 	"--json",    "--format text",	 "--format brstack",

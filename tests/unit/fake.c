@@ -2,7 +2,7 @@
 #include <netlink/genl/genl.h>
 
 #include "fake.h"
-#include "names.h"
+#include "model/names.h"
 
 #define MAX_WORDS 64
 

@@ -3,7 +3,7 @@
 #ifndef LBRCAP_FAKE_H
 #define LBRCAP_FAKE_H
 
-#include "report.h"
+#include "cmd/pipeline.h"
 
 #define FAKE_TEXT 0xffffffff81000000ULL
 

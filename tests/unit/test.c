@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "table.h"
+#include "base/table.h"
 #include "test.h"
 
 #define EXIT_SKIPPED 77

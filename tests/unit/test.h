@@ -3,7 +3,7 @@
 #ifndef LBRCAP_TEST_H
 #define LBRCAP_TEST_H
 
-#include "buf.h"
+#include "base/buf.h"
 
 void test_register(const char *name, void (*run)(void));
 PRINTF(3) NORETURN void test_fail(const char *file, int line, const char *format, ...);

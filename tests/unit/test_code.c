@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the reader learns from machine code: exits, thunks, instructions and results. */
-#include "clones.h"
-#include "deciding.h"
-#include "exits.h"
-#include "names.h"
+#include "analysis/decide_value.h"
+#include "model/names.h"
 #include "samples.h"
+#include "sites/clones.h"
+#include "sites/exits.h"
 #include "test.h"
 
 TEST(the_exits_include_thunks_and_the_cold_part)

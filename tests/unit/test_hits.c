@@ -2,10 +2,10 @@
 /* From the module's messages to hits, totals and summaries. */
 #include <errno.h>
 
+#include "analysis/summary.h"
+#include "cmd/refusal.h"
+#include "cmd/session.h"
 #include "fake.h"
-#include "refusal.h"
-#include "session.h"
-#include "summary.h"
 #include "test.h"
 
 TEST(a_result_is_read_by_its_type)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command line, and SPECs. */
 #include "fake.h"
-#include "names.h"
+#include "model/names.h"
 #include "test.h"
 
 static void parse(const char *words)

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "recording.h"
-#include "replay.h"
+#include "recording/format.h"
+#include "recording/reader.h"
 #include "samples.h"
 #include "test.h"
 

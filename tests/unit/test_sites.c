@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "fake.h"
-#include "sites.h"
+#include "sites/resolve.h"
 #include "test.h"
 
 static const char kallsyms[] = "0000000000000000 A fixed_percpu_data\n"

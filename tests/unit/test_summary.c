@@ -2,7 +2,7 @@
 /* What --summary prints about the functions of samples.S: checks, differences and paths. */
 #include <fcntl.h>
 
-#include "replay.h"
+#include "recording/reader.h"
 #include "samples.h"
 #include "test.h"
 

@@ -2,8 +2,8 @@
 /* Numbers and strings, as they are printed. */
 #include <stdio.h>
 
-#include "cpu.h"
-#include "recording.h"
+#include "arch/x86/cpuid.h"
+#include "recording/format.h"
 #include "test.h"
 
 TEST(numbers_print_as_printf_has_them)

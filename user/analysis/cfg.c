@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdint.h>
+
+#include "analysis/cfg.h"
+
+#define MAX_PADDING 16
+
+struct sweep {
+	struct places *places;
+	struct outline *outline;
+	VECTOR(u64) parts; /* the function and its cold parts, as branches reveal them */
+	VECTOR(const struct insn *) indirect_jumps;
+	VECTOR(u64) orphans; /* instructions that the one before doesn't run into */
+	s64 pushed;	     /* the bytes of arguments that are on the stack for the next call */
+	bool has_pushed_rbp; /* last of all, and has made no room for variables since */
+};
+
+static void add_edge(struct outline *outline, const struct insn *from, u64 to)
+{
+	*vector_add(&outline->edges) = (struct edge){ to, from };
+}
+
+static void add_part(struct sweep *sweep, u64 addr)
+{
+	u64 start = symtab_find(&sweep->places->kernel->symtab, addr)->addr;
+
+	for (size_t i = 0; i < sweep->parts.len; i++)
+		if (sweep->parts.at[i] == start)
+			return;
+	*vector_add(&sweep->parts) = start;
+}
+
+static void note_address_taken(struct sweep *sweep, int base, s64 offset)
+{
+	struct outline *outline = sweep->outline;
+
+	if (base == RSP)
+		outline->lowest_from_rsp = MIN(outline->lowest_from_rsp, offset - sweep->pushed);
+	else if (base == RBP)
+		outline->lowest_from_rbp = MIN(outline->lowest_from_rbp, offset);
+}
+
+static bool is_register(const struct operand *operand, int reg)
+{
+	return operand->kind == OPERAND_REGISTER && operand->reg == reg;
+}
+
+static void note_stack_use(struct sweep *sweep, const struct insn *insn)
+{
+	const struct operand *dest = &insn->dest, *source = &insn->source;
+
+	if (is_register(dest, RSP) || insn->branch.flow != FLOW_NEXT) {
+		sweep->pushed = 0;
+		sweep->has_pushed_rbp = false;
+	} else if (sweep->has_pushed_rbp && insn->operation == OP_MOVE && is_register(dest, RBP) &&
+		   is_register(source, RSP)) {
+		sweep->outline->has_frame_pointer = true;
+	} else if (is_register(source, RSP)) {
+		note_address_taken(sweep, RSP, 0);
+	} else if (source->kind == OPERAND_MEMORY &&
+		   (insn->operation == OP_ADDRESS || source->index != NO_REGISTER)) {
+		note_address_taken(sweep, source->reg, source->number);
+	} else if (dest->kind == OPERAND_MEMORY && dest->index != NO_REGISTER && !insn->is_nop) {
+		note_address_taken(sweep, dest->reg, dest->number);
+	}
+	if (insn->operation == OP_PUSH) {
+		sweep->pushed += 8;
+		sweep->has_pushed_rbp = is_register(source, RBP);
+	}
+}
+
+/* Returns whether the next instruction can follow it. A WARN() goes on after its ud2. */
+static bool note_branch(struct sweep *sweep, const struct insn *insn)
+{
+	struct branch branch = insn->branch;
+
+	if (branch.flow == FLOW_JUMP && !branch.target)
+		*vector_add(&sweep->indirect_jumps) = insn;
+	if ((branch.flow == FLOW_JUMP || branch.flow == FLOW_COND) &&
+	    kernel_same_function(sweep->places->kernel, insn->addr, branch.target)) {
+		add_edge(sweep->outline, insn, branch.target);
+		add_part(sweep, branch.target);
+	}
+	return branch.flow == FLOW_NEXT || branch.flow == FLOW_COND || branch.flow == FLOW_BUG ||
+	       (branch.flow == FLOW_CALL && !insn->never_returns);
+}
+
+/* Returns whether all of it could be decoded. */
+static bool sweep_part(struct sweep *sweep, u64 start)
+{
+	u64 end = start + symtab_find(&sweep->places->kernel->symtab, start)->size;
+	const struct insn *previous = NULL, *insn;
+
+	if (end - start > MAX_FUNCTION)
+		return false;
+	for (u64 addr = start; addr < end; addr = insn_end(insn)) {
+		insn = places_insn(sweep->places, addr);
+		if (!insn)
+			return end - addr < MAX_PADDING;
+		/* Where code runs into an int3, a kprobe hides an instruction. */
+		if (insn->branch.flow == FLOW_TRAP && previous && !previous->is_nop &&
+		    (previous->branch.flow == FLOW_NEXT || previous->branch.flow == FLOW_COND))
+			return false;
+		if (previous)
+			add_edge(sweep->outline, previous, addr);
+		else if (addr != start && insn->branch.flow != FLOW_TRAP)
+			*vector_add(&sweep->orphans) = addr;
+		note_stack_use(sweep, insn);
+		previous = note_branch(sweep, insn) ? insn : NULL;
+	}
+	return true;
+}
+
+static int by_target(const void *a, const void *b)
+{
+	const struct edge *x = a, *y = b;
+
+	return x->to != y->to ? COMPARE(x->to, y->to) : COMPARE(x->from->addr, y->from->addr);
+}
+
+/* A switch's table can't be read, so its jump is taken to lead wherever nothing else does. */
+static void add_table_edges(struct sweep *sweep)
+{
+	struct outline *outline = sweep->outline;
+	size_t unreached = 0, count;
+
+	if (!sweep->indirect_jumps.len)
+		return;
+	for (size_t i = 0; i < sweep->orphans.len; i++) {
+		outline_edges_to(outline, sweep->orphans.at[i], &count);
+		if (!count && !places_insn(sweep->places, sweep->orphans.at[i])->is_nop)
+			sweep->orphans.at[unreached++] = sweep->orphans.at[i];
+	}
+	if (unreached * sweep->indirect_jumps.len > MAX_FUNCTION)
+		outline->entry = 0;
+	for (size_t i = 0; outline->entry && i < unreached; i++)
+		for (size_t j = 0; j < sweep->indirect_jumps.len; j++)
+			add_edge(outline, sweep->indirect_jumps.at[j], sweep->orphans.at[i]);
+	vector_sort(&outline->edges, by_target);
+}
+
+static struct outline *new_outline(struct places *places, u64 addr)
+{
+	struct outline *outline = xzalloc(sizeof(*outline));
+	struct sweep sweep = { places, outline };
+	bool is_whole = true;
+
+	outline->lowest_from_rsp = outline->lowest_from_rbp = INT64_MAX;
+	add_part(&sweep, addr);
+	for (size_t i = 0; i < sweep.parts.len; i++) {
+		is_whole &= sweep_part(&sweep, sweep.parts.at[i]);
+		if (kernel_role(places->kernel, sweep.parts.at[i]) != ROLE_COLD)
+			outline->entry = sweep.parts.at[i];
+	}
+	if (!is_whole)
+		outline->entry = 0;
+	vector_sort(&outline->edges, by_target);
+	add_table_edges(&sweep);
+	free(sweep.parts.at);
+	free(sweep.indirect_jumps.at);
+	free(sweep.orphans.at);
+	return outline;
+}
+
+struct outline *outline_of(struct places *places, const struct insn *insn)
+{
+	struct outline *outline = table_get(&places->outlines, insn->symbol);
+
+	if (!outline) {
+		outline = new_outline(places, insn->addr);
+		table_put(&places->outlines, insn->symbol, outline);
+	}
+	return outline;
+}
+
+void outline_free(void *outline)
+{
+	struct outline *it = outline;
+
+	table_clear(&it->definitions, free);
+	free(it->edges.at);
+	free(it);
+}
+
+const struct edge *outline_edges_to(const struct outline *outline, u64 addr, size_t *count)
+{
+	const struct edge *edges = outline->edges.at;
+	size_t low = 0, high = outline->edges.len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (edges[middle].to < addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (*count = 0; low + *count < outline->edges.len && edges[low + *count].to == addr;)
+		++*count;
+	return *count ? &edges[low] : NULL;
+}
+
+bool outline_is_slot(const struct outline *outline, const struct operand *operand)
+{
+	return operand->kind == OPERAND_MEMORY && operand->index == NO_REGISTER &&
+	       (operand->reg == RSP || (operand->reg == RBP && outline->has_frame_pointer));
+}
+
+bool outline_is_private(const struct outline *outline, const struct operand *operand)
+{
+	return outline->entry && outline_is_slot(outline, operand) &&
+	       operand->number <
+		       (operand->reg == RSP ? outline->lowest_from_rsp : outline->lowest_from_rbp);
+}

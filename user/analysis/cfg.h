@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A whole function, with its cold part, as its code shows it without any history. */
+#ifndef LBRCAP_ANALYSIS_CFG_H
+#define LBRCAP_ANALYSIS_CFG_H
+
+#include "symbols/location.h"
+
+/* Of a function's code, a recording holds this many bytes. */
+#define MAX_FUNCTION (64 << 10)
+
+struct edge {
+	u64 to;
+	const struct insn *from;
+};
+
+struct outline {
+	u64 entry; /* 0 if some of the code is unknown, and the edges can't be relied on */
+	VECTOR(struct edge) edges; /* each way from one instruction to the next, by @to */
+	bool has_frame_pointer;	   /* otherwise %rbp is a register like any other */
+	/* The lowest offsets from these registers whose address the function takes. */
+	s64 lowest_from_rsp, lowest_from_rbp;
+	struct table definitions; /* for definitions.c */
+};
+
+/* Of the function that holds @insn. It lasts until places_forget(). */
+struct outline *outline_of(struct places *places, const struct insn *insn);
+void outline_free(void *outline);
+
+/* The edges that lead to @addr: returns the first, and their number in @count. */
+const struct edge *outline_edges_to(const struct outline *outline, u64 addr, size_t *count);
+/* Whether the operand is a fixed place in the function's stack frame. */
+bool outline_is_slot(const struct outline *outline, const struct operand *operand);
+/*
+ * Whether it is a slot that no pointer can reach, so that calls and other stores leave it alone.
+ * A pointer reaches upward only, as into an array or a structure.
+ */
+bool outline_is_private(const struct outline *outline, const struct operand *operand);
+
+#endif

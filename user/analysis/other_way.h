@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a function could have returned, had one of its forks gone the other way. */
+#ifndef LBRCAP_ANALYSIS_OTHER_WAY_H
+#define LBRCAP_ANALYSIS_OTHER_WAY_H
+
+#include "analysis/machine.h"
+
+/* Of all the ways on from there, the highest counts. */
+enum prospect {
+	STILL_FAILS, /* the machine's wanted value, another error, or no return at all */
+	UNCLEAR_RESULT,
+	MAY_SUCCEED, /* a result that is neither an error's constant, nor a copy of the wanted one
+		      */
+};
+
+/* Follows every way from @fork, given the machine before it and what its condition is to be. */
+enum prospect explore_fork(const struct machine *before, const struct insn *fork,
+			   enum truth condition);
+
+#endif

@@ -1,0 +1,470 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/decide_compare.h"
+#include "analysis/walk.h"
+#include "model/names.h"
+
+#define MAX_TALLIES  1024
+#define MAX_RESERVED 128 /* of those, for the commonest path of each error */
+#define MAX_SAMPLES  51
+#define MAX_SHOWN    10
+#define RETURN_SHARE 10 /* a result shows the paths with a tenth of its hits */
+
+struct summary *summary_new(const struct trace *trace, struct places *places)
+{
+	struct summary *summary = xzalloc(sizeof(*summary));
+
+	summary->trace = trace;
+	summary->places = places;
+	return summary;
+}
+
+static void free_tally(struct tally *tally)
+{
+	for (size_t i = 0; i < tally->len; i++) {
+		place_release(tally->steps[i].step.from);
+		place_release(tally->steps[i].step.to);
+	}
+	place_release(tally->decision.check.at);
+	for (size_t i = 0; i < MAX_LEADS; i++)
+		place_release(tally->decision.leads[i]);
+	place_release(tally->difference.at);
+	free(tally->steps);
+	free(tally->cycles);
+	free(tally);
+}
+
+void summary_free(struct summary *summary)
+{
+	if (!summary)
+		return;
+	for (size_t i = 0; i < summary->groups.len; i++) {
+		struct group *group = summary->groups.at[i];
+
+		for (size_t j = 0; j < group->tallies.len; j++)
+			free_tally(group->tallies.at[j]);
+		free(group->tallies.at);
+		free(group->checks.all.at);
+		free(group->differences.all.at);
+		free(group->open_cases.at);
+		free(group);
+	}
+	free(summary->groups.at);
+	table_clear(&summary->groups_by_key, NULL);
+	table_clear(&summary->tallies_by_key, NULL);
+	free(summary);
+}
+
+/* Ties go by the offsets in the paths, so that the order is the same at every boot. */
+static int by_count(const void *a, const void *b)
+{
+	const struct tally *x = *(struct tally *const *)a, *y = *(struct tally *const *)b;
+	int order = x->count != y->count ? COMPARE(y->count, x->count) : COMPARE(x->len, y->len);
+
+	for (size_t i = x->len; !order && i--;)
+		order = COMPARE(x->steps[i].step.from->addr, y->steps[i].step.from->addr);
+	return order ? order : COMPARE(x->key, y->key);
+}
+
+static bool has_path(const struct tally *tally, const struct path *path)
+{
+	if (tally->len != path->len || tally->end != path->end)
+		return false;
+	for (size_t i = 0; i < path->len; i++)
+		if (!step_equal(&tally->steps[i].step, &path->steps[i]))
+			return false;
+	return true;
+}
+
+bool tally_equal(const struct tally *a, const struct tally *b, size_t first)
+{
+	if (a->len != b->len || a->end != b->end)
+		return false;
+	for (size_t i = first; i < a->len; i++)
+		if (!step_equal(&a->steps[i].step, &b->steps[i].step))
+			return false;
+	return true;
+}
+
+/* Paths whose keys collide take the next free key. */
+static void index_tally(struct summary *summary, struct tally *tally)
+{
+	u64 key = tally->key;
+
+	while (table_get(&summary->tallies_by_key, key))
+		key++;
+	table_put(&summary->tallies_by_key, key, tally);
+}
+
+static struct tally *find_tally(const struct summary *summary, const struct group *group,
+				const struct path *path, u64 key)
+{
+	struct tally *tally;
+
+	while ((tally = table_get(&summary->tallies_by_key, key++)))
+		if (tally->group == group && has_path(tally, path))
+			break;
+	return tally;
+}
+
+/* A path's claim to stay in the summary. */
+struct claim {
+	struct group *group;
+	struct tally *tally;
+	size_t rank; /* in its group */
+	bool is_reserved;
+};
+
+static int by_claim(const void *a, const void *b)
+{
+	const struct claim *x = a, *y = b;
+
+	if (x->is_reserved != y->is_reserved)
+		return COMPARE(y->is_reserved, x->is_reserved);
+	if (x->tally->count != y->tally->count)
+		return COMPARE(y->tally->count, x->tally->count);
+	return x->rank != y->rank ? COMPARE(x->rank, y->rank) : by_count(&x->tally, &y->tally);
+}
+
+/* Drops the rarer half of the paths; but a busy result is not to crowd out a rare error. */
+static void make_room(struct summary *summary)
+{
+	VECTOR(struct claim) claims = { 0 };
+	size_t reserved = 0;
+
+	for (size_t i = 0; i < summary->groups.len; i++) {
+		struct group *group = summary->groups.at[i];
+
+		vector_sort(&group->tallies, by_count);
+		for (size_t j = 0; j < group->tallies.len; j++)
+			*vector_add(&claims) =
+				(struct claim){ group, group->tallies.at[j], j,
+						!j && group->error && reserved++ < MAX_RESERVED };
+		group->tallies.len = 0;
+	}
+	vector_sort(&claims, by_claim);
+	table_clear(&summary->tallies_by_key, NULL);
+	for (size_t i = 0; i < claims.len; i++) {
+		struct claim *claim = &claims.at[i];
+
+		if (i < claims.len / 2) {
+			*vector_add(&claim->group->tallies) = claim->tally;
+			index_tally(summary, claim->tally);
+		} else {
+			claim->group->on_rare_paths += claim->tally->count;
+			free_tally(claim->tally);
+		}
+	}
+	free(claims.at);
+}
+
+static struct group *get_group(struct summary *summary, const struct hit *hit, u64 *key)
+{
+	struct result result = hit_result(hit);
+	struct group *group;
+
+	*key = (u64)hit->head.site << 32 | result.error << 1 | (result.value != 0);
+	group = table_get(&summary->groups_by_key, *key);
+	if (!group) {
+		group = xzalloc(sizeof(*group));
+		*group = (struct group){ hit->site, result.error, result.has_value, result.value,
+					 result.value };
+		*vector_add(&summary->groups) = group;
+		table_put(&summary->groups_by_key, *key, group);
+	}
+	group->lowest = MIN(group->lowest, result.value);
+	group->highest = MAX(group->highest, result.value);
+	return group;
+}
+
+static bool in_one_function(const struct summary *summary, const struct place *a,
+			    const struct place *b)
+{
+	return (a->function && a->function == b->function) ||
+	       ((a->role == ROLE_COLD || b->role == ROLE_COLD) &&
+		kernel_same_function(summary->places->kernel, a->addr, b->addr));
+}
+
+/* The end of the run after a step, if every branch before it was one that fell through. */
+static u64 falls_until(struct summary *summary, const struct path *path, size_t i)
+{
+	const struct step *step = &path->steps[i];
+	bool is_last = i + 1 == path->len;
+	u64 start = step->to->addr, end = is_last ? path->end : step[1].from->addr;
+	struct leg leg = { start, is_last ? 0 : end, is_last ? 0 : step[1].to->addr };
+	struct trail trail = { { 0 } };
+
+	if ((summary->trace->branch & BRANCH_ANY) && start <= end &&
+	    (is_last ? kernel_same_function(summary->places->kernel, start, end) :
+		       in_one_function(summary, step->to, step[1].from)))
+		return end;
+	if (!walk_leg(&trail, summary->places, summary->trace->branch, leg) || !trail.all.len)
+		end = 0;
+	else if (is_last)
+		end = trail.all.at[trail.all.len - 1].insn->addr;
+	trail_free(&trail);
+	return end;
+}
+
+/* This is the one time that a path is analysed, however many hits take it. */
+static void add_decision(struct summary *summary, struct tally *tally, const struct path *path)
+{
+	const struct group *group = tally->group;
+	struct decision *decision = &tally->decision;
+
+	*decision = decide(summary->places, summary->trace, group->site, group->error, path->steps,
+			   path->len);
+	if (decision->check.at)
+		place_hold(decision->check.at);
+	for (size_t i = 0, kept = 0; i < MAX_LEADS; i++) {
+		struct place *lead = decision->leads[i];
+
+		decision->leads[i] = NULL;
+		if (lead && lead->function) /* an old recording may not name it */
+			decision->leads[kept++] = place_hold(lead);
+	}
+	tally->leads_elsewhere = decision->leads[0] &&
+				 !kernel_same_function(summary->places->kernel,
+						       decision->leads[0]->addr, group->site->addr);
+}
+
+static struct tally *new_tally(struct summary *summary, const struct group *group,
+			       const struct path *path)
+{
+	struct tally *tally = xzalloc(sizeof(*tally));
+
+	tally->group = group;
+	tally->end = path->end;
+	tally->len = path->len;
+	tally->steps = xzalloc(path->len * sizeof(*tally->steps));
+	for (size_t i = 0; i < path->len; i++) {
+		const struct step *step = &path->steps[i];
+
+		tally->steps[i].step = *step;
+		place_hold(step->from);
+		place_hold(step->to);
+		if (group->site->at != AT_RETURN)
+			continue;
+		tally->steps[i].is_local = in_one_function(summary, step->from, step->to);
+		tally->steps[i].falls_until = falls_until(summary, path, i);
+	}
+	if (group->error)
+		add_decision(summary, tally, path);
+	return tally;
+}
+
+/* Reservoir sampling, with a hash for its random numbers so that a recording reads the same. */
+static void count_hit(struct tally *tally, const struct path *path)
+{
+	u64 row = tally->count++;
+
+	for (size_t i = 0; i < path->len; i++)
+		tally->steps[i].mispredicted += path->steps[i].mispredicted;
+	if (row < MAX_SAMPLES)
+		tally->cycles =
+			xrealloc(tally->cycles, ++tally->nr_samples * path->len * sizeof(u32));
+	else
+		row = hash_mix(hash_mix(0, row), 0) % tally->count;
+	for (size_t i = 0; row < MAX_SAMPLES && i < path->len; i++)
+		tally->cycles[row * path->len + i] = path->steps[i].cycles;
+}
+
+void summary_add(struct summary *summary, const struct hit *hit)
+{
+	struct tally *tally;
+	struct group *group;
+	struct path path;
+	bool is_whole;
+	u64 key;
+
+	group = get_group(summary, hit, &key);
+	group->count++;
+	path_fold(&path, hit, summary->trace, summary->places);
+	if (!path.len) {
+		group->without_history++;
+		return;
+	}
+	is_whole = path_cut_at_entry(&path, hit);
+	key = hash_mix(path_hash(&path), key);
+	tally = find_tally(summary, group, &path, key);
+	if (!tally) {
+		if (summary->tallies_by_key.len == MAX_TALLIES)
+			make_room(summary);
+		tally = new_tally(summary, group, &path);
+		tally->key = key;
+		tally->is_whole = is_whole;
+		*vector_add(&group->tallies) = tally;
+		index_tally(summary, tally);
+	}
+	count_hit(tally, &path);
+}
+
+static int by_site_and_count(const void *a, const void *b)
+{
+	const struct group *x = *(struct group *const *)a, *y = *(struct group *const *)b;
+
+	if (x->site->shown != y->site->shown)
+		return COMPARE(y->site->shown, x->site->shown);
+	if (x->site != y->site)
+		return COMPARE(x->site, y->site);
+	return x->count != y->count ? COMPARE(y->count, x->count) : COMPARE(y->lowest, x->lowest);
+}
+
+static int by_verdict_count(const void *a, const void *b)
+{
+	const struct verdict *x = a, *y = b;
+
+	return x->count != y->count ? COMPARE(y->count, x->count) : by_count(&x->tally, &y->tally);
+}
+
+static bool is_same_choice(const struct choice *a, const struct choice *b)
+{
+	return a->outcome == b->outcome && a->at->addr == b->at->addr &&
+	       (a->outcome != TAKEN || a->to->addr == b->to->addr);
+}
+
+static void count_choice(struct verdicts *verdicts, const struct tally *tally,
+			 const struct choice *choice)
+{
+	size_t i = 0;
+
+	if (!choice->outcome)
+		return;
+	while (i < verdicts->all.len && !is_same_choice(verdicts->all.at[i].choice, choice))
+		i++;
+	if (i == verdicts->all.len)
+		*vector_add(&verdicts->all) = (struct verdict){ tally, choice };
+	verdicts->all.at[i].count += tally->count;
+}
+
+static u64 lead_function(const struct open_case *open)
+{
+	return open->leads_elsewhere ? open->leads[0]->function : 0;
+}
+
+static void count_open_case(struct group *group, struct open_case open)
+{
+	group->undecided += open.count;
+	for (size_t i = 0; i < group->open_cases.len; i++) {
+		struct open_case *known = &group->open_cases.at[i];
+
+		if (known->obstacle == open.obstacle &&
+		    lead_function(known) == lead_function(&open)) {
+			known->count += open.count;
+			return;
+		}
+	}
+	if (open.count)
+		*vector_add(&group->open_cases) = open;
+}
+
+static int by_case_count(const void *a, const void *b)
+{
+	const struct open_case *x = a, *y = b;
+
+	if (x->count != y->count)
+		return COMPARE(y->count, x->count);
+	return x->obstacle != y->obstacle ? COMPARE(x->obstacle, y->obstacle) :
+					    COMPARE(lead_function(x), lead_function(y));
+}
+
+static void gather_verdicts(struct group *group)
+{
+	for (size_t i = 0; i < group->tallies.len; i++) {
+		const struct tally *tally = group->tallies.at[i];
+		const struct decision *decision = &tally->decision;
+
+		count_choice(&group->checks, tally, &decision->check);
+		count_choice(&group->differences, tally, &tally->difference);
+		if (!decision->check.outcome)
+			count_open_case(group,
+					(struct open_case){ decision->obstacle, decision->leads,
+							    tally->leads_elsewhere, tally->count });
+	}
+	count_open_case(group, (struct open_case){ NO_HISTORY, .count = group->without_history });
+	count_open_case(group, (struct open_case){ RARE_PATH, .count = group->on_rare_paths });
+	vector_sort(&group->checks.all, by_verdict_count);
+	vector_sort(&group->differences.all, by_verdict_count);
+	vector_sort(&group->open_cases, by_case_count);
+}
+
+size_t summary_site_groups(const struct summary *summary, size_t first, u64 *hits)
+{
+	struct group *const *groups = summary->groups.at;
+	size_t end = first;
+
+	for (*hits = 0; end < summary->groups.len && groups[end]->site == groups[first]->site;
+	     end++)
+		*hits += groups[end]->count;
+	return end - first;
+}
+
+void summary_finish(struct summary *summary)
+{
+	u64 hits;
+
+	vector_sort(&summary->groups, by_site_and_count);
+	for (size_t i = 0; i < summary->groups.len; i++)
+		vector_sort(&summary->groups.at[i]->tallies, by_count);
+	for (size_t i = 0, count; i < summary->groups.len; i += count) {
+		count = summary_site_groups(summary, i, &hits);
+		compare_with_successes(summary->groups.at + i, count);
+	}
+	for (size_t i = 0; i < summary->groups.len; i++)
+		if (summary->groups.at[i]->error)
+			gather_verdicts(summary->groups.at[i]);
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return COMPARE(*(const u32 *)a, *(const u32 *)b);
+}
+
+u32 tally_median_cycles(const struct tally *tally, size_t step)
+{
+	u32 values[MAX_SAMPLES] = { 0 };
+
+	for (size_t row = 0; row < tally->nr_samples; row++)
+		/* The oldest entry's cycles were spent before the path began. */
+		for (size_t i = step == tally->len ? 1 : step; i <= step && i < tally->len; i++)
+			values[row] += tally->cycles[row * tally->len + i];
+	sort(values, tally->nr_samples, sizeof(*values), by_value);
+	return values[(tally->nr_samples - 1) / 2];
+}
+
+double tally_mispredict_rate(const struct tally *tally, size_t step)
+{
+	u64 sum = 0;
+
+	if (step < tally->len)
+		return (double)tally->steps[step].mispredicted / (double)tally->count;
+	for (size_t i = 0; i < tally->len; i++)
+		sum += tally->steps[i].mispredicted;
+	return (double)sum / (double)(tally->count * tally->len);
+}
+
+bool group_shows(const struct group *group, size_t rank)
+{
+	const struct tally *tally = group->tallies.at[rank];
+
+	for (size_t i = 0; i < group->checks.all.len; i++)
+		if (group->checks.all.at[i].tally == tally)
+			return true;
+	if (rank && group->site->at == AT_RETURN && tally->count * RETURN_SHARE < group->count)
+		return false;
+	return rank < MAX_SHOWN;
+}
+
+void buf_group_result(struct buf *buf, const struct group *group)
+{
+	if (group->error) {
+		text_error(buf, group->error);
+	} else if (!group->has_value) {
+		buf_str(buf, "void");
+	} else {
+		text_value(buf, group->lowest);
+		if (group->highest != group->lowest) {
+			buf_str(buf, " to ");
+			text_value(buf, group->highest);
+		}
+	}
+}

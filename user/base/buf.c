@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/buf.h"
+
+#define REPLACEMENT_CHARACTER 0xfffd
+
+void buf_grow(struct buf *buf, size_t more)
+{
+	buf->cap = MAX(2 * buf->cap, buf->len + more + 32);
+	buf->data = xrealloc(buf->data, buf->cap);
+}
+
+void buf_free(struct buf *buf)
+{
+	free(buf->data);
+	memset(buf, 0, sizeof(*buf));
+}
+
+void buf_spaces(struct buf *buf, size_t count)
+{
+	memset(buf_room(buf, count), ' ', count);
+	buf->len += count;
+}
+
+void buf_unsigned(struct buf *buf, u64 value)
+{
+	size_t len = 1;
+	char *end;
+
+	for (u64 rest = value; rest >= 10; rest /= 10)
+		len++;
+	end = buf_room(buf, len) + len;
+	buf->len += len;
+	for (; len--; value /= 10)
+		*--end = (char)('0' + value % 10);
+}
+
+void buf_signed(struct buf *buf, s64 value)
+{
+	if (value < 0)
+		buf_char(buf, '-');
+	buf_unsigned(buf, value < 0 ? -(u64)value : (u64)value);
+}
+
+void buf_hex(struct buf *buf, u64 value)
+{
+	size_t len = (67 - __builtin_clzll(value | 1)) / 4;
+	char *end;
+
+	buf_str(buf, "0x");
+	end = buf_room(buf, len) + len;
+	buf->len += len;
+	for (; len--; value >>= 4)
+		*--end = "0123456789abcdef"[value & 0xf];
+}
+
+void buf_printf(struct buf *buf, const char *format, ...)
+{
+	for (size_t len = 0;;) {
+		char *room = buf_room(buf, len);
+		va_list args;
+
+		va_start(args, format);
+		len = vsnprintf(room, buf->cap - buf->len, format, args);
+		va_end(args);
+		if (len < buf->cap - buf->len) {
+			buf->len += len;
+			return;
+		}
+	}
+}
+
+/* The length of the UTF-8 character at @text, or 0. mbrtowc() would depend on the locale. */
+static int decode_utf8(const char *text, u32 *code)
+{
+	static const u32 lowest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	u8 lead = text[0];
+	int len = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+
+	*code = lead;
+	if (lead < 0x80)
+		return 1;
+	if (lead < 0xc0 || lead > 0xf4)
+		return 0;
+	*code &= 0x7fU >> len;
+	for (int i = 1; i < len; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		*code = *code << 6 | (text[i] & 0x3f);
+	}
+	if (*code < lowest[len] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff))
+		return 0;
+	return len;
+}
+
+/* C0 and C1 controls, line separators, and the marks that turn the writing direction around. */
+static bool is_control(u32 code)
+{
+	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069);
+}
+
+void buf_json(struct buf *buf, const char *text)
+{
+	buf_char(buf, '"');
+	while (*text) {
+		u32 code;
+		int len = decode_utf8(text, &code);
+
+		if (*text == '"' || *text == '\\')
+			buf_char(buf, '\\');
+		if (!len || is_control(code))
+			buf_printf(buf, "\\u%04x", len ? code : REPLACEMENT_CHARACTER);
+		else if (len == 1)
+			buf_char(buf, *text);
+		else
+			buf_add(buf, text, len);
+		text += MAX(len, 1);
+	}
+	buf_char(buf, '"');
+}
+
+void buf_plain(struct buf *buf, const char *text)
+{
+	while (*text) {
+		u32 code;
+		int len = decode_utf8(text, &code);
+
+		if (!len || is_control(code)) {
+			buf_printf(buf, "\\x%02x", (u8)*text++);
+		} else {
+			buf_add(buf, text, len);
+			text += len;
+		}
+	}
+}
+
+char *plain_copy(const char *text)
+{
+	struct buf copy = { 0 };
+
+	if (!text)
+		return NULL;
+	buf_plain(&copy, text);
+	return buf_string(&copy);
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What --check says about the module, the LBR and its other users. */
+#include <errno.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "cmd/check/check.h"
+#include "cmd/refusal.h"
+#include "model/names.h"
+
+#define PERF_EVENT_FILE "anon_inode:[perf_event]"
+#define MAX_HOLDERS	8
+
+static bool is_installed(const char *release)
+{
+	char *path = xprintf("/lib/modules/%s/modules.dep", release);
+	bool found = file_has(path, "/" LBRCAP_GENL_NAME ".ko");
+
+	free(path);
+	return found;
+}
+
+static void explain_absence(struct check *check)
+{
+	const char *mismatch = link_mismatch();
+	struct utsname system;
+
+	uname(&system);
+	if (read_number("/proc/sys/kernel/modules_disabled", 0))
+		finding(check, "module", STATUS_FAILED,
+			"not loaded, and kernel.modules_disabled is set\n"
+			"  only a reboot clears it: load lbrcap before it is set");
+	else if (mismatch)
+		finding(check, "module", STATUS_FAILED, "not loaded: %s", mismatch);
+	else if (!is_installed(system.release))
+		finding(check, "module", STATUS_FAILED,
+			"not loaded, and not installed for this kernel\n"
+			"  as root, run 'insmod lbrcap.ko', 'make install' or 'dkms autoinstall'");
+	else if (geteuid() != 0)
+		finding(check, "module", STATUS_UNKNOWN,
+			"installed, but not loaded\n  run lbrcap-read as root, and it loads it");
+	else
+		finding(check, "module", STATUS_FAILED, "installed, but it doesn't load\n  %s",
+			check->needs_signature ?
+				"it probably lacks a signature by an enrolled key: see 'modinfo lbrcap'" :
+				"run 'modprobe lbrcap' and 'dmesg' for the reason");
+}
+
+static void describe_module(struct check *check, const struct message *info)
+{
+	const char *release = message_string(info, LBRCAP_A_RELEASE);
+
+	check->linked = true;
+	check->sessions = message_u32(info, LBRCAP_A_SESSIONS);
+	check->held_branch = message_u32(info, LBRCAP_A_BRANCH);
+	check->foreign_cpus = message_u32(info, LBRCAP_A_FOREIGN_CPUS);
+	field_string(check, "release", release);
+	if (strcmp(release, LBRCAP_RELEASE) == 0)
+		finding(check, "module", STATUS_OK, "%s, loaded", release);
+	else
+		finding(check, "module", STATUS_WARNING,
+			"%s, loaded; but this lbrcap-read is " LBRCAP_RELEASE "\n"
+			"  after an upgrade, run 'rmmod lbrcap'",
+			release);
+}
+
+void check_module(struct check *check)
+{
+	const char *problem = link_open(&check->link, true);
+	bool loaded = access("/sys/module/" LBRCAP_GENL_NAME, F_OK) == 0;
+	struct message answer;
+	char *refusal;
+	int error;
+
+	field_bool(check, "loaded", loaded || !problem);
+	if (problem) {
+		if (loaded)
+			finding(check, "module", STATUS_FAILED, "%s", problem);
+		else
+			explain_absence(check);
+		return;
+	}
+	error = link_call(&check->link, link_request(&check->link, LBRCAP_CMD_INFO), &answer);
+	if (!error) {
+		describe_module(check, &answer);
+		return;
+	}
+	refusal = refusal_explain(&answer, error);
+	finding(check, "module", error == EPERM ? STATUS_UNKNOWN : STATUS_FAILED, "loaded, but %s",
+		refusal);
+	free(refusal);
+}
+
+static void describe_lbr(struct check *check)
+{
+	const struct lbrcap_lbr *lbr = &check->lbr;
+	struct buf name = { 0 };
+
+	buf_lbr_name(&name, lbr);
+	field_string(check, "lbr", buf_string(&name));
+	field_number(check, "depth", lbr->depth);
+	finding(check, "lbr", STATUS_OK, "%s, %u entries%s%s%s", buf_string(&name), lbr->depth,
+		lbr->caps & LBRCAP_CAP_MISPREDICT ? ", mispredictions" : "",
+		lbr->caps & LBRCAP_CAP_CYCLES ? ", cycles" : "",
+		lbr->caps & LBRCAP_CAP_TYPE ? ", types" : "");
+	buf_free(&name);
+}
+
+/* Zen 3's branch sampling has a depth too, but is no LBR. Before Linux 4.14, no depth is shown. */
+static bool lacks_lbr(const struct cpu *cpu)
+{
+	if (!cpu->has_pmu || !(cpu->is_intel || cpu->has_amd_lbr))
+		return true;
+	return !cpu->lbr_depth &&
+	       (cpu->is_amd || access("/sys/bus/event_source/devices/cpu/caps", F_OK) == 0);
+}
+
+/* The self-test's word counts most, and without it sysfs. */
+void check_lbr(struct check *check)
+{
+	const struct cpu *cpu = &check->cpu;
+
+	if (check->lbr.depth) {
+		describe_lbr(check);
+	} else if (check->refused.reason == LBRCAP_REASON_UNKNOWN_LBR) {
+		finding(check, "lbr", STATUS_FAILED, "%s", check->refused.refusal);
+	} else if (check->refused.reason == LBRCAP_REASON_NO_LBR || lacks_lbr(cpu)) {
+		char *cause = cpu_explain_no_lbr(cpu);
+
+		finding(check, "lbr", STATUS_FAILED,
+			"none: %s\n  --no-lbr captures hits, arguments and stacks without it",
+			cause);
+		free(cause);
+	} else if (cpu->lbr_depth) {
+		field_number(check, "depth", cpu->lbr_depth);
+		finding(check, "lbr", STATUS_OK, "%ld entries", cpu->lbr_depth);
+	} else {
+		finding(check, "lbr", STATUS_UNKNOWN,
+			"this kernel doesn't say\n  the self-test would tell");
+	}
+}
+
+static bool has_perf_event(const char *process)
+{
+	char *pattern = xprintf("%s/fd/*", process), target[sizeof(PERF_EVENT_FILE)];
+	bool found = false;
+	glob_t paths;
+
+	glob(pattern, GLOB_NOSORT, NULL, &paths);
+	for (size_t i = 0; i < paths.gl_pathc && !found; i++)
+		found = readlink(paths.gl_pathv[i], target, sizeof(target)) == sizeof(target) - 1 &&
+			memcmp(target, PERF_EVENT_FILE, sizeof(target) - 1) == 0;
+	globfree(&paths);
+	free(pattern);
+	return found;
+}
+
+/* The kernel doesn't say whose events use the LBR, so this adds a line with all who have any. */
+static void add_suspects(struct buf *buf)
+{
+	size_t count = 0;
+	glob_t processes;
+
+	glob("/proc/[0-9]*", 0, NULL, &processes);
+	for (size_t i = 0; i < processes.gl_pathc && count < MAX_HOLDERS; i++) {
+		char *path = xprintf("%s/comm", processes.gl_pathv[i]);
+		char *comm = has_perf_event(processes.gl_pathv[i]) ? read_file(path, NULL) : NULL;
+
+		if (comm)
+			buf_printf(buf, "%s%.*s (pid %s)",
+				   count++ ? ", " : "\n  perf events are open in ",
+				   (int)strcspn(comm, "\n"), comm,
+				   base_name(processes.gl_pathv[i]));
+		free(comm);
+		free(path);
+	}
+	globfree(&processes);
+}
+
+static enum status describe_users(const struct check *check, struct buf *text)
+{
+	if (check->refused.reason == LBRCAP_REASON_LBR_BUSY) {
+		buf_str(text, check->refused.refusal);
+		add_suspects(text);
+		return STATUS_FAILED;
+	}
+	if (check->held_branch) {
+		buf_printf(text, "lbrcap itself (%u reader%s, and any perf events), with --branch ",
+			   check->sessions, plural(check->sessions));
+		buf_branch_types(text, check->held_branch);
+		buf_str(text, check->held_branch & BRANCH_USER ? " --user" : "");
+		buf_str(text, "\n  " ONE_FILTER ": give the same");
+		return STATUS_WARNING;
+	}
+	if (check->foreign_cpus) {
+		buf_printf(text,
+			   "someone else has it on, on %u CPU%s\n"
+			   "  " ONE_FILTER ": match theirs, or one of you gets no branches",
+			   check->foreign_cpus, plural(check->foreign_cpus));
+		add_suspects(text);
+		return STATUS_WARNING;
+	}
+	buf_str(text, check->linked ? "none" : "only the module can tell, and only to root");
+	return check->linked ? STATUS_OK : STATUS_UNKNOWN;
+}
+
+void check_lbr_users(struct check *check)
+{
+	struct buf text = { 0 };
+	enum status status = describe_users(check, &text);
+
+	if (check->linked)
+		field_number(check, "sessions", check->sessions);
+	if (check->linked && !check->held_branch)
+		field_number(check, "foreign_cpus", check->foreign_cpus);
+	finding(check, "lbr_users", status, "%s", buf_string(&text));
+	buf_free(&text);
+}

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Has the module try every route on its own function, and judges the results. */
+#include "cmd/check/check.h"
+#include "cmd/refusal.h"
+#include "model/names.h"
+
+#define FILTER_ANY  (BRANCH_ANY | BRANCH_KERNEL)
+#define FILTER_COND (BRANCH_COND | BRANCH_KERNEL)
+
+#define TURN_PROBES_ON "see that /sys/kernel/debug/kprobes/enabled and kernel.ftrace_enabled are 1"
+
+enum outcome {
+	OUTCOME_RIGHT,
+	OUTCOME_EXHAUSTED, /* the way to the handler is longer than the LBR, which is no fault */
+	OUTCOME_NO_HIT,
+	OUTCOME_DISTURBED,
+	OUTCOME_STALE,
+	OUTCOME_WRONG,
+};
+
+static const struct {
+	const char *name;
+	const char *message;
+} outcomes[] = {
+	[OUTCOME_RIGHT] = { "right" },
+	[OUTCOME_EXHAUSTED] = { "exhausted" },
+	[OUTCOME_NO_HIT] = { "no-hit",
+			     "the probe never fired\n"
+			     "  " TURN_PROBES_ON "\n"
+			     "  a debugger or a hypervisor may take breakpoints for itself" },
+	[OUTCOME_DISTURBED] = { "disturbed",
+				"the LBR moved while it was read\n"
+				"  end any 'perf record' or 'perf top', and try again" },
+	[OUTCOME_STALE] = { "stale", "the LBR was off, or set up by someone else\n"
+				     "  end any 'perf record -b' or Intel PT session\n"
+				     "  a hypervisor may show an LBR that records nothing" },
+	[OUTCOME_WRONG] = { "wrong",
+			    "the history isn't the known path\n"
+			    "  trust no history from this machine, and report this output as a bug" },
+};
+
+static enum outcome outcome_of(const struct lbrcap_selftest *result)
+{
+	if (result->verdict == LBRCAP_VERDICT_RIGHT)
+		return OUTCOME_RIGHT;
+	if (result->verdict == LBRCAP_VERDICT_NO_HIT)
+		return OUTCOME_NO_HIT;
+	if (result->verdict != LBRCAP_VERDICT_FLAGGED)
+		return OUTCOME_WRONG;
+	if (result->flags & LBRCAP_HIT_STALE)
+		return OUTCOME_STALE;
+	return result->flags & LBRCAP_HIT_DISTURBED ? OUTCOME_DISTURBED : OUTCOME_EXHAUSTED;
+}
+
+const char *result_name(const struct lbrcap_selftest *result)
+{
+	return outcomes[outcome_of(result)].name;
+}
+
+static enum outcome worst_outcome(const struct trial *trial)
+{
+	enum outcome worst = OUTCOME_RIGHT;
+
+	for (size_t i = 0; i < trial->results.len; i++)
+		worst = MAX(worst, outcome_of(&trial->results.at[i]));
+	return worst;
+}
+
+static bool concerns_every_route(enum lbrcap_reason reason)
+{
+	return reason != LBRCAP_REASON_NO_ROUTE && reason != LBRCAP_REASON_NO_BREAKPOINT &&
+	       reason != LBRCAP_REASON_FORBIDDEN && reason != LBRCAP_REASON_BAD_FILTER;
+}
+
+/* The usual remedy for a missing route is another --attach, which --check doesn't take. */
+static char *explain(const struct message *answer, int error)
+{
+	if (message_u32(answer, LBRCAP_A_REASON) != LBRCAP_REASON_NO_ROUTE)
+		return refusal_explain(answer, error);
+	return xprintf("%s\n  " TURN_PROBES_ON, message_string(answer, LBRCAP_A_TEXT));
+}
+
+static enum outcome run_trial(struct check *check, struct trial trial)
+{
+	struct nl_msg *request = link_request(&check->link, LBRCAP_CMD_SELFTEST);
+	struct lbrcap_selftest result;
+	struct message answer;
+	int error;
+
+	nla_put_u32(request, LBRCAP_A_ROUTE, trial.route);
+	nla_put_u32(request, LBRCAP_A_AT, trial.at);
+	nla_put_u32(request, LBRCAP_A_BRANCH, trial.branch);
+	error = link_call(&check->link, request, &answer);
+	if (error) {
+		trial.reason = message_u32(&answer, LBRCAP_A_REASON);
+		trial.refusal = explain(&answer, error);
+	}
+	message_copy(&answer, LBRCAP_A_LBR, 0, &check->lbr, sizeof(check->lbr));
+	while (message_copy(&answer, LBRCAP_A_SELFTESTS, trial.results.len, &result,
+			    sizeof(result)))
+		*vector_add(&trial.results) = result;
+
+	if (trial.reason == LBRCAP_REASON_LBR_BUSY && trial.branch == FILTER_COND &&
+	    !check->held_branch) {
+		check->perf_holds_any = true;
+		free(trial.refusal);
+	} else if (error && concerns_every_route(trial.reason)) {
+		check->refused = trial;
+	} else {
+		*vector_add(&check->trials) = trial;
+	}
+	return worst_outcome(&trial);
+}
+
+/* The module knows its own path only as these two filters show it. */
+static bool can_test_under(u32 branch)
+{
+	return (branch & ~BRANCH_USER) == FILTER_ANY || (branch & ~BRANCH_USER) == FILTER_COND;
+}
+
+void run_trials(struct check *check)
+{
+	static const struct trial plan[] = {
+		{ LBRCAP_AT_ENTRY, LBRCAP_ROUTE_FTRACE },
+		{ LBRCAP_AT_ENTRY, LBRCAP_ROUTE_KPROBE },
+		{ LBRCAP_AT_ENTRY, LBRCAP_ROUTE_BREAKPOINT },
+		{ LBRCAP_AT_OFFSET, LBRCAP_ROUTE_KPROBE },
+		{ LBRCAP_AT_OFFSET, LBRCAP_ROUTE_BREAKPOINT },
+		{ LBRCAP_AT_RETURN, LBRCAP_ROUTE_KPROBE },
+		{ LBRCAP_AT_RETURN, LBRCAP_ROUTE_BREAKPOINT },
+	};
+
+	if (check->held_branch && !can_test_under(check->held_branch))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(plan) && !check->refused.refusal; i++) {
+		struct trial trial = plan[i];
+
+		trial.branch = check->held_branch ? check->held_branch : FILTER_ANY;
+		if (run_trial(check, trial) == OUTCOME_EXHAUSTED && !check->held_branch) {
+			trial.branch = FILTER_COND;
+			run_trial(check, trial);
+		}
+	}
+}
+
+static const char *trouble_of(const struct trial *trial)
+{
+	return trial->refusal ? trial->refusal : outcomes[worst_outcome(trial)].message;
+}
+
+/* Only kprobes reach everywhere, so another route may be missing or silent, but never wrong. */
+static enum status status_of(const struct trial *trial)
+{
+	if (!trouble_of(trial))
+		return STATUS_OK;
+	if (trial->route == LBRCAP_ROUTE_KPROBE || worst_outcome(trial) > OUTCOME_NO_HIT)
+		return STATUS_FAILED;
+	return STATUS_WARNING;
+}
+
+static bool repeats_earlier(const struct check *check, const struct trial *trial)
+{
+	for (const struct trial *other = check->trials.at; other < trial; other++)
+		if (other->route == trial->route && trouble_of(other) &&
+		    strcmp(trouble_of(other), trouble_of(trial)) == 0)
+			return true;
+	return false;
+}
+
+/* Where one of the findings above has failed for the same reason, it isn't given twice. */
+static void explain_refusal(struct check *check)
+{
+	enum lbrcap_reason reason = check->refused.reason;
+
+	if (reason == LBRCAP_REASON_NO_LBR || reason == LBRCAP_REASON_UNKNOWN_LBR ||
+	    reason == LBRCAP_REASON_LBR_BUSY)
+		finding(check, "selftest", STATUS_UNKNOWN, "not run: it needs the LBR");
+	else
+		finding(check, "selftest", STATUS_FAILED, "refused: %s", check->refused.refusal);
+}
+
+static void explain_no_trials(struct check *check)
+{
+	if (check->linked)
+		finding(check, "selftest", STATUS_UNKNOWN,
+			"not run: it needs --branch any or cond, and lbrcap has set another filter\n"
+			"  try again when its other users have ended");
+	else
+		finding(check, "selftest", STATUS_UNKNOWN,
+			"not run: it needs the module, and root");
+}
+
+static bool is_right_at(const struct check *check, enum lbrcap_at at)
+{
+	for (const struct trial *trial = check->trials.at;
+	     trial < check->trials.at + check->trials.len; trial++)
+		if (trial->at == at && trial->results.len && worst_outcome(trial) == OUTCOME_RIGHT)
+			return true;
+	return false;
+}
+
+static void sum_up(struct check *check)
+{
+	bool everywhere = true;
+
+	for (enum lbrcap_at at = 0; at < __LBRCAP_AT_MAX; at++)
+		everywhere = everywhere && is_right_at(check, at);
+	if (everywhere)
+		finding(check, "selftest", STATUS_OK,
+			"right on every CPU, at an entry, an offset and a return");
+	else if ((check->held_branch || check->perf_holds_any) &&
+		 is_right_at(check, LBRCAP_AT_ENTRY))
+		finding(check, "selftest", STATUS_WARNING,
+			"right where a history is left; \"cond\" can't be tried while another user has set \"any\"\n"
+			"  try again when the LBR's other users have ended");
+	else
+		finding(check, "selftest", STATUS_FAILED,
+			"at some kind of site, every route uses up the whole LBR\n"
+			"  end other tracers and lbrcap's other users, and try again");
+}
+
+bool judge_trials(struct check *check)
+{
+	enum status worst = STATUS_OK;
+
+	for (size_t i = 0; i < check->trials.len; i++) {
+		const struct trial *trial = &check->trials.at[i];
+
+		worst = MAX(worst, status_of(trial));
+		if (!trouble_of(trial) || repeats_earlier(check, trial))
+			continue;
+		field_string(check, "attach", route_name(trial->route));
+		finding(check, "selftest", status_of(trial), "by %s: %s", route_name(trial->route),
+			trouble_of(trial));
+	}
+	if (check->refused.refusal)
+		explain_refusal(check);
+	else if (!check->trials.len)
+		explain_no_trials(check);
+	else if (worst != STATUS_FAILED)
+		sum_up(check);
+	return check->trials.len && !check->refused.refusal;
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/list.h"
+#include "output/output.h"
+#include "sites/resolve.h"
+
+#define MAX_EXIT_OFFSET 0xfffe
+
+static void list_text(struct output *output)
+{
+	const struct trace *trace = output->trace;
+	struct buf *buf = &output->buf;
+	int width = 0;
+
+	for (size_t i = 0; i < trace->sites.len; i++)
+		width = MAX(width, (int)strlen(trace->sites.at[i].probe));
+	for (size_t i = 0; i < trace->sites.len; i++) {
+		const struct site *site = &trace->sites.at[i];
+		const struct place *place = places_get(output->places, site->addr);
+
+		buf_printf(buf, "%#llx  %-6s  %-*s  %s", site->addr, site_at_name(site->at), width,
+			   site->probe, place->label);
+		if (place->module)
+			buf_printf(buf, " [%s]", place->module);
+		buf_str(buf, place_line(place) ? "  " : "");
+		buf_source(buf, place);
+		buf_char(buf, '\n');
+	}
+}
+
+static void list_json(struct output *output)
+{
+	for (size_t i = 0; i < output->trace->sites.len; i++) {
+		buf_str(&output->buf, "{\"type\":\"site\",");
+		json_site(output, &output->trace->sites.at[i]);
+		buf_str(&output->buf, "}\n");
+	}
+}
+
+static u64 pack_exits(struct output *output, const struct site *site)
+{
+	struct lbrcap_site request = site_request(site, output->trace, output->places->kernel);
+	u64 packed = 0;
+
+	for (size_t i = 0; i < request.nr_exits; i++) {
+		if (request.exits[i] - site->addr > MAX_EXIT_OFFSET)
+			die("%s returns from its cold part, which is too far off for a perf event\n"
+			    "  use --attach kprobe or auto",
+			    site->probe);
+		packed |= (request.exits[i] - site->addr + 1) << 16 * i;
+	}
+	return packed;
+}
+
+static void add_event(struct output *output, const struct site *site, unsigned int error)
+{
+	const struct options *options = output->options;
+	struct buf *buf = &output->buf;
+
+	buf_printf(buf, "%s" LBRCAP_GENL_NAME "/addr=%#llx", buf->len ? "," : "", site->addr);
+	if (site->at == AT_RETURN)
+		buf_str(buf, ",retprobe=1");
+	if (error)
+		buf_printf(buf, ",errno=%u", error);
+	else if (options->errors)
+		buf_str(buf, ",errors=1");
+	if (options->route)
+		buf_printf(buf, ",route=%u", options->route);
+	if (site->at == AT_RETURN && options->route == LBRCAP_ROUTE_BREAKPOINT)
+		buf_printf(buf, ",exits=%#llx", pack_exits(output, site));
+	buf_char(buf, '/');
+}
+
+/* One list for "perf -e", with an event for each site and error. */
+static void list_events(struct output *output)
+{
+	const struct options *options = output->options;
+
+	for (size_t i = 0; i < output->trace->sites.len; i++)
+		for (size_t j = 0; j < MAX(options->errnos.len, 1); j++)
+			add_event(output, &output->trace->sites.at[i],
+				  options->errnos.len ? options->errnos.at[j] : 0);
+	buf_char(&output->buf, '\n');
+}
+
+int list_run(const struct options *options)
+{
+	struct trace trace = { 0 };
+	struct kernel kernel;
+	struct places places = { .kernel = &kernel };
+	struct output output = { .trace = &trace, .places = &places };
+
+	kernel_open(&kernel, options);
+	if (!kernel.symtab.hidden && !debuginfo_check_options(&kernel))
+		exit(EXIT_FAILURE);
+	sites_resolve(&trace, &kernel);
+	output_open(&output, options);
+	if (options->mode == MODE_PERF_EVENT)
+		list_events(&output);
+	else if (options->format == FORMAT_JSON)
+		list_json(&output);
+	else
+		list_text(&output);
+
+	places_forget(&places);
+	trace_free(&trace);
+	kernel_free(&kernel);
+	return output_close(&output) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,472 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <getopt.h>
+#include <limits.h>
+#include <stdio.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "cmd/options.h"
+#include "model/names.h"
+#include "symbols/debuginfo.h"
+#include "symbols/insn.h"
+
+#define MAX_PID	    (1 << 22)
+#define MAX_SECONDS 1e9
+
+enum option_id {
+	OPT_FUNC,
+	OPT_RETURN,
+	OPT_ERRNO,
+	OPT_ATTACH,
+	OPT_BRANCH,
+	OPT_USER,
+	OPT_DEPTH,
+	OPT_ARGS,
+	OPT_STACK,
+	OPT_NO_LBR,
+	OPT_PID,
+	OPT_TID,
+	OPT_COMM,
+	OPT_CPU,
+	OPT_COUNT,
+	OPT_DURATION,
+	OPT_RATE,
+	OPT_BUFFER,
+	OPT_MAXACTIVE,
+	OPT_FORMAT,
+	OPT_JSON,
+	OPT_OUTPUT,
+	OPT_SUMMARY,
+	OPT_INSN,
+	OPT_VMLINUX,
+	OPT_DEBUG_DIR,
+	OPT_WRITE,
+	OPT_MAX_SIZE,
+	OPT_READ,
+	OPT_LIST,
+	OPT_PERF_EVENT,
+	OPT_CHECK,
+	OPT_HELP,
+	OPT_VERSION,
+	NR_OPTIONS
+};
+
+#define SITES (MODE_TRACE | MODE_LIST | MODE_PERF_EVENT)
+#define HITS  (MODE_TRACE | MODE_READ)
+#define ALL   (SITES | MODE_READ | MODE_CHECK)
+
+static const struct option_row {
+	const char *name;
+	const char *value; /* as --help shows it */
+	unsigned int modes;
+	const char *help;
+	const char *heading; /* of the group that it opens */
+} rows[NR_OPTIONS] = {
+	[OPT_FUNC] = { "func", " SPEC", SITES,
+		       "name, 'glob*', module:name, name+0x1c, 0xADDRESS or file.c:LINE",
+		       "What to capture" },
+	[OPT_RETURN] = { "return", "", SITES, "capture at the function's return, with its value" },
+	[OPT_ERRNO] = { "errno", "[=EINVAL,...]", SITES | MODE_READ,
+			"only the returns that fail, or fail with these errors" },
+	[OPT_ATTACH] = { "attach", " ROUTE", SITES,
+			 "auto (default), kprobe, ftrace or breakpoint" },
+	[OPT_BRANCH] = { "branch", " TYPE,...", MODE_TRACE,
+			 "any (default), cond, any_call, any_ret, call, ind_call, ind_jmp" },
+	[OPT_USER] = { "user", "", HITS, "record user-space branches too" },
+	[OPT_DEPTH] = { "depth", " N", HITS, "only the newest N branches" },
+	[OPT_ARGS] = { "args", "", HITS, "add the six argument registers" },
+	[OPT_STACK] = { "stack", "", HITS, "add the kernel stack" },
+	[OPT_NO_LBR] = { "no-lbr", "", MODE_TRACE, "no branches, for a machine without LBR" },
+	[OPT_PID] = { "pid", " PID,...", HITS, "only these processes", "Which hits to keep" },
+	[OPT_TID] = { "tid", " TID,...", HITS, "only these threads" },
+	[OPT_COMM] = { "comm", " NAME", HITS, "only tasks with this name" },
+	[OPT_CPU] = { "cpu", " LIST", HITS, "only these CPUs, such as 0,4-7" },
+	[OPT_COUNT] = { "count", " N", HITS, "stop after N hits", "Limits" },
+	[OPT_DURATION] = { "duration", " SECONDS", MODE_TRACE, "stop after this time" },
+	[OPT_RATE] = { "rate", " N", MODE_TRACE,
+		       "snapshots a second for each CPU (10000); 0: no limit, no guard" },
+	[OPT_BUFFER] = { "buffer", " SIZE", MODE_TRACE, "ring size for each CPU, such as 4M" },
+	[OPT_MAXACTIVE] = { "maxactive", " N", MODE_TRACE,
+			    "calls in flight for each return probe" },
+	[OPT_FORMAT] = { "format", " FORMAT", HITS | MODE_LIST | MODE_CHECK,
+			 "text (default), json, brstack or dot", "Output" },
+	[OPT_JSON] = { "json", "", HITS | MODE_LIST | MODE_CHECK, "the same as --format json" },
+	[OPT_OUTPUT] = { "output", " FILE", ALL, "write to FILE in place of stdout" },
+	[OPT_SUMMARY] = { "summary", "", HITS, "group the hits by path; name the deciding branch" },
+	[OPT_INSN] = { "insn", "", HITS, "add the instructions that ran between the branches" },
+	[OPT_VMLINUX] = { "vmlinux", " FILE", ALL, "the kernel's debug information" },
+	[OPT_DEBUG_DIR] = { "debug-dir", " DIR", ALL, "another folder with debug information" },
+	[OPT_WRITE] = { "write", " FILE", MODE_TRACE, "make a recording; - is stdout",
+			"Recordings" },
+	[OPT_MAX_SIZE] = { "max-size", " SIZE", MODE_TRACE, "stop when it has this size" },
+	[OPT_READ] = { "read", " FILE", MODE_READ,
+		       "show one, with no module and no root; - is stdin" },
+	[OPT_LIST] = { "list", "", MODE_LIST, "print the sites that each SPEC means",
+		       "In place of tracing" },
+	[OPT_PERF_EVENT] = { "perf-event", "", MODE_PERF_EVENT,
+			     "print them as events for perf -e" },
+	[OPT_CHECK] = { "check", "", MODE_CHECK, "diagnose this machine" },
+	[OPT_HELP] = { "help", "", ALL, "print this help" },
+	[OPT_VERSION] = { "version", "", ALL, "print the version" },
+};
+
+static NORETURN void print_help(void)
+{
+	puts("Usage: lbrcap-read --func SPEC [--func SPEC]... [OPTION]... [-- COMMAND...]\n"
+	     "       lbrcap-read --read FILE [OPTION]...\n"
+	     "       lbrcap-read --check\n"
+	     "Show the last branches that the CPU took before a kernel function was entered\n"
+	     "or returned. With a COMMAND, trace it and its descendants until it ends.");
+	for (const struct option_row *row = rows; row < rows + NR_OPTIONS; row++) {
+		if (row->heading)
+			printf("\n%s:\n", row->heading);
+		printf("  --%s%-*s %s\n", row->name, 19 - (int)strlen(row->name), row->value,
+		       row->help);
+	}
+	puts("\nExamples:\n"
+	     "  lbrcap-read --func do_epoll_wait --count 1            how did we get here?\n"
+	     "  lbrcap-read --func do_epoll_ctl --return --summary    which check fails?\n"
+	     "\nExit status: 0 success, 1 failure at run time, 2 wrong usage.");
+	exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+static NORETURN void print_version(void)
+{
+	printf("lbrcap-read %s\n%s libdw, %s capstone\n", LBRCAP_RELEASE,
+	       have_debuginfo ? "with" : "without", have_disassembler ? "with" : "without");
+	exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+static NORETURN void bad_value(enum option_id id, const char *value, const char *wanted)
+{
+	die_usage("--%s '%s': expected %s", rows[id].name, value, wanted);
+}
+
+static u64 number(enum option_id id, const char *value, u64 lowest, u64 highest)
+{
+	u64 n;
+
+	if (!parse_number(value, &n) || n < lowest || n > highest)
+		bad_value(id, value, xprintf("a whole number from %llu to %llu", lowest, highest));
+	return n;
+}
+
+/* Takes 64K, 64k, 64KB and 64KiB alike. */
+static u64 size(enum option_id id, const char *value, u64 lowest, u64 highest, const char *wanted)
+{
+	static const char units[] = "kmgt";
+	const char *rest = value + strspn(value, "0123456789");
+	const char *unit = *rest ? strchr(units, *rest | 0x20) : NULL;
+	int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+	u64 n = strtoull(value, NULL, 10);
+
+	if (unit)
+		rest += strcasecmp(rest + 1, "iB") == 0 ? 2 : 1;
+	if ((*rest && strcasecmp(rest, "B") != 0) || n > highest >> shift || n << shift < lowest)
+		bad_value(id, value, wanted);
+	return n << shift;
+}
+
+static u64 nanoseconds(const char *value)
+{
+	char *end;
+	double seconds = strtod(value, &end);
+
+	if (*end || !(seconds >= 1e-6 && seconds <= MAX_SECONDS))
+		bad_value(OPT_DURATION, value, "a positive number of seconds, such as 10 or 0.5");
+	return (u64)(seconds * NSEC_PER_SEC);
+}
+
+static void add_id(struct ids *ids, enum option_id id, const char *value)
+{
+	if (ids->len == LBRCAP_MAX_IDS)
+		die_usage("--%s takes at most %d numbers", rows[id].name, LBRCAP_MAX_IDS);
+	ids->at[ids->len++] = number(id, value, 1, MAX_PID);
+}
+
+static void add_cpus(struct options *options, char *range)
+{
+	char *dash = *range ? strchr(range + 1, '-') : NULL;
+	u64 first, last;
+
+	if (dash)
+		*dash = '\0';
+	first = number(OPT_CPU, range, 0, LBRCAP_MAX_CPUS - 1);
+	last = dash ? number(OPT_CPU, dash + 1, first, LBRCAP_MAX_CPUS - 1) : first;
+	for (u64 cpu = first; cpu <= last; cpu++)
+		options->cpus[cpu / 8] |= 1 << cpu % 8;
+	options->cpus_size = MAX(options->cpus_size, last / 8 + 1);
+}
+
+static void add_errno(struct options *options, const char *value)
+{
+	const char *name = value + (*value == '-');
+	u64 error = errno_by_name(name);
+
+	if (!error && (!parse_number(name, &error) || !error || error > LBRCAP_MAX_ERRNO))
+		bad_value(OPT_ERRNO, value, "an error's name or number, such as EINVAL or 22");
+	for (size_t i = 0; i < options->errnos.len; i++)
+		if (options->errnos.at[i] == error)
+			return;
+	*vector_add(&options->errnos) = error;
+}
+
+static void add_item(struct options *options, enum option_id id, char *item)
+{
+	if (id == OPT_PID)
+		add_id(&options->pids, id, item);
+	else if (id == OPT_TID)
+		add_id(&options->tids, id, item);
+	else if (id == OPT_CPU)
+		add_cpus(options, item);
+	else if (id == OPT_ERRNO)
+		add_errno(options, item);
+	else if (branch_by_name(item))
+		options->branch |= branch_by_name(item);
+	else
+		bad_value(id, item, rows[id].help);
+}
+
+/* White space separates as a comma does, for the sake of --pid "$(pidof nginx)". */
+static void add_list(struct options *options, enum option_id id, const char *value)
+{
+	static const char separators[] = ", \t\r\n";
+	char *copy = xstrdup(value), *rest;
+	char *item = strtok_r(copy, separators, &rest);
+
+	if (!item)
+		bad_value(id, value, "at least one value");
+	for (; item; item = strtok_r(NULL, separators, &rest))
+		add_item(options, id, item);
+	free(copy);
+}
+
+static void add_spec(struct options *options, const char *value)
+{
+	const char *problem = spec_parse(vector_add(&options->specs), value);
+
+	if (problem)
+		die_usage("--func '%s': %s", value, problem);
+}
+
+static enum lbrcap_route route(const char *value)
+{
+	for (enum lbrcap_route i = 0; i < __LBRCAP_ROUTE_MAX; i++)
+		if (strcmp(value, route_name(i)) == 0)
+			return i;
+	bad_value(OPT_ATTACH, value, rows[OPT_ATTACH].help);
+}
+
+static void set_format(struct options *options, const char *value)
+{
+	static const char *const names[] = { "text", "json", "brstack", "dot" };
+	enum format format = 0;
+
+	while (strcmp(value, names[format]) != 0)
+		if (++format == ARRAY_SIZE(names))
+			bad_value(OPT_FORMAT, value, rows[OPT_FORMAT].help);
+	if (options->format != FORMAT_NONE && options->format != format)
+		die_usage("choose one format: %s or %s", names[options->format], value);
+	options->format = format;
+}
+
+/* Options without a value aren't here: finish() looks at which were given. */
+static void set_value(struct options *options, enum option_id id, const char *value)
+{
+	switch (id) {
+	case OPT_FUNC:
+		add_spec(options, value);
+		break;
+	case OPT_ATTACH:
+		options->route = route(value);
+		break;
+	case OPT_DEPTH:
+		options->depth = number(id, value, 1, LBRCAP_MAX_DEPTH);
+		break;
+	case OPT_COMM: /* the kernel cuts a task's name in the same way */
+		snprintf(options->comm, sizeof(options->comm), "%s", value);
+		break;
+	case OPT_COUNT:
+		options->count = number(id, value, 1, LLONG_MAX);
+		break;
+	case OPT_DURATION:
+		options->duration_ns = nanoseconds(value);
+		break;
+	case OPT_RATE:
+		options->rate = number(id, value, 0, UINT_MAX);
+		break;
+	case OPT_BUFFER:
+		options->buffer = size(id, value, LBRCAP_MIN_BUFFER, LBRCAP_MAX_MEMORY,
+				       "a size from 16K to 1G");
+		break;
+	case OPT_MAXACTIVE:
+		options->maxactive = number(id, value, 1, LBRCAP_MAX_INSTANCES);
+		break;
+	case OPT_FORMAT:
+		set_format(options, value);
+		break;
+	case OPT_OUTPUT:
+		options->output = strcmp(value, "-") == 0 ? NULL : value;
+		break;
+	case OPT_VMLINUX:
+		options->vmlinux = value;
+		break;
+	case OPT_DEBUG_DIR:
+		*vector_add(&options->debug_dirs) = value;
+		break;
+	case OPT_WRITE:
+		options->write = value;
+		break;
+	case OPT_MAX_SIZE:
+		options->max_size = size(id, value, 1, LLONG_MAX, "a size, such as 500K or 100M");
+		break;
+	case OPT_READ:
+		options->read = value;
+		break;
+	default:
+		add_list(options, id, value);
+	}
+}
+
+static enum mode choose_mode(const bool *given, bool has_command)
+{
+	enum option_id chosen = OPT_FUNC;
+	enum mode mode = MODE_TRACE;
+
+	for (enum option_id id = OPT_READ; id <= OPT_CHECK; id++) {
+		if (given[id]) {
+			chosen = id;
+			mode = rows[id].modes;
+		}
+	}
+	for (enum option_id id = 0; id < NR_OPTIONS; id++)
+		if (given[id] && !(rows[id].modes & mode))
+			die_usage("--%s can't be used with --%s", rows[id].name, rows[chosen].name);
+	if (has_command && mode != MODE_TRACE)
+		die_usage("a COMMAND can't be used with --%s", rows[chosen].name);
+	if ((mode & SITES) && !given[OPT_FUNC])
+		die_usage("name a function with --func, as in: lbrcap-read --func do_epoll_wait");
+	return mode;
+}
+
+static void check_conflicts(const struct options *options, const bool *given)
+{
+	static const enum option_id need_lbr[] = { OPT_BRANCH, OPT_USER, OPT_DEPTH, OPT_INSN };
+	bool prints = options->format != FORMAT_NONE && !options->output;
+
+	for (size_t i = 0; i < ARRAY_SIZE(need_lbr); i++)
+		if (options->no_lbr && given[need_lbr[i]])
+			die_usage("--%s can't be used with --no-lbr", rows[need_lbr[i]].name);
+	if (options->format > FORMAT_JSON && !(options->mode & HITS))
+		die_usage("--list and --check print text or json");
+	if (options->format == FORMAT_BRSTACK && (options->summary || options->insn))
+		die_usage("--format brstack has no room for --summary or --insn");
+	if (options->insn && options->summary)
+		die_usage("--insn shows single hits, so it can't be used with a summary or dot");
+	if (options->insn && !(options->branch & (BRANCH_ANY | BRANCH_COND)))
+		die_usage("--insn needs the conditional branches: use --branch any or cond");
+	if (options->max_size && !options->write)
+		die_usage("--max-size is the size of a recording, and needs --write");
+	if (options->write && strcmp(options->write, "-") == 0 && (prints || isatty(STDOUT_FILENO)))
+		die_usage("--write - needs stdout for itself, and not on a terminal");
+}
+
+static void finish(struct options *options, const bool *given)
+{
+	options->mode = choose_mode(given, options->command);
+	options->errors = given[OPT_ERRNO];
+	options->at_return = given[OPT_RETURN] || given[OPT_ERRNO];
+	options->no_lbr = given[OPT_NO_LBR];
+	options->args = given[OPT_ARGS];
+	options->stack = given[OPT_STACK];
+	options->insn = given[OPT_INSN];
+	options->has_rate = given[OPT_RATE];
+	options->summary = given[OPT_SUMMARY] || options->format == FORMAT_DOT;
+
+	options->has_branch = given[OPT_BRANCH];
+	if (!(options->branch & ~BRANCH_LEVELS))
+		options->branch |= BRANCH_ANY;
+	options->branch |= BRANCH_KERNEL | (given[OPT_USER] ? BRANCH_USER : 0);
+
+	if (options->format == FORMAT_NONE &&
+	    (!options->write || options->output || options->summary))
+		options->format = FORMAT_TEXT;
+	check_conflicts(options, given);
+
+	if (options->insn && !have_disassembler)
+		die("--insn " NEEDS_CAPSTONE);
+	if ((options->vmlinux || options->debug_dirs.len) && !have_debuginfo)
+		die("--%s " NEEDS_LIBDW, options->vmlinux ? "vmlinux" : "debug-dir");
+}
+
+/* getopt_long() returns these, clear of every character. */
+#define FIRST_CODE 256
+
+static enum option_id option_of(int code, const char *word)
+{
+	if (code >= FIRST_CODE)
+		return code - FIRST_CODE;
+	if (code == 'h')
+		return OPT_HELP;
+	if (optopt >= FIRST_CODE)
+		die_usage("--%s %s", rows[optopt - FIRST_CODE].name,
+			  code == ':' ? "needs a value" : "takes no value");
+	die_usage("unknown option '%s'", word);
+}
+
+static NORETURN void stray_word(const char *word)
+{
+	if (errno_by_name(word))
+		die_usage("unexpected '%s'\n  an error goes after an equals sign: --errno=%s", word,
+			  word);
+	die_usage("unexpected '%s'\n  a function goes after --func, and a command after --", word);
+}
+
+void options_parse(struct options *options, int argc, char **argv)
+{
+	struct option table[NR_OPTIONS + 1] = { { 0 } };
+	bool given[NR_OPTIONS] = { false };
+	int code, word = 1;
+
+	for (int id = 0; id < NR_OPTIONS; id++) {
+		table[id].name = rows[id].name;
+		table[id].val = FIRST_CODE + id;
+		if (*rows[id].value)
+			table[id].has_arg = id == OPT_ERRNO ? optional_argument : required_argument;
+	}
+	memset(options, 0, sizeof(*options));
+	options->format = FORMAT_NONE;
+	optind = 0;
+	for (; (code = getopt_long(argc, argv, "+:h", table, NULL)) != -1; word = optind) {
+		enum option_id id = option_of(code, argv[word]);
+
+		given[id] = true;
+		if (id == OPT_HELP)
+			print_help();
+		if (id == OPT_VERSION)
+			print_version();
+		if (id == OPT_JSON)
+			set_format(options, "json");
+		else if (optarg && (!*optarg || starts_with(optarg, "--")))
+			die_usage("--%s needs a value", rows[id].name);
+		else if (optarg)
+			set_value(options, id, optarg);
+	}
+	if (word < argc) {
+		if (strcmp(argv[word], "--") != 0)
+			stray_word(argv[word]);
+		if (optind == argc)
+			die_usage("the COMMAND after -- is missing");
+		options->command = argv + optind;
+	}
+	finish(options, given);
+}
+
+void options_free(struct options *options)
+{
+	for (size_t i = 0; i < options->specs.len; i++)
+		spec_free(&options->specs.at[i]);
+	free(options->specs.at);
+	free(options->errnos.at);
+	free(options->debug_dirs.at);
+}

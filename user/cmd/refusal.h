@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Why the module said no, and what to do about it. */
+#ifndef LBRCAP_CMD_REFUSAL_H
+#define LBRCAP_CMD_REFUSAL_H
+
+#include "netlink/socket.h"
+
+#define ONE_FILTER "a CPU has one LBR filter, which all its users share"
+
+/* The reason in a few words, for a site that has no text of the module's. */
+const char *reason_text(unsigned int reason);
+/* The whole message for a failed link_call(). To be freed. */
+char *refusal_explain(const struct message *answer, int error);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Asks the module to attach the sites. */
+#ifndef LBRCAP_CMD_SESSION_H
+#define LBRCAP_CMD_SESSION_H
+
+#include "cmd/pipeline.h"
+#include "netlink/socket.h"
+
+/*
+ * Ends the program, with nothing attached, if the module refuses. Returns false, with nothing
+ * attached either, if the link was cancelled. @ancestor may be 0.
+ */
+bool session_start(struct link *link, struct report *report, u32 ancestor);
+/* Says that every probe is live. */
+void session_announce(const struct report *report);
+/* Takes one streamed message. Returns false if it is malformed. */
+bool session_take(struct report *report, const struct message *message);
+
+#endif

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+#include <linux/capability.h>
+
+#include "base/files.h"
+#include "cmd/command.h"
+#include "cmd/refusal.h"
+#include "cmd/session.h"
+#include "cmd/trace.h"
+#include "model/names.h"
+#include "sites/resolve.h"
+#include "symbols/mappings.h"
+
+#define MAPPINGS_PERIOD_MS 50
+
+/* Signal handlers stop the session themselves: the reader may be blocked in a write for long. */
+static struct link module;
+static volatile sig_atomic_t has_session;
+static pid_t supervisor;
+static bool is_stopping;
+
+static void stop(void)
+{
+	if (!is_stopping)
+		link_stop(&module);
+	is_stopping = true;
+}
+
+static void stop_from_handler(void)
+{
+	int saved_errno = errno;
+
+	link_stop(&module);
+	errno = saved_errno;
+}
+
+/* A second request, well after the first, is for a reader that is stuck on its output. */
+static void on_signal(int number)
+{
+	static u64 first_ns;
+
+	module.is_cancelled = true;
+	stop_from_handler();
+	if (number == SIGALRM)
+		return;
+	/* A signal interrupts the attach only if that has begun. If it is about to, this one will.
+	 */
+	if (!has_session)
+		alarm(1);
+	if (!first_ns) {
+		first_ns = clock_ns(CLOCK_MONOTONIC);
+	} else if (clock_ns(CLOCK_MONOTONIC) - first_ns > NSEC_PER_SEC) {
+		files_remove_new();
+		_exit(EXIT_FAILURE);
+	}
+}
+
+/* The supervisor ends when the COMMAND does. */
+static void on_child(int number, siginfo_t *child, void *context)
+{
+	if (child->si_pid == supervisor)
+		stop_from_handler();
+}
+
+static void catch_signals(void)
+{
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGALRM };
+	struct sigaction ending = { .sa_handler = on_signal }, old;
+	struct sigaction child = { .sa_sigaction = on_child,
+				   .sa_flags = SA_SIGINFO | SA_NOCLDSTOP | SA_RESTART };
+
+	sigemptyset(&ending.sa_mask);
+	sigaddset(&ending.sa_mask, SIGCHLD);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaddset(&ending.sa_mask, signals[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		sigaction(signals[i], NULL, &old);
+		if (signals[i] != SIGHUP || old.sa_handler != SIG_IGN) /* as under nohup */
+			sigaction(signals[i], &ending, NULL);
+	}
+	sigaction(SIGCHLD, &child, NULL);
+	sigprocmask(SIG_UNBLOCK, &ending.sa_mask, NULL);
+}
+
+static void require_root(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	if (syscall(SYS_capget, &header, sets) == 0 && !(sets[0].effective & 1U << CAP_SYS_ADMIN))
+		die("permission denied: probing the kernel needs root (CAP_SYS_ADMIN)\n"
+		    "  run it with sudo; --read and --check need no root");
+}
+
+static void connect_to_module(void)
+{
+	const char *problem = link_open(&module, true);
+	struct message reply;
+	int error;
+
+	if (problem)
+		die("%s", problem);
+	error = link_call(&module, link_request(&module, LBRCAP_CMD_INFO), &reply);
+	if (error)
+		die("%s", refusal_explain(&reply, error));
+}
+
+static void check_cpus(const struct options *options)
+{
+	long count = sysconf(_SC_NPROCESSORS_CONF);
+
+	for (long cpu = 0; cpu < count && cpu < LBRCAP_MAX_CPUS; cpu++)
+		if (!options->cpus_size || (options->cpus[cpu / 8] & 1 << cpu % 8))
+			return;
+	die("--cpu names no CPU of this machine, which has 0 to %ld", count - 1);
+}
+
+/* Reads the code at each site while it is still the kernel's own, without a probe in it. */
+static void read_sites_code(struct report *report)
+{
+	const struct options *options = report->options;
+	const char *problem;
+	u8 bytes[32];
+
+	if (!options->insn && !options->write && !options->summary &&
+	    options->format != FORMAT_TEXT)
+		return;
+	problem = code_problem(&report->kernel.code);
+	if (problem && options->insn)
+		die("--insn needs the kernel's code, and %s", problem);
+	for (size_t i = 0; i < report->trace.sites.len; i++)
+		kernel_read(&report->kernel, report->trace.sites.at[i].addr, bytes, sizeof(bytes));
+}
+
+/* Brings the names up to date for the hits that have just arrived. */
+static void refresh_names(struct report *report)
+{
+	if (report->places.mappings)
+		mappings_update(report->places.mappings);
+	if (kernel_refresh(&report->kernel) || places_are_many(&report->places))
+		report_forget(report);
+}
+
+static void wait_for_message(struct report *report, const struct command *command)
+{
+	enum {
+		MODULE,
+		COMMAND,
+		OUTPUT
+	};
+	bool prints = report->options->format != FORMAT_NONE;
+	struct pollfd fds[] = {
+		[MODULE] = { .fd = module.fd, .events = POLLIN },
+		[COMMAND] = { .fd = is_stopping ? -1 : command->fd, .events = POLLIN },
+		[OUTPUT] = { .fd = is_stopping || !prints ? -1 : report->output.fd },
+	};
+
+	if (poll(fds, ARRAY_SIZE(fds), 0) == 0) {
+		report_flush(report);
+		if (report->is_full)
+			stop();
+		poll(fds, ARRAY_SIZE(fds), report->places.mappings ? MAPPINGS_PERIOD_MS : -1);
+	}
+	if (fds[OUTPUT].revents) /* the pipe was closed while there was nothing to write */
+		report->is_full = true;
+	if (fds[COMMAND].revents || report->is_full)
+		stop();
+	if (report->places.mappings)
+		mappings_update(report->places.mappings);
+}
+
+static void receive_until_end(struct report *report, const struct command *command)
+{
+	struct message message = { 0 };
+
+	while (message.cmd != LBRCAP_MSG_END) {
+		int error;
+
+		if (!link_has_message(&module))
+			wait_for_message(report, command);
+		error = link_receive(&module, &message);
+		if (error == EAGAIN)
+			continue;
+		if (!error && message.cmd == LBRCAP_MSG_HITS)
+			refresh_names(report);
+		if (!error && !session_take(report, &message))
+			error = EBADMSG;
+		if (error) {
+			report_flush(report);
+			die("%s", refusal_explain(&(struct message){ 0 }, error));
+		}
+	}
+	is_stopping = true;
+}
+
+static bool has_sites_left(const struct trace *trace)
+{
+	for (size_t i = 0; i < trace->sites.len; i++)
+		if (!trace->sites.at[i].is_refused && !trace->sites.at[i].is_detached)
+			return true;
+	say("no site is left to trace");
+	return false;
+}
+
+static bool stdout_is_data(const struct options *options)
+{
+	if (options->write && strcmp(options->write, "-") == 0)
+		return true;
+	return !options->output && options->format != FORMAT_TEXT && options->format != FORMAT_NONE;
+}
+
+static void prepare(struct report *report)
+{
+	const struct options *options = report->options;
+
+	check_cpus(options);
+	connect_to_module();
+	kernel_open(&report->kernel, options);
+	if (!report->kernel.symtab.hidden && !debuginfo_check_options(&report->kernel))
+		exit(EXIT_FAILURE);
+	sites_resolve(&report->trace, &report->kernel);
+	read_sites_code(report);
+	/* The first name opens the debug information, which mustn't hold up the first hits. */
+	places_get(&report->places, report->kernel.symtab.text_start);
+}
+
+static void attach(struct report *report)
+{
+	const struct options *options = report->options;
+
+	catch_signals();
+	report_open(report);
+	if (options->branch & BRANCH_USER)
+		report->places.mappings = mappings_open(&options->pids);
+	if (!session_start(&module, report, supervisor))
+		die("interrupted before the trace began");
+	has_session = true;
+	report_begin(report);
+	session_announce(report);
+}
+
+int live_run(const struct options *options)
+{
+	struct command command = { .fd = -1 };
+	static struct report report;
+	bool runs_command, ok;
+
+	require_root();
+	if (options->command)
+		command_prepare(&command, options->command, stdout_is_data(options));
+	supervisor = command.supervisor;
+	ignore_write_signals();
+	report_init(&report, options);
+	prepare(&report);
+	attach(&report);
+
+	runs_command = options->command && !module.is_cancelled;
+	ok = !runs_command || command_start(&command);
+	if (!ok && (options->output || options->write)) { /* a refusal, which changes no file */
+		link_abandon(&module);
+		exit(EXIT_FAILURE);
+	}
+	report_flush(&report);
+	receive_until_end(&report, &command);
+
+	if (runs_command) {
+		report.trace.command_status = command_finish(&command);
+		report.trace.has_command_status = report.trace.command_status >= 0;
+	}
+	ok &= report_end(&report);
+	ok &= has_sites_left(&report.trace);
+	link_close(&module);
+	mappings_close(report.places.mappings);
+	report_free(&report);
+	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

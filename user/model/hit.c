@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/hit.h"
+#include "symbols/debuginfo.h"
+
+size_t hit_decode(struct hit *hit, const struct trace *trace, const void *data, size_t size)
+{
+	struct lbrcap_hit *head = &hit->head;
+	size_t branches, args, stack;
+	const char *body;
+
+	if (size < sizeof(*head))
+		return 0;
+	memcpy(head, data, sizeof(*head));
+	branches = head->nr_branches * sizeof(*hit->branches);
+	args = head->nr_args * sizeof(*hit->args);
+	stack = head->nr_stack * sizeof(*hit->stack);
+	if (head->size > size || head->header_size < sizeof(*head) ||
+	    head->header_size + branches + args + stack > head->size ||
+	    head->site >= trace->sites.len)
+		return 0;
+
+	/* A later module may send more of each; the first are the ones that matter most. */
+	head->nr_branches = MIN(head->nr_branches, LBRCAP_MAX_DEPTH);
+	head->nr_args = MIN(head->nr_args, LBRCAP_NR_ARGS);
+	head->nr_stack = MIN(head->nr_stack, LBRCAP_MAX_STACK);
+	body = (const char *)data + head->header_size;
+	memcpy(hit->branches, body, MIN(branches, sizeof(hit->branches)));
+	memcpy(hit->args, body + branches, MIN(args, sizeof(hit->args)));
+	memcpy(hit->stack, body + branches + args, MIN(stack, sizeof(hit->stack)));
+	memcpy(hit->comm, head->comm, LBRCAP_COMM_LEN);
+	hit->comm[LBRCAP_COMM_LEN] = '\0';
+	hit->site = &trace->sites.at[head->site];
+	return head->size;
+}
+
+struct result hit_result(const struct hit *hit)
+{
+	u64 raw = hit->head.retval;
+	struct result result = { .value = (s64)raw };
+	u8 size = hit->site->result;
+
+	if (hit->site->at != AT_RETURN || size == RESULT_VOID)
+		return (struct result){ 0 };
+	if (size == 1 || size == 2)
+		result.value = size == 1 ? (u8)raw : (u16)raw;
+	/* An int arrives zero-extended. */
+	else if (size == 4 || (size != 8 && raw == (u32)raw && is_error((s32)raw)))
+		result.value = (s32)raw;
+	result.has_value = true;
+	result.error = is_error(result.value) ? -result.value : 0;
+	return result;
+}

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <strings.h>
+
+#include "model/names.h"
+
+static const struct {
+	const char *name;
+	u32 bit;
+} branch_words[] = {
+	{ "any", BRANCH_ANY },	       { "any_call", BRANCH_ANY_CALL },
+	{ "any_ret", BRANCH_ANY_RET }, { "ind_call", BRANCH_IND_CALL },
+	{ "cond", BRANCH_COND },       { "ind_jmp", BRANCH_IND_JUMP },
+	{ "call", BRANCH_CALL },       { "u", BRANCH_USER },
+	{ "k", BRANCH_KERNEL },
+};
+
+u32 branch_by_name(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(branch_words); i++)
+		if (strcasecmp(name, branch_words[i].name) == 0)
+			return branch_words[i].bit;
+	return 0;
+}
+
+void buf_branch_types(struct buf *buf, u32 branch)
+{
+	const char *separator = "";
+
+	for (size_t i = 0; i < ARRAY_SIZE(branch_words); i++) {
+		if (branch & branch_words[i].bit & ~BRANCH_LEVELS) {
+			buf_printf(buf, "%s%s", separator, branch_words[i].name);
+			separator = ",";
+		}
+	}
+}
+
+#define E(name) [name] = #name
+
+/* clang-format off */
+static const char *const errno_names[] = {
+	E(EPERM), E(ENOENT), E(ESRCH), E(EINTR), E(EIO), E(ENXIO), E(E2BIG), E(ENOEXEC), E(EBADF),
+	E(ECHILD), E(EAGAIN), E(ENOMEM), E(EACCES), E(EFAULT), E(ENOTBLK), E(EBUSY), E(EEXIST),
+	E(EXDEV), E(ENODEV), E(ENOTDIR), E(EISDIR), E(EINVAL), E(ENFILE), E(EMFILE), E(ENOTTY),
+	E(ETXTBSY), E(EFBIG), E(ENOSPC), E(ESPIPE), E(EROFS), E(EMLINK), E(EPIPE), E(EDOM),
+	E(ERANGE), E(EDEADLK), E(ENAMETOOLONG), E(ENOLCK), E(ENOSYS), E(ENOTEMPTY), E(ELOOP),
+	E(ENOMSG), E(EIDRM), E(ECHRNG), E(EL2NSYNC), E(EL3HLT), E(EL3RST), E(ELNRNG), E(EUNATCH),
+	E(ENOCSI), E(EL2HLT), E(EBADE), E(EBADR), E(EXFULL), E(ENOANO), E(EBADRQC), E(EBADSLT),
+	E(EBFONT), E(ENOSTR), E(ENODATA), E(ETIME), E(ENOSR), E(ENONET), E(ENOPKG), E(EREMOTE),
+	E(ENOLINK), E(EADV), E(ESRMNT), E(ECOMM), E(EPROTO), E(EMULTIHOP), E(EDOTDOT), E(EBADMSG),
+	E(EOVERFLOW), E(ENOTUNIQ), E(EBADFD), E(EREMCHG), E(ELIBACC), E(ELIBBAD), E(ELIBSCN),
+	E(ELIBMAX), E(ELIBEXEC), E(EILSEQ), E(ERESTART), E(ESTRPIPE), E(EUSERS), E(ENOTSOCK),
+	E(EDESTADDRREQ), E(EMSGSIZE), E(EPROTOTYPE), E(ENOPROTOOPT), E(EPROTONOSUPPORT),
+	E(ESOCKTNOSUPPORT), E(EOPNOTSUPP), E(EPFNOSUPPORT), E(EAFNOSUPPORT), E(EADDRINUSE),
+	E(EADDRNOTAVAIL), E(ENETDOWN), E(ENETUNREACH), E(ENETRESET), E(ECONNABORTED), E(ECONNRESET),
+	E(ENOBUFS), E(EISCONN), E(ENOTCONN), E(ESHUTDOWN), E(ETOOMANYREFS), E(ETIMEDOUT),
+	E(ECONNREFUSED), E(EHOSTDOWN), E(EHOSTUNREACH), E(EALREADY), E(EINPROGRESS), E(ESTALE),
+	E(EUCLEAN), E(ENOTNAM), E(ENAVAIL), E(EISNAM), E(EREMOTEIO), E(EDQUOT), E(ENOMEDIUM),
+	E(EMEDIUMTYPE), E(ECANCELED), E(ENOKEY), E(EKEYEXPIRED), E(EKEYREVOKED), E(EKEYREJECTED),
+	E(EOWNERDEAD), E(ENOTRECOVERABLE), E(ERFKILL), E(EHWPOISON),
+	/* The kernel keeps these from user space, but its functions return them. */
+	[512] = "ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND", "ENOIOCTLCMD",
+	"ERESTART_RESTARTBLOCK", "EPROBE_DEFER", "EOPENSTALE", "ENOPARAM",
+	[521] = "EBADHANDLE", "ENOTSYNC", "EBADCOOKIE", "ENOTSUPP", "ETOOSMALL", "ESERVERFAULT",
+	"EBADTYPE", "EJUKEBOX", "EIOCBQUEUED", "ERECALLCONFLICT", "ENOGRACE",
+};
+/* clang-format on */
+
+const char *errno_name(unsigned int error)
+{
+	return error < ARRAY_SIZE(errno_names) ? errno_names[error] : NULL;
+}
+
+unsigned int errno_by_name(const char *name)
+{
+	for (unsigned int error = 1; error < ARRAY_SIZE(errno_names); error++)
+		if (errno_names[error] && strcasecmp(name, errno_names[error]) == 0)
+			return error;
+	if (strcasecmp(name, "EWOULDBLOCK") == 0)
+		return EWOULDBLOCK;
+	return strcasecmp(name, "ENOTSUP") == 0 ? ENOTSUP : 0;
+}
+
+const char *route_name(unsigned int route)
+{
+	static const char *const names[] = { "auto", "kprobe", "ftrace", "breakpoint" };
+
+	return route < ARRAY_SIZE(names) ? names[route] : "unknown";
+}
+
+const char *detach_reason_name(unsigned int reason)
+{
+	static const char *const names[] = {
+		[LBRCAP_REASON_UNLOADED] = "unloaded",	 [LBRCAP_REASON_OVERLOAD] = "overload",
+		[LBRCAP_REASON_LIVEPATCH] = "livepatch", [LBRCAP_REASON_DISARMED] = "disarmed",
+		[LBRCAP_REASON_SHADOWED] = "shadowed",
+	};
+
+	return reason < ARRAY_SIZE(names) && names[reason] ? names[reason] : "other";
+}
+
+void buf_lbr_name(struct buf *buf, const struct lbrcap_lbr *lbr)
+{
+	if (lbr->kind == LBRCAP_LBR_INTEL)
+		buf_printf(buf, "intel-format-%u", lbr->format);
+	else if (lbr->kind == LBRCAP_LBR_INTEL_ARCH)
+		buf_str(buf, "intel-arch");
+	else if (lbr->kind == LBRCAP_LBR_AMD_V2)
+		buf_str(buf, "amd-v2");
+	else
+		buf_str(buf, lbr->kind ? "unknown" : "none");
+}

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/trace.h"
+
+const char *site_at_name(enum site_at at)
+{
+	static const char *const names[NR_SITE_ATS] = { "entry", "offset", "return", "inline" };
+
+	return names[at];
+}
+
+void trace_settle(struct trace *trace, u64 received)
+{
+	u64 shown = 0;
+
+	for (size_t i = 0; i < trace->sites.len; i++) {
+		struct site *site = &trace->sites.at[i];
+
+		site->totals.delivered = site->shown;
+		shown += site->shown;
+	}
+	trace->totals.lost += trace->totals.delivered - received;
+	trace->totals.filtered += received - shown;
+	trace->totals.delivered = shown;
+}
+
+void trace_free(struct trace *trace)
+{
+	for (size_t i = 0; i < trace->sites.len; i++)
+		free(trace->sites.at[i].probe);
+	free(trace->sites.at);
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a run is about, apart from its hits. A recording holds the same. */
+#ifndef LBRCAP_MODEL_TRACE_H
+#define LBRCAP_MODEL_TRACE_H
+
+#include <linux/lbrcap.h>
+
+#include "base/util.h"
+
+/* These numbers are in recordings. */
+enum site_at {
+	AT_ENTRY,
+	AT_OFFSET,
+	AT_RETURN,
+	AT_INLINE,
+	NR_SITE_ATS
+};
+
+struct site {
+	u64 addr;
+	char *probe; /* what the user calls it */
+	enum site_at at;
+	u8 result; /* a size, or RESULT_* */
+	u8 route;
+	struct lbrcap_site_totals totals;
+	u64 shown;	   /* the hits that went to the output */
+	u32 detach_reason; /* LBRCAP_REASON_*, if it is detached */
+
+	bool is_optional;
+	bool is_from_glob;
+	bool is_refused;
+	bool is_detached;
+	bool may_be_inlined; /* it was named, and there may be copies without a probe */
+};
+
+struct trace {
+	u64 boot_time_ns;
+	struct lbrcap_lbr lbr;
+	u32 branch; /* BRANCH_* */
+	u32 flags;  /* LBRCAP_F_* */
+	VECTOR(struct site) sites;
+
+	struct lbrcap_totals totals;
+	bool has_command_status;
+	int command_status;
+	bool is_cut_short; /* a recording's end wasn't read: the totals count only what was */
+};
+
+/* The events that come among the hits. A time is 0 if it is unknown. */
+
+#define UNKNOWN_CPU (~0U)
+
+struct loss {
+	u64 time_ns;
+	u64 count;
+	u32 cpu;
+};
+
+struct detach {
+	u64 time_ns;
+	u32 site; /* its index */
+	u32 reason;
+	const char *text;
+};
+
+const char *site_at_name(enum site_at at);
+/*
+ * Of the hits that the module sent, moves those that weren't @received to "lost", and those that
+ * were received but not shown to "filtered".
+ */
+void trace_settle(struct trace *trace, u64 received);
+void trace_free(struct trace *trace);
+
+#endif

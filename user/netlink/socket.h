@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The generic netlink socket to the module. */
+#ifndef LBRCAP_NETLINK_SOCKET_H
+#define LBRCAP_NETLINK_SOCKET_H
+
+#include <signal.h>
+#include <netlink/attr.h>
+#include <netlink/msg.h>
+#include <linux/lbrcap.h>
+
+#include "base/util.h"
+
+/* Points into the buffer that it was parsed from. Each attribute has its type's size at least. */
+struct message {
+	u32 seq;
+	int error; /* of an NLMSG_ERROR, which has no command; positive */
+	u8 cmd;
+	struct nlattr *attrs[__LBRCAP_A_MAX];
+};
+
+/* Parses the first message in @data, which is aligned. Returns its size, or 0 if it's malformed. */
+size_t message_parse(struct message *message, void *data, size_t size);
+u32 message_u32(const struct message *message, enum lbrcap_attr type);		  /* 0 if absent */
+const char *message_string(const struct message *message, enum lbrcap_attr type); /* or "" */
+/* Copies one element of an array, or a lone structure at index 0. False if it isn't there. */
+bool message_copy(const struct message *message, enum lbrcap_attr type, size_t index, void *element,
+		  size_t size);
+
+struct link {
+	struct nl_sock *socket;
+	int fd;
+	int family;
+	u8 *buffer;
+	size_t start, end; /* of the messages in it that haven't been taken */
+	volatile sig_atomic_t
+		is_cancelled; /* set by a handler whose signal is to end the program */
+};
+
+/* Returns NULL, or a message with the cause and the next step. With @may_load, tries modprobe. */
+const char *link_open(struct link *link, bool may_load);
+/* Sets the kernel memory that unread messages may take, within 64 KiB and 8 MiB. */
+void link_set_queue(const struct link *link, u32 size);
+/* If the kernel's log shows a module refused for its release, the cause and the next step. */
+const char *link_mismatch(void);
+void link_close(struct link *link);
+
+/* A request with room for any attributes: add them with nla_put(). */
+struct nl_msg *link_request(struct link *link, enum lbrcap_cmd cmd);
+/*
+ * Sends and frees a request, and waits for its answer. Returns 0 and the reply; or an errno, and
+ * LBRCAP_MSG_REFUSED or else an empty message. Either lasts until the next message is received.
+ * A request that a signal interrupts is sent again, unless the link is cancelled.
+ */
+int link_call(struct link *link, struct nl_msg *request, struct message *answer);
+/* Returns 0 or an errno, which is EAGAIN if there is no message yet. */
+int link_receive(struct link *link, struct message *message);
+
+static inline bool link_has_message(const struct link *link)
+{
+	return link->start < link->end;
+}
+
+/* Safe in a signal handler. */
+void link_stop(const struct link *link);
+/* Stops the session, drops its messages, and returns once its probes are gone. */
+void link_abandon(struct link *link);
+
+#endif

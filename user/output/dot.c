@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A node is a straight run of code, a call that has returned, or a result. An edge is a branch. */
+#include "analysis/summary.h"
+
+#define MAX_PEN	      5.0
+#define FAILING	      "#c62828"
+#define FAILING_FILL  "#fde0dc"
+#define DECIDING_FILL "#ffe082"
+#define SUCCESS_FILL  "#dcedc8"
+
+struct item {
+	u64 key;
+	u64 hits, failures;
+	struct buf label;
+	struct buf decides; /* further lines of the label */
+	bool is_result, is_call;
+	bool may_succeed;  /* some success shows it too, or may have */
+	size_t tail, head; /* an edge's nodes */
+};
+
+struct items {
+	VECTOR(struct item) all;
+	struct table indexes; /* plus one */
+};
+
+struct graph {
+	struct items nodes, edges;
+	struct table successes; /* the keys of all their runs and steps, drawn or not */
+	bool lacks_successes;	/* some had to make room, so that they may have been anywhere */
+};
+
+static u64 run_key(const struct place *start, const struct place *end)
+{
+	return hash_mix(hash_mix(0, start ? place_hash(start) : 0), end ? place_hash(end) : 0);
+}
+
+static u64 step_key(const struct step *step)
+{
+	return hash_mix(run_key(step->from, step->to), 1);
+}
+
+static void note_successes(struct graph *graph, const struct group *group)
+{
+	graph->lacks_successes |= group->on_rare_paths != 0;
+	for (size_t i = 0; i < group->tallies.len; i++) {
+		const struct tally *tally = group->tallies.at[i];
+
+		for (size_t j = 0; j < tally->len; j++) {
+			const struct step *step = &tally->steps[j].step;
+			const struct place *end =
+				j + 1 < tally->len ? tally->steps[j + 1].step.from : NULL;
+
+			table_mark(&graph->successes, step_key(step));
+			table_mark(&graph->successes, run_key(step->to, end));
+			/* A failing history may begin here. */
+			table_mark(&graph->successes, run_key(NULL, step->from));
+		}
+	}
+}
+
+static bool may_succeed(const struct graph *graph, u64 key)
+{
+	return graph->lacks_successes || table_get(&graph->successes, key);
+}
+
+static bool only_fails(const struct item *item)
+{
+	return item->failures == item->hits && !item->may_succeed;
+}
+
+static size_t count_item(struct items *items, u64 key, const struct group *group, u64 hits)
+{
+	size_t index = (size_t)table_get(&items->indexes, key);
+
+	if (!index) {
+		vector_add(&items->all)->key = key;
+		index = items->all.len;
+		table_put(&items->indexes, key, (void *)index);
+	}
+	items->all.at[index - 1].hits += hits;
+	items->all.at[index - 1].failures += group->error ? hits : 0;
+	return index - 1;
+}
+
+static void add_line(struct buf *label, const char *text)
+{
+	for (; *text; text++) {
+		if (*text == '"' || *text == '\\')
+			buf_char(label, '\\');
+		buf_char(label, *text);
+	}
+	buf_str(label, "\\n");
+}
+
+/* "function+0x10 .. +0x4c", and the line of the branch that ends it. Either may be NULL. */
+static void label_run(struct buf *label, const struct place *start, const struct place *end)
+{
+	const char *offset = end ? strrchr(end->label, '+') : NULL;
+	const struct place *last = end ? end : start;
+	char *text;
+
+	if (start && offset && strncmp(start->label, end->label, offset - end->label + 1) == 0)
+		text = start->addr == end->addr ? xstrdup(end->label) :
+						  xprintf("%s .. %s", start->label, offset);
+	else
+		text = xprintf("%s%s.. %s", start ? start->label : "", start ? " " : "",
+			       end ? end->label : "");
+	add_line(label, text);
+	if (last && place_line(last))
+		add_line(label, place_line(last));
+	free(text);
+}
+
+static void mark_decision(struct item *node, const struct group *group,
+			  const struct choice *decision)
+{
+	const struct source *source = &decision->at->source;
+	struct buf text = { 0 }, line = { 0 };
+
+	buf_str(&text, "decides ");
+	buf_group_result(&text, group);
+	buf_printf(&text, ": %s%s", decision->at->label,
+		   decision->outcome == NOT_TAKEN ? " not taken" : "");
+	if (source->frames.len)
+		buf_printf(&text, ", %s", source->frames.at[source->frames.len - 1].line);
+	add_line(&line, buf_string(&text));
+	if (!strstr(buf_string(&node->decides), buf_string(&line)))
+		buf_str(&node->decides, line.data);
+	buf_free(&text);
+	buf_free(&line);
+}
+
+/* @step is NULL for the edge to the result. */
+static void add_edge(struct graph *graph, size_t tail, size_t head, const struct tally *tally,
+		     const struct step *step)
+{
+	size_t index =
+		count_item(&graph->edges, (u64)tail << 32 | head, tally->group, tally->count);
+	struct item *edge = &graph->edges.all.at[index];
+
+	edge->tail = tail;
+	edge->head = head;
+	edge->may_succeed = step && may_succeed(graph, step_key(step));
+}
+
+/* The step by which the call in step @call returns, if the graph can do without its inside. */
+static size_t end_of_call(const struct group *group, const struct tally *tally, size_t call)
+{
+	const struct choice *decision = &tally->decision.check;
+	int depth = 0;
+
+	if (group->site->at != AT_RETURN || tally->steps[call].step.flow != FLOW_CALL)
+		return 0;
+	for (size_t i = call; i < tally->len; i++) {
+		enum flow flow = tally->steps[i].step.flow;
+
+		if (i > call && decision->outcome && decision->step == i)
+			break;
+		depth += (flow == FLOW_CALL) - (flow == FLOW_RETURN);
+		if (!depth)
+			return i;
+	}
+	return 0;
+}
+
+static size_t add_call(struct graph *graph, const struct group *group, const struct tally *tally,
+		       const struct step *call)
+{
+	u64 key = step_key(call);
+	size_t index = count_item(&graph->nodes, key, group, tally->count);
+	struct item *node = &graph->nodes.all.at[index];
+
+	if (!node->label.len) {
+		char *text = xprintf("%.*s()", (int)strcspn(call->to->label, "+"), call->to->label);
+
+		add_line(&node->label, text);
+		free(text);
+	}
+	node->is_call = true;
+	node->may_succeed = may_succeed(graph, key);
+	return index;
+}
+
+/* Each step ends a run, and one more run leads to the result. */
+static void add_path(struct graph *graph, const struct group *group, const struct tally *tally,
+		     size_t result)
+{
+	size_t previous = 0;
+
+	for (size_t i = 0; i <= tally->len; i++) {
+		const struct step *step = i < tally->len ? &tally->steps[i].step : NULL;
+		const struct place *start = i ? tally->steps[i - 1].step.to : NULL;
+		u64 key = run_key(start, step ? step->from : NULL);
+		size_t index = count_item(&graph->nodes, key, group, tally->count);
+		struct item *node = &graph->nodes.all.at[index];
+
+		node->may_succeed = may_succeed(graph, key);
+		if (!node->label.len)
+			label_run(&node->label, start, step ? step->from : NULL);
+		if (tally->decision.check.outcome && tally->decision.check.step == i)
+			mark_decision(node, group, &tally->decision.check);
+		if (i)
+			add_edge(graph, previous, index, tally, &tally->steps[i - 1].step);
+		previous = index;
+		if (step && end_of_call(group, tally, i)) {
+			previous = add_call(graph, group, tally, step);
+			add_edge(graph, index, previous, tally, step);
+			i = end_of_call(group, tally, i);
+		}
+	}
+	add_edge(graph, previous, result, tally, NULL);
+}
+
+static void add_group(struct graph *graph, const struct group *group, size_t number)
+{
+	size_t result = count_item(&graph->nodes, number, group, group->count);
+	struct item *node = &graph->nodes.all.at[result];
+	struct buf text = { 0 };
+
+	buf_plain(&text, group->site->probe);
+	if (group->site->at == AT_RETURN) {
+		buf_str(&text, " returns ");
+		buf_group_result(&text, group);
+	}
+	node->is_result = true;
+	add_line(&node->label, buf_string(&text));
+	buf_printf(&node->label, "%llu hit%s", group->count, plural(group->count));
+	buf_free(&text);
+	for (size_t i = 0; i < group->tallies.len; i++)
+		if (group_shows(group, i))
+			add_path(graph, group, group->tallies.at[i], result);
+}
+
+static void print_node(struct buf *buf, struct item *node, size_t index)
+{
+	bool fails = only_fails(node);
+	const char *fill = node->is_result ? SUCCESS_FILL : "white";
+
+	if (node->decides.len)
+		fill = DECIDING_FILL;
+	else if (fails)
+		fill = FAILING_FILL;
+	buf_printf(buf, "\tn%zu [label=\"%s%s\", fillcolor=\"%s\"%s%s];\n", index,
+		   buf_string(&node->label), buf_string(&node->decides), fill,
+		   fails ? ", color=\"" FAILING "\"" : "",
+		   node->is_result ? ", shape=ellipse, penwidth=2" :
+		   node->is_call   ? ", style=\"filled,rounded\"" :
+				     "");
+}
+
+static void free_items(struct items *items)
+{
+	for (size_t i = 0; i < items->all.len; i++) {
+		buf_free(&items->all.at[i].label);
+		buf_free(&items->all.at[i].decides);
+	}
+	free(items->all.at);
+	table_clear(&items->indexes, NULL);
+}
+
+void summary_dot(const struct summary *summary, struct output *output)
+{
+	struct graph graph = { { { 0 } } };
+	struct buf *buf = &output->buf;
+	u64 most = 1;
+
+	for (size_t i = 0; i < summary->groups.len; i++)
+		if (!summary->groups.at[i]->error)
+			note_successes(&graph, summary->groups.at[i]);
+	for (size_t i = 0; i < summary->groups.len; i++)
+		add_group(&graph, summary->groups.at[i], i);
+	for (size_t i = 0; i < graph.edges.all.len; i++)
+		most = MAX(most, graph.edges.all.at[i].hits);
+
+	buf_str(buf,
+		"digraph lbrcap {\n"
+		"\tgraph [ranksep=0.2, nodesep=0.3];\n"
+		"\tnode [shape=box, style=filled, fontname=Helvetica, fontsize=10, height=0.2];\n"
+		"\tedge [fontname=Helvetica, fontsize=9, arrowsize=0.6, color=gray40];\n");
+	for (size_t i = 0; i < graph.nodes.all.len; i++)
+		print_node(buf, &graph.nodes.all.at[i], i);
+	for (size_t i = 0; i < graph.edges.all.len; i++) {
+		const struct item *edge = &graph.edges.all.at[i];
+
+		buf_printf(buf, "\tn%zu -> n%zu [label=\" %llu\", penwidth=%.1f%s];\n", edge->tail,
+			   edge->head, edge->hits,
+			   1 + (MAX_PEN - 1) * (double)edge->hits / (double)most,
+			   only_fails(edge) ? ", color=\"" FAILING "\"" : "");
+	}
+	buf_str(buf, "}\n");
+	free_items(&graph.nodes);
+	free_items(&graph.edges);
+	table_clear(&graph.successes, NULL);
+}

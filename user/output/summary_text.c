@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/advice.h"
+
+#define MAX_OPEN_CASES	4 /* for one error; JSON has all */
+#define MAX_DIFFERENCES 2
+
+static void add_choice(struct output *output, const struct choice *choice)
+{
+	struct buf *buf = &output->buf;
+
+	buf_str(buf, choice->at->label);
+	if (choice->outcome == TAKEN)
+		buf_printf(buf, " -> %s", choice->to->label);
+	else
+		buf_str(buf, choice->outcome == SELECTED ? ", without a branch" : ", not taken");
+	text_end_line(output, choice->at);
+}
+
+static void add_open_case(struct output *output, const struct group *group,
+			  const struct open_case *open, size_t indent)
+{
+	struct buf *buf = &output->buf;
+
+	buf_str(buf, "undecided: ");
+	buf_obstacle(buf, open);
+	buf_printf(buf, "\n%*s  try: ", (int)indent, "");
+	buf_next_command(buf, output->trace, group->site, open);
+	buf_char(buf, '\n');
+}
+
+static void add_comparison(struct output *output, const struct group *group, size_t indent)
+{
+	struct buf *buf = &output->buf;
+
+	for (size_t i = 0; i < group->differences.all.len && i < MAX_DIFFERENCES; i++) {
+		const struct verdict *difference = &group->differences.all.at[i];
+
+		buf_printf(buf, "%*s  a difference from the successes, not a cause (%llu hit%s): ",
+			   (int)indent, "", difference->count, plural(difference->count));
+		add_choice(output, difference->choice);
+	}
+	if (group->undecided && group->doubt == SAME_PATH)
+		buf_printf(buf, "%*s  successes take the same way\n", (int)indent, "");
+}
+
+/* The first line is begun already; the others are indented to match. */
+static void add_verdicts(struct output *output, const struct group *group, size_t indent)
+{
+	size_t nr_checks = group->checks.all.len, nr_open = group->open_cases.len;
+	struct buf *buf = &output->buf;
+	u64 rest = group->undecided;
+
+	for (size_t i = 0; i < nr_checks; i++) {
+		buf_spaces(buf, i ? indent : 0);
+		if (nr_checks + nr_open > 1)
+			buf_printf(buf, "%llu: ", group->checks.all.at[i].count);
+		add_choice(output, group->checks.all.at[i].choice);
+	}
+	for (size_t i = 0; i < nr_open && i < MAX_OPEN_CASES; i++) {
+		buf_spaces(buf, i || nr_checks ? indent : 0);
+		if (nr_checks + nr_open > 1)
+			buf_printf(buf, "%llu: ", group->open_cases.at[i].count);
+		add_open_case(output, group, &group->open_cases.at[i], indent);
+		rest -= group->open_cases.at[i].count;
+	}
+	if (rest)
+		buf_printf(buf, "%*s%llu: undecided for other reasons, which --json lists\n",
+			   (int)indent, "", rest);
+	add_comparison(output, group, indent);
+}
+
+static void add_results(struct output *output, struct group *const *groups, size_t count)
+{
+	struct buf *buf = &output->buf, result = { 0 };
+	int width = strlen("result");
+	bool has_errors = false;
+
+	for (size_t i = 0; i < count; i++, result.len = 0) {
+		buf_group_result(&result, groups[i]);
+		width = MAX(width, (int)result.len);
+		has_errors |= groups[i]->error;
+	}
+	buf_printf(buf, "  %-*s %8s%s\n", width, "result", "hits",
+		   has_errors ? "  deciding branch" : "");
+	for (size_t i = 0; i < count; i++, result.len = 0) {
+		buf_group_result(&result, groups[i]);
+		output_colour(output, groups[i]->error ? RED : PLAIN);
+		buf_printf(buf, "  %-*s", width, buf_string(&result));
+		output_colour(output, PLAIN);
+		buf_printf(buf, " %8llu%s", groups[i]->count, groups[i]->error ? "  " : "\n");
+		if (groups[i]->error)
+			add_verdicts(output, groups[i], width + strlen("   12345678  "));
+	}
+	buf_free(&result);
+}
+
+/* With @step equal to the path's length, a blank note for a check that left no entry. */
+static char *step_note(const struct tally *tally, size_t step, bool decides, u32 caps)
+{
+	u32 cycles = step < tally->len ? tally_median_cycles(tally, step) : 0;
+	double rate = step < tally->len ? tally_mispredict_rate(tally, step) : 0;
+	struct buf note = { 0 };
+
+	if (caps & LBRCAP_CAP_CYCLES)
+		buf_printf(&note, cycles ? " %5u cyc" : "          ", cycles);
+	if (caps & LBRCAP_CAP_MISPREDICT)
+		buf_printf(&note, rate >= 0.005 ? "  %3.0f%% miss" : "           ", 100 * rate);
+	if (tally->decision.check.outcome)
+		buf_str(&note, decides ? "  DECIDES" : "         ");
+	return buf_string(&note);
+}
+
+static void add_steps(struct output *output, const struct tally *tally)
+{
+	const struct choice *check = &tally->decision.check;
+	u32 caps = output->trace->lbr.caps;
+	struct path path = { 0 };
+	char *notes[ARRAY_SIZE(path.steps)];
+
+	for (size_t i = 0; i <= tally->len; i++) {
+		bool decides = check->outcome && check->step == i;
+
+		if (decides && check->outcome != TAKEN) {
+			notes[path.len] = step_note(tally, tally->len, true, caps);
+			path.steps[path.len++] =
+				(struct step){ check->at, NULL,
+					       check->outcome == SELECTED ? FLOW_NEXT : FLOW_COND };
+		}
+		if (i < tally->len) {
+			notes[path.len] =
+				step_note(tally, i, decides && check->outcome == TAKEN, caps);
+			path.steps[path.len++] = tally->steps[i].step;
+		}
+	}
+	text_path(output, &path, NULL, notes);
+	for (size_t i = 0; i < path.len; i++)
+		free(notes[i]);
+}
+
+static void add_paths(struct output *output, const struct group *group)
+{
+	bool is_return = group->site->at == AT_RETURN;
+
+	u64 rest = group->count - group->without_history;
+	struct buf *buf = &output->buf;
+
+	for (size_t i = 0; i < group->tallies.len; i++) {
+		const struct tally *tally = group->tallies.at[i];
+		u32 cycles = tally_median_cycles(tally, tally->len);
+
+		if (!group_shows(group, i))
+			continue;
+		buf_str(buf, "\n  ");
+		output_colour(output, BOLD);
+		if (is_return) {
+			buf_str(buf, group->error ? "" : "result ");
+			buf_group_result(buf, group);
+			buf_str(buf, ", ");
+		}
+		buf_printf(buf, "path %zu of %zu", i + 1, group->tallies.len);
+		output_colour(output, PLAIN);
+		buf_printf(buf, ": %llu hit%s (%.0f%%)", tally->count, plural(tally->count),
+			   100.0 * (double)tally->count / (double)group->count);
+		if (output->trace->lbr.caps & LBRCAP_CAP_MISPREDICT)
+			buf_printf(buf, ", %.1f%% of its branches mispredicted",
+				   100 * tally_mispredict_rate(tally, tally->len));
+		if (cycles)
+			buf_printf(buf, ", median %u cycles", cycles);
+		buf_char(buf, '\n');
+		add_steps(output, tally);
+		rest -= tally->count;
+	}
+	if (rest)
+		buf_printf(buf, "\n  and %llu hit%s on rarer paths%s\n", rest, plural(rest),
+			   group->on_rare_paths ? ", too many to keep" : ", which --json lists");
+	if (group->without_history && output->trace->lbr.kind)
+		buf_printf(buf, "\n  and %llu hit%s with no history\n", group->without_history,
+			   plural(group->without_history));
+}
+
+static void add_heading(struct output *output, const struct site *site, u64 hits)
+{
+	const struct place *place = places_get(output->places, site->addr);
+
+	output_colour(output, BOLD);
+	buf_plain(&output->buf, site->probe);
+	if (!starts_with(place->label, site->probe))
+		buf_printf(&output->buf, " at %s", place->label);
+	output_colour(output, PLAIN);
+	buf_printf(&output->buf, ": %llu %s%s\n", hits, site->at == AT_RETURN ? "return" : "hit",
+		   plural(hits));
+}
+
+void summary_text(const struct summary *summary, struct output *output)
+{
+	for (size_t first = 0, count; first < summary->groups.len; first += count) {
+		struct group *const *groups = summary->groups.at + first;
+		u64 hits;
+
+		count = summary_site_groups(summary, first, &hits);
+		add_heading(output, groups[0]->site, hits);
+		if (groups[0]->site->at == AT_RETURN)
+			add_results(output, groups, count);
+		for (size_t i = 0; i < count; i++)
+			if (groups[i]->error)
+				add_paths(output, groups[i]);
+		for (size_t i = 0; i < count; i++)
+			if (!groups[i]->error)
+				add_paths(output, groups[i]);
+		buf_char(&output->buf, '\n');
+		output_flush(output);
+	}
+}

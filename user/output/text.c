@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/names.h"
+#include "output/listing.h"
+#include "output/output.h"
+
+#define FLOW_WIDTH   6
+#define MAX_DECIMAL  0xffffffffLL /* anything larger is likely to be an address */
+#define CYCLES_WIDTH 5
+#define MISPREDICTED "  miss"
+#define NO_BRANCH    "(not taken)"
+#define INSN_INDENT  10
+
+void text_error(struct buf *buf, unsigned int error)
+{
+	if (errno_name(error))
+		buf_str(buf, errno_name(error));
+	else
+		buf_printf(buf, "errno %u", error);
+}
+
+void text_value(struct buf *buf, s64 value)
+{
+	if (value > MAX_DECIMAL || value < -MAX_DECIMAL)
+		buf_hex(buf, value);
+	else
+		buf_signed(buf, value);
+}
+
+static size_t label_width(const struct place *place)
+{
+	return strlen(place->label) +
+	       (place->module && !place->pid ? strlen(place->module) + 3 : 0);
+}
+
+/* As the kernel prints it: "name+0x1c [module]". */
+static void add_label(struct buf *buf, const struct place *place, size_t width)
+{
+	buf_str(buf, place->label);
+	if (place->module && !place->pid) {
+		buf_str(buf, " [");
+		buf_str(buf, place->module);
+		buf_char(buf, ']');
+	}
+	buf_spaces(buf, width - MIN(width, label_width(place)));
+}
+
+void text_end_line(struct output *output, const struct place *place)
+{
+	struct buf *buf = &output->buf;
+
+	if (place_line(place)) {
+		buf_spaces(buf, 2);
+		output_colour(output, CYAN);
+		buf_source(buf, place);
+		output_colour(output, PLAIN);
+	}
+	while (buf->data[buf->len - 1] == ' ')
+		buf->len--;
+	buf_char(buf, '\n');
+}
+
+static void add_run(struct output *output, const struct run *run)
+{
+	const struct symtab *symtab = &output->places->kernel->symtab;
+	struct buf *buf = &output->buf;
+
+	if (run && !run->len)
+		return;
+	output_colour(output, FAINT);
+	if (!run)
+		buf_printf(buf, "%*s(instructions unknown)\n", INSN_INDENT, "");
+	for (size_t i = 0; run && i < run->len; i++) {
+		const struct run_insn *insn = &run->insns[i];
+		const struct symbol *symbol = symtab_find(symtab, insn->addr);
+
+		buf_printf(buf, "%*s+0x%-5llx %s\n", INSN_INDENT, "",
+			   insn->addr - (symbol ? symbol->addr : 0), insn->text);
+	}
+	output_colour(output, PLAIN);
+}
+
+static void add_timing(struct output *output, const struct step *step)
+{
+	u32 caps = output->trace->lbr.caps;
+	struct buf *buf = &output->buf;
+
+	if (step->cycles) {
+		size_t digits = 1;
+
+		for (u32 rest = step->cycles; rest >= 10; rest /= 10)
+			digits++;
+		buf_spaces(buf, 1 + CYCLES_WIDTH - MIN(digits, CYCLES_WIDTH));
+		buf_unsigned(buf, step->cycles);
+		buf_str(buf, " cyc");
+	} else if (caps & LBRCAP_CAP_CYCLES) {
+		buf_spaces(buf, 1 + CYCLES_WIDTH + strlen(" cyc"));
+	}
+	if (step->mispredicted || step->aborted) {
+		output_colour(output, RED);
+		buf_str(buf, step->aborted ? " abort" : MISPREDICTED);
+		output_colour(output, PLAIN);
+	} else if (caps & LBRCAP_CAP_MISPREDICT) {
+		buf_spaces(buf, strlen(MISPREDICTED));
+	}
+}
+
+void text_path(struct output *output, const struct path *path, const struct hit *hit,
+	       char *const *notes)
+{
+	size_t from_width = 0, to_width = 0;
+	struct buf *buf = &output->buf;
+
+	for (size_t i = 0; i < path->len; i++) {
+		from_width = MAX(from_width, label_width(path->steps[i].from));
+		to_width = MAX(to_width, path->steps[i].to ? label_width(path->steps[i].to) :
+							     strlen(NO_BRANCH));
+	}
+	for (size_t i = 0; i < path->len; i++) {
+		const struct step *step = &path->steps[i];
+
+		buf_spaces(buf, notes ? 4 : 2);
+		buf_str(buf, flow_name(step->flow));
+		buf_spaces(buf, FLOW_WIDTH - strlen(flow_name(step->flow)));
+		add_label(buf, step->from, from_width);
+		if (step->to) {
+			buf_str(buf, " -> ");
+			add_label(buf, step->to, to_width);
+		} else {
+			buf_printf(buf, "    %-*s", (int)to_width,
+				   step->flow == FLOW_COND ? NO_BRANCH : "(no branch)");
+		}
+		if (notes)
+			buf_str(buf, notes[i]);
+		else
+			add_timing(output, step);
+		text_end_line(output, step->from);
+
+		if (!output->options->insn || !step->to || !is_kernel_address(step->to->addr))
+			continue;
+		if (i + 1 == path->len)
+			add_run(output,
+				run_to_hit(output->places, output->trace, step->to->addr, hit));
+		else
+			add_run(output, run_between(output->places, output->trace, step->to->addr,
+						    step[1].from->addr, step[1].to->addr));
+	}
+}
+
+static void add_time(struct buf *buf, u64 ns)
+{
+	buf_printf(buf, "  time %llu.%06llu", ns / NSEC_PER_SEC, ns % NSEC_PER_SEC / 1000);
+}
+
+static void add_heading(struct output *output, const struct hit *hit)
+{
+	const struct lbrcap_hit *head = &hit->head;
+	struct buf *buf = &output->buf;
+
+	output_colour(output, BOLD);
+	buf_plain(buf, hit->site->probe);
+	output_colour(output, PLAIN);
+	buf_str(buf, "  ");
+	buf_plain(buf, hit->comm);
+	buf_printf(buf, "  pid %u", head->pid);
+	if (head->tid != head->pid)
+		buf_printf(buf, "  tid %u", head->tid);
+	buf_printf(buf, "  cpu %u", head->cpu);
+	add_time(buf, head->time_ns);
+	buf_char(buf, '\n');
+
+	for (size_t i = 0; i < head->nr_args; i++) {
+		buf_str(buf, i ? " " : "  args  ");
+		buf_hex(buf, hit->args[i]);
+	}
+	if (head->nr_args)
+		buf_char(buf, '\n');
+	for (size_t i = head->nr_stack; i--;) {
+		buf_str(buf, i + 1 == head->nr_stack ? "  stack " : "        ");
+		add_label(buf, hit->callers[i], 0);
+		text_end_line(output, hit->calls[i]);
+	}
+}
+
+static void add_flags(struct output *output, u16 flags)
+{
+	static const char *const texts[] = {
+		"  (stale: the LBR was off, frozen or set up by someone else)\n",
+		"  (disturbed: the LBR moved while it was read)\n",
+		"  (exhausted: the way to the probe's handler used every entry)\n",
+		"  (cut: older branches are missing, since a probe's handler ran)\n",
+		"  (shared: another tracer is on this site; --branch any leaves its handler out)\n",
+	};
+
+	if (flags & LBRCAP_HIT_SHARED) /* which says how it was disturbed */
+		flags &= ~LBRCAP_HIT_DISTURBED;
+	for (size_t bit = 0; bit < ARRAY_SIZE(texts); bit++) {
+		if (flags & 1 << bit) {
+			output_colour(output, 1 << bit == LBRCAP_HIT_CUT ? FAINT : RED);
+			buf_str(&output->buf, texts[bit]);
+			output_colour(output, PLAIN);
+		}
+	}
+}
+
+static void add_result(struct output *output, const struct hit *hit)
+{
+	struct result result = hit_result(hit);
+	struct buf *buf = &output->buf;
+
+	buf_plain(buf, hit->site->probe);
+	buf_str(buf, result.has_value ? " returns " : " returns");
+	if (result.has_value)
+		text_value(buf, result.value);
+	if (result.error) {
+		output_colour(output, RED);
+		buf_str(buf, " (");
+		text_error(buf, result.error);
+		buf_char(buf, ')');
+	}
+}
+
+void text_hit(struct output *output, const struct hit *hit)
+{
+	struct buf *buf = &output->buf;
+	struct path path;
+
+	path_fold(&path, hit, output->trace, output->places);
+	add_heading(output, hit);
+	add_flags(output, hit->head.flags);
+	text_path(output, &path, hit, NULL);
+
+	output_colour(output, BOLD);
+	buf_str(buf, "  =>    ");
+	if (hit->site->at == AT_RETURN) {
+		add_result(output, hit);
+		output_colour(output, PLAIN);
+		buf_char(buf, '\n');
+	} else {
+		add_label(buf, hit->at_site, 0);
+		output_colour(output, PLAIN);
+		text_end_line(output, hit->at_site);
+	}
+	buf_char(buf, '\n');
+}
+
+static void end_event(struct output *output, u64 time_ns)
+{
+	if (time_ns)
+		add_time(&output->buf, time_ns);
+	output_colour(output, PLAIN);
+	buf_str(&output->buf, "\n\n");
+}
+
+void text_loss(struct output *output, const struct loss *loss)
+{
+	output_colour(output, RED);
+	buf_printf(&output->buf, "lost %llu hit%s", loss->count, plural(loss->count));
+	if (loss->cpu != UNKNOWN_CPU)
+		buf_printf(&output->buf, "  cpu %u", loss->cpu);
+	end_event(output, loss->time_ns);
+}
+
+void text_detach(struct output *output, const struct detach *detach)
+{
+	const struct site *site = &output->trace->sites.at[detach->site];
+	const char *label = places_get(output->places, site->addr)->label;
+	struct buf *buf = &output->buf;
+
+	output_colour(output, RED);
+	buf_str(buf, "detached ");
+	buf_plain(buf, site->probe);
+	if (!starts_with(label, site->probe))
+		buf_printf(buf, " at %s", label);
+	buf_str(buf, ": ");
+	buf_plain(buf, detach->text);
+	end_event(output, detach->time_ns);
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/refusal.h"
+#include "output/totals.h"
+
+#define MAX_SITES_SHOWN 20
+
+static int by_hits(const void *a, const void *b)
+{
+	const struct site *x = a, *y = b;
+
+	return x->totals.hits != y->totals.hits ? COMPARE(y->totals.hits, x->totals.hits) :
+						  COMPARE(x->addr, y->addr);
+}
+
+static void add_sites(struct buf *message, const struct trace *trace, struct places *places)
+{
+	VECTOR(struct site) sites = { 0 };
+
+	for (size_t i = 0; i < trace->sites.len; i++)
+		if (!trace->sites.at[i].is_refused)
+			*vector_add(&sites) = trace->sites.at[i];
+	vector_sort(&sites, by_hits);
+	for (size_t i = 0; sites.len > 1 && i < MIN(sites.len, MAX_SITES_SHOWN); i++) {
+		const struct site *site = &sites.at[i];
+		const char *label = places_get(places, site->addr)->label;
+
+		buf_printf(message, "\n  %8llu hit%-1s %8llu delivered  ", site->totals.hits,
+			   plural(site->totals.hits), site->totals.delivered);
+		if (!starts_with(label, site->probe))
+			buf_printf(message, "%s at ", site->probe);
+		buf_str(message, label);
+		buf_str(message, site->is_detached ? " (detached)" : "");
+	}
+	if (sites.len > MAX_SITES_SHOWN)
+		buf_printf(message, "\n  and %zu more sites, which --json lists",
+			   sites.len - MAX_SITES_SHOWN);
+	free(sites.at);
+}
+
+void totals_say(const struct trace *trace, struct places *places)
+{
+	const struct lbrcap_totals *totals = &trace->totals;
+	struct buf message = { 0 };
+
+	buf_printf(
+		&message,
+		"%llu hit%s: %llu delivered, %llu filtered, %llu throttled, %llu lost; %llu missed",
+		totals->hits, plural(totals->hits), totals->delivered, totals->filtered,
+		totals->throttled, totals->lost, totals->missed);
+	if (trace->has_command_status)
+		buf_printf(&message, "; command status %d", trace->command_status);
+	if (trace->is_cut_short)
+		buf_str(&message, "; only of the part that was read");
+	add_sites(&message, trace, places);
+	say("%s", buf_string(&message));
+	buf_free(&message);
+}
+
+/* Whether this is the first site of its probe, and none of them has had a hit. */
+static bool is_silent(const struct trace *trace, size_t index)
+{
+	for (size_t i = 0; i < trace->sites.len; i++)
+		if (strcmp(trace->sites.at[i].probe, trace->sites.at[index].probe) == 0 &&
+		    (i < index || trace->sites.at[i].totals.hits))
+			return false;
+	return true;
+}
+
+void totals_advise(const struct trace *trace, u64 stale)
+{
+	const struct lbrcap_totals *totals = &trace->totals;
+	size_t detached = 0;
+
+	for (size_t i = 0; i < trace->sites.len; i++)
+		detached += trace->sites.at[i].is_detached;
+	if (detached)
+		say("%zu site%s detached before the end, and later hits there are in no count",
+		    detached, detached == 1 ? " was" : "s were");
+	if (totals->lost)
+		say("%llu lost: the ring was full, or the hit came where it can't be recorded\n"
+		    "  raise --buffer, narrow the filters, or use --write or --summary, which read faster",
+		    totals->lost);
+	if (totals->throttled)
+		say("%llu throttled: raise --rate, or narrow the filters", totals->throttled);
+	if (totals->missed)
+		say("%llu missed by the kernel's kprobes: too many calls were in flight, or one came inside another probe\n"
+		    "  for a return probe, raise --maxactive",
+		    totals->missed);
+	if (stale > 1 && stale > totals->delivered / 10)
+		say("%llu hits were stale, and have no branches\n"
+		    "  " ONE_FILTER ": look for a 'perf record -b', or a debugger that is stepping",
+		    stale);
+	for (size_t i = 0; i < trace->sites.len; i++)
+		if (trace->sites.at[i].may_be_inlined && !trace->sites.at[i].is_detached &&
+		    is_silent(trace, i))
+			say("no hits at %s: nothing called it, or it is partly inlined into its callers\n"
+			    "  %s",
+			    trace->sites.at[i].probe,
+			    trace->sites.at[i].at == AT_RETURN ?
+				    "an inlined copy has no return: probe the caller" :
+				    "to find inlined copies, " GET_DEBUGINFO);
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The layout of a recording, which docs/recording.md specifies. */
+#ifndef LBRCAP_RECORDING_FORMAT_H
+#define LBRCAP_RECORDING_FORMAT_H
+
+#include "base/buf.h"
+
+#define RECORDING_MAGIC	  "\x89LBRCAP\n"
+#define RECORDING_VERSION 1
+#define MAX_RECORD	  (1 << 20)
+
+struct recording_header {
+	char magic[8];
+	u32 version;
+	u32 crc; /* of the fields above */
+};
+
+struct record_header {
+	u32 type;
+	u32 size; /* of the payload that follows */
+	u32 payload_crc;
+	u32 crc; /* of the fields above, which tells a damaged size from a file that is cut short */
+};
+
+enum record_type {
+	RECORD_TRACE = 1,
+	RECORD_IMAGE,
+	RECORD_SYMBOL,
+	RECORD_CODE,
+	RECORD_PLACE,
+	RECORD_HIT,
+	RECORD_FORGET,
+	RECORD_END,
+	RECORD_LOST,
+	RECORD_DETACHED,
+	NR_RECORD_TYPES
+};
+
+/* A reader skips the types that it doesn't know, unless they have this bit. */
+#define RECORD_ESSENTIAL (1U << 31)
+
+#define SITE_REFUSED	    (1U << 0)
+#define SITE_MAY_BE_INLINED (1U << 1)
+#define NO_COMMAND_STATUS   (~0U)
+
+u32 recording_crc(const void *data, size_t size);
+/* Appends a header, and returns where it is. The payload follows, and then record_close(). */
+size_t record_open(struct buf *buf, enum record_type type);
+void record_close(struct buf *buf, size_t start);
+
+static inline void put_u32(struct buf *buf, u32 value)
+{
+	buf_add(buf, &value, sizeof(value));
+}
+
+static inline void put_u64(struct buf *buf, u64 value)
+{
+	buf_add(buf, &value, sizeof(value));
+}
+
+static inline void put_string(struct buf *buf, const char *text)
+{
+	buf_str(buf, text ? text : "");
+	buf_char(buf, '\0');
+}
+
+#endif

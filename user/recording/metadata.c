@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/cfg.h"
+#include "analysis/decide_value.h"
+#include "analysis/walk.h"
+#include "recording/format.h"
+#include "recording/metadata.h"
+
+#define MAX_REMEMBERED 65536
+
+struct cold_part {
+	u64 hash; /* of its function's name */
+	u64 addr;
+};
+
+struct legend {
+	const struct trace *trace;
+	struct places *places;
+	struct buf *buf;
+
+	VECTOR(const struct symbol *) thunks;
+	VECTOR(struct cold_part) cold_parts;
+
+	/* What it holds since the last RECORD_FORGET. */
+	struct table symbols, blocks;
+	struct table histories; /* whose every address it can name */
+	struct table paths;	/* whose deciding branch it can name */
+};
+
+static void add_image(struct legend *legend, const char *name)
+{
+	struct kernel *kernel = legend->places->kernel;
+	struct image *image = kernel_image(kernel, name);
+	struct buf *buf = legend->buf;
+	size_t start;
+
+	if (!image || image->is_recorded)
+		return;
+	image->is_recorded = true;
+	image_describe(kernel, image);
+	start = record_open(buf, RECORD_IMAGE);
+	put_string(buf, name);
+	put_u64(buf, image->base);
+	put_u32(buf, image->build_id_size);
+	buf_add(buf, image->build_id, image->build_id_size);
+	put_u32(buf, image->sections.len);
+	for (size_t i = 0; i < image->sections.len; i++) {
+		put_string(buf, image->sections.at[i].name);
+		put_u64(buf, image->sections.at[i].addr);
+	}
+	record_close(buf, start);
+}
+
+static void add_symbol(struct legend *legend, const struct symbol *symbol)
+{
+	const struct symtab *symtab = &legend->places->kernel->symtab;
+	struct buf *buf = legend->buf;
+	size_t start;
+
+	add_image(legend, symbol_module(symtab, symbol));
+	start = record_open(buf, RECORD_SYMBOL);
+	put_u64(buf, symbol->addr);
+	put_u32(buf, symbol->size);
+	put_string(buf, symbol_name(symtab, symbol));
+	put_string(buf, symbol_module(symtab, symbol));
+	record_close(buf, start);
+}
+
+static void add_code(struct legend *legend, const struct symbol *symbol)
+{
+	u64 first = symbol->addr - symbol->addr % CODE_BLOCK;
+	u64 end = symbol->addr + MIN(symbol->size, MAX_FUNCTION);
+
+	for (u64 addr = first; addr - first < end - first; addr += CODE_BLOCK) {
+		const u8 *block = code_block(&legend->places->kernel->code, addr);
+
+		if (block && table_mark(&legend->blocks, addr)) {
+			size_t start = record_open(legend->buf, RECORD_CODE);
+
+			put_u64(legend->buf, addr);
+			buf_add(legend->buf, block, CODE_BLOCK);
+			record_close(legend->buf, start);
+		}
+	}
+}
+
+static void add_part(struct legend *legend, u64 addr)
+{
+	const struct symbol *symbol = symtab_find(&legend->places->kernel->symtab, addr);
+
+	if (symbol && table_mark(&legend->symbols, symbol->addr)) {
+		add_symbol(legend, symbol);
+		add_code(legend, symbol);
+	}
+}
+
+/* With its other parts, since the search for a deciding branch goes where no hit has been. */
+static void add_function(struct legend *legend, const struct symbol *function)
+{
+	const struct symtab *symtab = &legend->places->kernel->symtab;
+	const char *name = symbol_name(symtab, function);
+	bool is_cold;
+	u64 hash;
+
+	if (table_get(&legend->symbols, function->addr))
+		return;
+	add_part(legend, function->addr);
+	hash = function_hash(name);
+	for (size_t i = 0; i < legend->cold_parts.len; i++)
+		if (legend->cold_parts.at[i].hash == hash)
+			add_part(legend, legend->cold_parts.at[i].addr);
+	/* Slow, but few hits come to a cold part before they come to its function. */
+	is_cold = name_role(name) == ROLE_COLD;
+	for (size_t i = 0; is_cold && i < symtab->symbols.len; i++)
+		if (same_function(name, symbol_name(symtab, &symtab->symbols.at[i])))
+			add_part(legend, symtab->symbols.at[i].addr);
+}
+
+static void index_symbols(struct legend *legend)
+{
+	const struct symtab *symtab = &legend->places->kernel->symtab;
+
+	legend->cold_parts.len = legend->thunks.len = 0;
+	for (size_t i = 0; i < symtab->symbols.len; i++) {
+		const struct symbol *symbol = &symtab->symbols.at[i];
+		const char *name = symbol_name(symtab, symbol);
+		enum role role = name_role(name);
+
+		if (role == ROLE_COLD)
+			*vector_add(&legend->cold_parts) =
+				(struct cold_part){ function_hash(name), symbol->addr };
+		else if (role >= ROLE_INDIRECT_THUNK && symtab_find(symtab, symbol->addr) == symbol)
+			*vector_add(&legend->thunks) = symbol;
+	}
+}
+
+static void add_new_place(struct legend *legend, struct place *place)
+{
+	const struct symbol *function = symtab_find(&legend->places->kernel->symtab, place->addr);
+	struct buf *buf = legend->buf;
+	size_t start;
+
+	place->is_recorded = true;
+	if (function)
+		add_function(legend, function);
+	if (is_kernel_address(place->addr) && !place->source.frames.len)
+		return;
+	start = record_open(buf, RECORD_PLACE);
+	put_u64(buf, place->addr);
+	put_u32(buf, place->pid);
+	put_string(buf, place->is_named && !function ? place->label : NULL);
+	put_string(buf, function ? NULL : place->module);
+	put_u32(buf, place->source.frames.len);
+	for (size_t i = 0; i < place->source.frames.len; i++) {
+		put_string(buf, place->source.frames.at[i].line);
+		put_string(buf, place->source.frames.at[i].function);
+	}
+	record_close(buf, start);
+}
+
+static inline void add_place(struct legend *legend, struct place *place)
+{
+	if (!place->is_recorded)
+		add_new_place(legend, place);
+}
+
+/* The functions that a run passes through, between those of its ends. */
+static inline void add_run(struct legend *legend, const struct place *start,
+			   const struct place *end)
+{
+	const struct symbol *symbol;
+
+	if (start->function == end->function || end->addr - start->addr > MAX_CROSSING_RUN)
+		return;
+	for (u64 addr = start->addr;
+	     addr < end->function && (symbol = symtab_find(&legend->places->kernel->symtab, addr));
+	     addr = symbol->addr + symbol->size)
+		add_function(legend, symbol);
+}
+
+/* For a set that only saves work, and so may forget. Returns whether @key is new. */
+static bool mark_lately(struct table *set, u64 key)
+{
+	if (set->len == MAX_REMEMBERED)
+		table_clear(set, NULL);
+	return table_mark(set, key);
+}
+
+/* A summary names checks that fell through, and callees to probe next. No entry has those. */
+static void add_deciding_place(struct legend *legend, const struct hit *hit)
+{
+	struct decision decision;
+	struct path path;
+
+	path_fold(&path, hit, legend->trace, legend->places);
+	path_cut_at_entry(&path, hit);
+	if (!mark_lately(&legend->paths, hash_mix(path_hash(&path), hit->head.retval)))
+		return;
+	decision = decide(legend->places, legend->trace, hit->site, hit_result(hit).error,
+			  path.steps, path.len);
+	if (decision.check.at)
+		add_place(legend, decision.check.at);
+	for (size_t i = 0; i < MAX_LEADS && decision.leads[i]; i++)
+		add_place(legend, decision.leads[i]);
+}
+
+static void add_names(struct legend *legend, struct hit *hit)
+{
+	places_name_hit(legend->places, hit);
+	for (size_t i = 0; i < hit->head.nr_branches; i++) {
+		add_place(legend, hit->from[i]);
+		add_place(legend, hit->to[i]);
+		add_run(legend, hit->to[i], i ? hit->from[i - 1] : hit->at_site);
+	}
+	for (size_t i = 0; i < hit->head.nr_stack; i++) {
+		add_place(legend, hit->callers[i]);
+		add_place(legend, hit->calls[i]);
+	}
+	if (hit_result(hit).error)
+		add_deciding_place(legend, hit);
+}
+
+/* Of all that add_names() looks at. The loop is most of the cost of a known history. */
+static u64 history_hash(const struct hit *hit)
+{
+	const struct lbrcap_branch *branch = hit->branches, *end = branch + hit->head.nr_branches;
+	u64 hash = hash_mix(hash_mix(0, hit->head.site), hit_result(hit).error);
+
+	for (; branch < end; branch++)
+		hash = ((hash + branch->from) * HASH_FACTOR + branch->to) * HASH_FACTOR;
+	for (size_t i = 0; i < hit->head.nr_stack; i++)
+		hash = hash_mix(hash, hit->stack[i]);
+	return hash;
+}
+
+void legend_add_hit(struct legend *legend, struct hit *hit)
+{
+	/* A user address means something else after each mmap() or exec. */
+	if (legend->places->mappings || mark_lately(&legend->histories, history_hash(hit)))
+		add_names(legend, hit);
+}
+
+struct legend *legend_new(const struct trace *trace, struct places *places, struct buf *buf)
+{
+	struct legend *legend = xzalloc(sizeof(*legend));
+
+	legend->trace = trace;
+	legend->places = places;
+	legend->buf = buf;
+	index_symbols(legend);
+	return legend;
+}
+
+void legend_begin(struct legend *legend)
+{
+	add_image(legend, CORE_IMAGE);
+	/* Code is understood by what it jumps to, also where it didn't. */
+	for (size_t i = 0; i < legend->thunks.len; i++)
+		add_symbol(legend, legend->thunks.at[i]);
+	for (size_t i = 0; i < legend->trace->sites.len; i++)
+		add_place(legend, places_get(legend->places, legend->trace->sites.at[i].addr));
+}
+
+static void clear_sets(struct legend *legend)
+{
+	table_clear(&legend->symbols, NULL);
+	table_clear(&legend->blocks, NULL);
+	table_clear(&legend->histories, NULL);
+	table_clear(&legend->paths, NULL);
+}
+
+void legend_restart(struct legend *legend)
+{
+	clear_sets(legend);
+	index_symbols(legend);
+	record_close(legend->buf, record_open(legend->buf, RECORD_FORGET));
+	legend_begin(legend);
+}
+
+void legend_free(struct legend *legend)
+{
+	clear_sets(legend);
+	free(legend->thunks.at);
+	free(legend->cold_parts.at);
+	free(legend);
+}

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <linux/falloc.h>
+
+#include "base/files.h"
+#include "recording/format.h"
+#include "recording/metadata.h"
+#include "recording/writer.h"
+
+#define FLUSH_SIZE   (64 << 10)
+#define RESERVE_STEP (256 << 10)
+#define LOSS_SIZE    (sizeof(struct record_header) + 2 * sizeof(u64) + sizeof(u32))
+
+struct recorder {
+	const char *path;
+	int fd;
+	const struct trace *trace;
+	const char *release; /* the kernel's */
+	struct buf buf;
+	struct legend *legend;
+
+	u64 written;
+	u64 lost;		  /* in the losses that it holds */
+	u64 max_size, size_limit; /* the user's, and the process's */
+	bool can_reserve;
+	u64 reserved; /* on the disk, so that the last record will fit */
+	int full;     /* why it takes no more hits: an errno, or -1 at @max_size */
+	bool has_failed;
+};
+
+static void add_loss(struct buf *buf, const struct loss *loss)
+{
+	size_t start = record_open(buf, RECORD_LOST);
+
+	put_u64(buf, loss->time_ns);
+	put_u64(buf, loss->count);
+	put_u32(buf, loss->cpu);
+	record_close(buf, start);
+}
+
+/* The losses that came when the file was full become one, so that all still add up. */
+static void add_end(struct recorder *recorder)
+{
+	const struct trace *trace = recorder->trace;
+	struct buf *buf = &recorder->buf;
+	size_t start;
+
+	if (trace->totals.lost > recorder->lost)
+		add_loss(buf,
+			 &(struct loss){ 0, trace->totals.lost - recorder->lost, UNKNOWN_CPU });
+	start = record_open(buf, RECORD_END);
+	buf_add(buf, &trace->totals, sizeof(trace->totals));
+	put_u32(buf, trace->has_command_status ? (u32)trace->command_status : NO_COMMAND_STATUS);
+	for (size_t i = 0; i < trace->sites.len; i++)
+		buf_add(buf, &trace->sites.at[i].totals, sizeof(trace->sites.at[i].totals));
+	record_close(buf, start);
+}
+
+static size_t end_size(const struct trace *trace)
+{
+	return LOSS_SIZE + sizeof(struct record_header) + sizeof(trace->totals) + sizeof(u32) +
+	       trace->sites.len * sizeof(struct lbrcap_site_totals);
+}
+
+/* Returns 0 once the disk has room for a file of @size, or an errno. */
+static int reserve(struct recorder *recorder, u64 size)
+{
+	for (u64 extra = RESERVE_STEP; recorder->can_reserve && size > recorder->reserved;) {
+		if (fallocate(recorder->fd, FALLOC_FL_KEEP_SIZE, (off_t)recorder->reserved,
+			      (off_t)(size + extra - recorder->reserved)) == 0)
+			recorder->reserved = size + extra;
+		else if (errno != ENOSPC && errno != EDQUOT && errno != EINTR)
+			recorder->can_reserve = false;
+		else if (extra)
+			extra = 0;
+		else if (errno != EINTR)
+			return errno;
+	}
+	return 0;
+}
+
+/* Keeps what was added since @start if the end will still fit after it. */
+static bool commit(struct recorder *recorder, size_t start)
+{
+	u64 size = recorder->written + recorder->buf.len + end_size(recorder->trace);
+
+	if (!recorder->full && size > recorder->max_size)
+		recorder->full = -1;
+	if (!recorder->full)
+		recorder->full = size > recorder->size_limit ? EFBIG : reserve(recorder, size);
+	if (recorder->full)
+		recorder->buf.len = start;
+	else if (recorder->buf.len >= FLUSH_SIZE)
+		recorder_flush(recorder);
+	return !recorder->full;
+}
+
+struct recorder *recorder_open(const struct options *options, const struct trace *trace,
+			       struct places *places)
+{
+	struct recorder *recorder = xzalloc(sizeof(*recorder));
+	const char *path = options->write;
+	struct rlimit limit;
+	struct stat file;
+
+	recorder->trace = trace;
+	recorder->release = places->kernel->release;
+	recorder->legend = legend_new(trace, places, &recorder->buf);
+	recorder->path = path;
+	recorder->max_size = options->max_size ? options->max_size : ~0ULL;
+	recorder->size_limit = ~0ULL;
+	if (strcmp(path, "-") == 0) {
+		recorder->fd = files_stdout();
+	} else if (stat(path, &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode))) {
+		recorder->fd = open(path, O_WRONLY | O_CLOEXEC);
+	} else {
+		recorder->fd = files_create(path, O_EXCL);
+		recorder->can_reserve = true;
+		if (getrlimit(RLIMIT_FSIZE, &limit) == 0)
+			recorder->size_limit = limit.rlim_cur;
+	}
+	if (recorder->fd < 0 && errno == EEXIST)
+		die("%s exists, and a recording overwrites nothing\n  remove it, or choose another name",
+		    path);
+	if (recorder->fd < 0)
+		die("can't create %s: %s", path, strerror(errno));
+	return recorder;
+}
+
+void recorder_begin(struct recorder *recorder)
+{
+	struct recording_header header = { .version = RECORDING_VERSION };
+	const struct trace *trace = recorder->trace;
+	struct buf *buf = &recorder->buf;
+	size_t start, size;
+
+	memcpy(header.magic, RECORDING_MAGIC, sizeof(header.magic));
+	header.crc = recording_crc(&header, offsetof(struct recording_header, crc));
+	buf_add(buf, &header, sizeof(header));
+
+	start = record_open(buf, RECORD_TRACE);
+	put_string(buf, LBRCAP_RELEASE);
+	put_string(buf, recorder->release);
+	put_u64(buf, trace->boot_time_ns);
+	buf_add(buf, &trace->lbr, sizeof(trace->lbr));
+	put_u32(buf, trace->branch);
+	put_u32(buf, trace->flags);
+	put_u32(buf, trace->sites.len);
+	for (size_t i = 0; i < trace->sites.len; i++) {
+		const struct site *site = &trace->sites.at[i];
+		u8 fields[] = { site->at, site->result, site->route,
+				(site->is_refused ? SITE_REFUSED : 0) |
+					(site->may_be_inlined ? SITE_MAY_BE_INLINED : 0) };
+
+		put_u64(buf, site->addr);
+		buf_add(buf, fields, sizeof(fields));
+		put_string(buf, site->probe);
+	}
+	record_close(buf, start);
+	legend_begin(recorder->legend);
+
+	size = buf->len + end_size(trace);
+	if (!commit(recorder, 0) && recorder->full < 0)
+		die("--max-size is too small: this recording takes %zu bytes before its first hit",
+		    size);
+	if (recorder->full)
+		die("can't write to %s: %s", recorder->path, strerror(recorder->full));
+}
+
+bool recorder_hit(struct recorder *recorder, struct hit *hit, const void *record)
+{
+	size_t before = recorder->buf.len, start;
+
+	legend_add_hit(recorder->legend, hit);
+	start = record_open(&recorder->buf, RECORD_HIT);
+	buf_add(&recorder->buf, record, hit->head.size);
+	record_close(&recorder->buf, start);
+	return commit(recorder, before);
+}
+
+bool recorder_loss(struct recorder *recorder, const struct loss *loss)
+{
+	size_t before = recorder->buf.len;
+
+	add_loss(&recorder->buf, loss);
+	if (!commit(recorder, before))
+		return false;
+	recorder->lost += loss->count;
+	return true;
+}
+
+bool recorder_detach(struct recorder *recorder, const struct detach *detach)
+{
+	struct buf *buf = &recorder->buf;
+	size_t start = record_open(buf, RECORD_DETACHED);
+
+	put_u64(buf, detach->time_ns);
+	put_u32(buf, detach->site);
+	put_u32(buf, detach->reason);
+	put_string(buf, detach->text);
+	record_close(buf, start);
+	return commit(recorder, start);
+}
+
+bool recorder_flush(struct recorder *recorder)
+{
+	if (!recorder->has_failed &&
+	    !write_all(recorder->fd, recorder->buf.data, recorder->buf.len)) {
+		recorder->full = errno;
+		recorder->has_failed = true;
+	}
+	recorder->written += recorder->buf.len;
+	recorder->buf.len = 0;
+	return !recorder->full;
+}
+
+void recorder_forget(struct recorder *recorder)
+{
+	size_t before = recorder->buf.len;
+
+	legend_restart(recorder->legend);
+	commit(recorder, before);
+}
+
+bool recorder_end(struct recorder *recorder)
+{
+	add_end(recorder);
+	recorder_flush(recorder);
+	/* Gives back the room that was reserved and not used. */
+	if ((recorder->reserved && !recorder->has_failed &&
+	     ftruncate(recorder->fd, (off_t)recorder->written)) ||
+	    (recorder->fd != STDOUT_FILENO && close(recorder->fd)))
+		recorder->full = errno;
+
+	if (recorder->full < 0)
+		say("stopped at --max-size; %s is complete", recorder->path);
+	else if (recorder->full && recorder->full != EPIPE)
+		say("stopped, since %s takes no more: %s\n  the hits that it holds can be read; --max-size stops in time",
+		    recorder->path, strerror(recorder->full));
+	return recorder->full <= 0 || recorder->full == EPIPE;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	legend_free(recorder->legend);
+	buf_free(&recorder->buf);
+	free(recorder);
+}

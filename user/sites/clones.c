@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "sites/clones.h"
+#include "symbols/insn.h"
+
+#define REACH	   (128 << 10) /* a clone is static, so its callers are near it */
+#define MAX_VISITS 1024
+#define CALL	   0xe8
+#define JUMP	   0xe9
+#define CALL_SIZE  5
+
+struct survey {
+	struct kernel *kernel;
+	struct debuginfo *debuginfo;
+	u64 clone;
+	bool is_called, is_used;
+};
+
+static bool returns_a_result(const struct survey *survey, u64 addr)
+{
+	return !survey->debuginfo || debuginfo_result(survey->debuginfo, addr) != RESULT_VOID;
+}
+
+static bool names_result(const struct operand *operand)
+{
+	if (operand->kind == OPERAND_OTHER)
+		return operand->size == 1; /* %ah, perhaps */
+	return operand->kind != OPERAND_NUMBER && (operand->reg == RAX || operand->index == RAX);
+}
+
+static bool overwrites_result(const struct insn *insn)
+{
+	if (insn->dest.kind != OPERAND_REGISTER || insn->dest.reg != RAX)
+		return false;
+	if (insn->source.kind == OPERAND_REGISTER && insn->source.reg == RAX)
+		return insn->operation == OP_XOR || insn->operation == OP_SUBTRACT_CARRY;
+	return !names_result(&insn->source) &&
+	       (insn->operation == OP_MOVE || insn->operation == OP_MOVE_SIGNED ||
+		insn->operation == OP_ADDRESS || insn->operation == OP_POP ||
+		insn->operation == OP_SET);
+}
+
+static bool may_read_result(const struct survey *survey, const struct insn *insn)
+{
+	switch (insn->branch.flow) {
+	case FLOW_NEXT:
+		return !insn->is_nop && (names_result(&insn->dest) || names_result(&insn->source) ||
+					 (insn->clobbers & 1 << RAX));
+	case FLOW_RETURN:
+		return returns_a_result(survey, insn->addr);
+	case FLOW_BUG:
+		return false;
+	default:
+		return !insn->branch.target;
+	}
+}
+
+/* Follows every way from @start until the result is overwritten. In doubt, it is used. */
+static bool uses_result(const struct survey *survey, u64 start)
+{
+	VECTOR(u64) open = { 0 };
+	struct table seen = { 0 };
+	bool is_used = false;
+
+	*vector_add(&open) = start;
+	while (open.len && !is_used) {
+		u64 addr = open.at[--open.len];
+		struct insn insn;
+
+		if (!kernel_same_function(survey->kernel, start, addr) || !table_mark(&seen, addr))
+			continue;
+		is_used = seen.len > MAX_VISITS || !insn_decode(survey->kernel, addr, &insn);
+		if (is_used || overwrites_result(&insn))
+			continue;
+		is_used = may_read_result(survey, &insn);
+		if (insn.branch.flow == FLOW_COND || insn.branch.flow == FLOW_JUMP)
+			*vector_add(&open) = insn.branch.target;
+		if (insn.branch.flow == FLOW_COND || insn.branch.flow == FLOW_NEXT ||
+		    insn.branch.flow == FLOW_BUG)
+			*vector_add(&open) = insn_end(&insn);
+	}
+	table_clear(&seen, NULL);
+	free(open.at);
+	return is_used;
+}
+
+/* Looks for calls and tail calls. Near the clone, one of those may be a short jump. */
+static void survey_block(struct survey *survey, u64 start)
+{
+	const u8 *block = code_block(&survey->kernel->code, start);
+
+	for (size_t i = 0; block && i < CODE_BLOCK && !survey->is_used; i++) {
+		u64 addr = start + i;
+		bool is_near = addr + CODE_BLOCK - survey->clone < 2 * CODE_BLOCK;
+		struct branch branch;
+
+		if (block[i] != CALL && block[i] != JUMP && !is_near)
+			continue;
+		branch = branch_at(survey->kernel, addr);
+		if (branch.target != survey->clone ||
+		    kernel_same_function(survey->kernel, addr, survey->clone))
+			continue;
+		survey->is_called = true;
+		if (branch.flow != FLOW_CALL)
+			survey->is_used = returns_a_result(survey, addr);
+		else if (block[i] == CALL)
+			survey->is_used = uses_result(survey, addr + CALL_SIZE);
+	}
+}
+
+bool clone_lacks_result(struct kernel *kernel, struct debuginfo *debuginfo,
+			const struct symbol *symbol)
+{
+	const char *name = symbol_name(&kernel->symtab, symbol);
+	struct survey survey = { kernel, debuginfo, symbol->addr };
+	u64 first = symbol->addr - symbol->addr % CODE_BLOCK;
+
+	if (!name[name_stem(name)])
+		return false;
+	for (u64 distance = 0; distance < REACH && !survey.is_used; distance += CODE_BLOCK) {
+		survey_block(&survey, first + distance);
+		survey_block(&survey, first - distance - CODE_BLOCK);
+	}
+	return survey.is_called && !survey.is_used;
+}

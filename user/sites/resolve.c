@@ -1,0 +1,423 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include "sites/clones.h"
+#include "sites/exits.h"
+#include "sites/resolve.h"
+#include "sites/suggest.h"
+#include "symbols/debuginfo.h"
+
+struct resolver {
+	struct trace *trace;
+	struct kernel *kernel;
+	struct table indexes; /* of the sites plus one, by address */
+	const struct spec *spec;
+	size_t nr_found, nr_not_entries; /* for this SPEC */
+};
+
+static struct debuginfo *debuginfo_at(struct kernel *kernel, const struct symbol *symbol)
+{
+	return debuginfo_get(kernel, kernel_image(kernel, symbol_module(&kernel->symtab, symbol)),
+			     true);
+}
+
+/* Takes over the site's name. */
+static void add_site(struct resolver *resolver, struct site site)
+{
+	const struct options *options = resolver->kernel->options;
+	size_t index = (size_t)table_get(&resolver->indexes, site.addr);
+
+	resolver->nr_found++;
+	if (options->at_return && site.at != AT_ENTRY) {
+		resolver->nr_not_entries++;
+	} else if (index) {
+		resolver->trace->sites.at[index - 1].is_optional &= site.is_optional;
+	} else {
+		site.at = options->at_return ? AT_RETURN : site.at;
+		*vector_add(&resolver->trace->sites) = site;
+		table_put(&resolver->indexes, site.addr, (void *)resolver->trace->sites.len);
+		return;
+	}
+	free(site.probe);
+}
+
+/* lbrcap's own functions can't be probed, and mustn't spoil a name that they happen to share. */
+static bool in_module(const struct spec *spec, const char *module)
+{
+	if (!spec->module)
+		return strcmp(module, LBRCAP_GENL_NAME) != 0;
+	return strcmp(spec->module, module) == 0;
+}
+
+static enum site_at kind_at(const struct symtab *symtab, const struct symbol *symbol, u64 addr)
+{
+	return addr == symbol->addr && is_entry_name(symbol_name(symtab, symbol)) ? AT_ENTRY :
+										    AT_OFFSET;
+}
+
+static void resolve_address(struct resolver *resolver)
+{
+	const struct symtab *symtab = &resolver->kernel->symtab;
+	struct site site = { .addr = resolver->spec->number };
+	const struct symbol *symbol = symtab_find(symtab, site.addr);
+
+	if (symbol) {
+		site.at = kind_at(symtab, symbol, site.addr);
+		site.probe = xprintf(site.at == AT_ENTRY ? "%s" : "%s+0x%llx",
+				     symbol_name(symtab, symbol), site.addr - symbol->addr);
+	} else if (symtab->hidden) {
+		site.at = resolver->kernel->options->at_return ? AT_ENTRY : AT_OFFSET;
+		site.probe = xprintf("%#llx", site.addr);
+	} else {
+		die("%s is in no function of this kernel\n"
+		    "  KASLR moves the kernel at each boot: take the address from /proc/kallsyms, or give name+0xOFFSET",
+		    resolver->spec->text);
+	}
+	add_site(resolver, site);
+}
+
+static void resolve_offset(struct resolver *resolver)
+{
+	const struct spec *spec = resolver->spec;
+	struct symtab *symtab = &resolver->kernel->symtab;
+
+	for (size_t i = 0; i < symtab->symbols.len; i++) {
+		struct symbol *symbol = &symtab->symbols.at[i];
+		struct site site = { .addr = symbol->addr + spec->number };
+
+		if (!symbol_is_named(symtab, symbol, spec->name) || !symbol->size ||
+		    !in_module(spec, symbol_module(symtab, symbol)))
+			continue;
+		if (spec->number >= symbol->size)
+			die("%s is past the end of %s, which has %#x bytes", spec->text, spec->name,
+			    symbol->size);
+		if (resolver->nr_found)
+			die("%s is ambiguous: several functions are named %s\n"
+			    "  give module:name or an address; --func %s --list shows them",
+			    spec->text, spec->name, spec->name);
+		symbol_prefer(symbol);
+		site.at = kind_at(symtab, symbol, site.addr);
+		site.probe = xprintf("%s+0x%llx", spec->name, spec->number);
+		add_site(resolver, site);
+	}
+}
+
+static bool matches_glob(const char *pattern, const char *name)
+{
+	bool matches = fnmatch(pattern, name, 0) == 0;
+
+	if (!matches && name[name_stem(name)]) {
+		char *stem = xstrndup(name, name_stem(name));
+
+		matches = fnmatch(pattern, stem, 0) == 0;
+		free(stem);
+	}
+	return matches;
+}
+
+static void resolve_glob(struct resolver *resolver)
+{
+	const struct spec *spec = resolver->spec;
+	size_t literal = strcspn(spec->name, "*?["); /* much cheaper to compare than to match */
+	const struct symtab *symtab = &resolver->kernel->symtab;
+
+	for (size_t i = 0; i < symtab->symbols.len; i++) {
+		const struct symbol *symbol = &symtab->symbols.at[i];
+		const char *name = symbol_name(symtab, symbol), *usual;
+
+		if (strncmp(name, spec->name, literal) != 0 || !symbol->size ||
+		    !in_module(spec, symbol_module(symtab, symbol)) ||
+		    !matches_glob(spec->name, name) || !is_entry_name(name))
+			continue;
+		usual = symbol_name(symtab, symtab_find(symtab, symbol->addr));
+		if (!is_entry_name(usual)) /* a label such as __sched_text_start, on padding */
+			continue;
+		add_site(resolver,
+			 (struct site){
+				 .addr = symbol->addr,
+				 .probe = xstrdup(matches_glob(spec->name, usual) ? usual : name),
+				 .is_optional = true,
+				 .is_from_glob = true });
+	}
+}
+
+static bool is_copy_of(const char *name, const char *wanted)
+{
+	return starts_with(name, wanted) &&
+	       (!name[strlen(wanted)] || name[strlen(wanted)] == '.') && is_entry_name(name);
+}
+
+static bool is_part(const char *name, const char *wanted)
+{
+	return strstr(name, ".part.") && !strstr(wanted, ".part.");
+}
+
+/* Opening a module's file costs time, and nearly always shows it to be stripped. */
+static bool is_worth_searching(const struct resolver *resolver, const struct image *image,
+			       const struct table *holders)
+{
+	const struct kernel *kernel = resolver->kernel;
+
+	return in_module(resolver->spec, image->name) &&
+	       (image == kernel->images.at[0] || kernel->images.at[0]->debuginfo ||
+		kernel->options->debug_dirs.len || !holders->len ||
+		table_get(holders, hash_string(image->name)));
+}
+
+static void add_described_copies(struct resolver *resolver, struct image *image, bool may_fetch,
+				 struct table *described)
+{
+	struct debuginfo *debuginfo = debuginfo_get(resolver->kernel, image, may_fetch);
+	const struct symtab *symtab = &resolver->kernel->symtab;
+	const char *name = resolver->spec->name;
+	struct copies copies = { { 0 } };
+
+	if (debuginfo)
+		debuginfo_find_function(debuginfo, name, &copies);
+	for (size_t i = 0; i < copies.all.len; i++) {
+		const struct copy *copy = &copies.all.at[i];
+		const struct symbol *symbol = symtab_find(symtab, copy->addr);
+
+		if (!symbol ||
+		    (!copy->inlined && (is_part(symbol_name(symtab, symbol), name) ||
+					kind_at(symtab, symbol, copy->addr) != AT_ENTRY)))
+			continue;
+		table_mark(described, hash_string(image->name));
+		add_site(resolver, (struct site){ .addr = copy->addr,
+						  .probe = xstrdup(name),
+						  .at = copy->inlined ? AT_INLINE : AT_ENTRY,
+						  .is_optional = copy->inlined });
+	}
+	free(copies.all.at);
+}
+
+static void resolve_name(struct resolver *resolver)
+{
+	struct kernel *kernel = resolver->kernel;
+	const struct spec *spec = resolver->spec;
+	struct symtab *symtab = &kernel->symtab;
+	struct table holders = { 0 }, described = { 0 }; /* sets of images */
+	VECTOR(struct symbol *) symbols = { 0 };
+
+	for (size_t i = 0; i < symtab->symbols.len; i++) {
+		struct symbol *symbol = &symtab->symbols.at[i];
+
+		if (*symbol_name(symtab, symbol) == *spec->name && symbol->size &&
+		    is_copy_of(symbol_name(symtab, symbol), spec->name) &&
+		    in_module(spec, symbol_module(symtab, symbol))) {
+			*vector_add(&symbols) = symbol;
+			table_mark(&holders, hash_string(symbol_module(symtab, symbol)));
+			symbol_prefer(symbol);
+		}
+	}
+	for (size_t i = 0; i < kernel->images.len; i++) {
+		struct image *image = kernel->images.at[i];
+		bool may_fetch = spec->module || table_get(&holders, hash_string(image->name)) ||
+				 (i == 0 && !holders.len);
+
+		if (is_worth_searching(resolver, image, &holders))
+			add_described_copies(resolver, image, may_fetch, &described);
+	}
+	for (size_t i = 0; i < symbols.len; i++) {
+		bool is_described =
+			table_get(&described, hash_string(symbol_module(symtab, symbols.at[i])));
+
+		/* A call that reaches the second part of a function has passed a site already. */
+		if (!is_described || !is_part(symbol_name(symtab, symbols.at[i]), spec->name))
+			add_site(resolver, (struct site){ .addr = symbols.at[i]->addr,
+							  .probe = xstrdup(spec->name),
+							  .may_be_inlined = !is_described });
+	}
+	table_clear(&holders, NULL);
+	table_clear(&described, NULL);
+	free(symbols.at);
+}
+
+static void resolve_line(struct resolver *resolver)
+{
+	struct kernel *kernel = resolver->kernel;
+	const struct spec *spec = resolver->spec;
+	struct copies copies = { { 0 } };
+	bool has_debuginfo = false;
+	int next_line = -1;
+
+	if (!have_debuginfo)
+		die("--func %s " NEEDS_LIBDW, spec->text);
+	for (size_t i = 0; i < kernel->images.len; i++) {
+		struct image *image = kernel->images.at[i];
+		struct debuginfo *debuginfo = NULL;
+		int next = -1;
+
+		if (in_module(spec, image->name))
+			debuginfo = debuginfo_get(kernel, image, spec->module || i == 0);
+		if (debuginfo)
+			next = debuginfo_find_line(debuginfo, spec->name, (int)spec->number,
+						   &copies);
+		has_debuginfo |= debuginfo != NULL;
+		next_line = next_line > 0 ? next_line : MAX(next, next_line);
+	}
+	for (size_t i = 0; i < copies.all.len; i++) {
+		u64 addr = copies.all.at[i].addr;
+		const struct symbol *symbol = symtab_find(&kernel->symtab, addr);
+
+		if (symbol)
+			add_site(resolver,
+				 (struct site){
+					 .addr = addr,
+					 .probe = xprintf("%s:%llu", spec->name, spec->number),
+					 .at = kind_at(&kernel->symtab, symbol, addr),
+					 .is_optional = copies.all.len > 1 });
+	}
+	free(copies.all.at);
+	if (resolver->nr_found)
+		return;
+	if (next_line > 0)
+		die("%s has no code\n  the next line that has is %s:%d", spec->text, spec->name,
+		    next_line);
+	if (next_line == 0)
+		die("%s has no code, nor has any later line\n  is your source that of %s?",
+		    spec->text, kernel->release);
+	die("%s: %s\n  " GET_DEBUGINFO, spec->text,
+	    has_debuginfo ? "no such file in the debug information that was found" :
+			    "a line needs debug information, and none was found");
+}
+
+static NORETURN void die_not_found(const struct resolver *resolver)
+{
+	const struct kernel *kernel = resolver->kernel;
+	const struct spec *spec = resolver->spec;
+	struct buf message = { 0 };
+
+	buf_printf(&message, "no function %s'%s' in ", spec->kind == SPEC_GLOB ? "matches " : "",
+		   spec->name);
+	if (spec->module)
+		buf_str(&message, spec->module);
+	else
+		buf_printf(&message, "this kernel (%s)", kernel->release);
+
+	if (!is_entry_name(spec->name))
+		buf_printf(&message,
+			   "\n  that is no function's entry; %s+0x0 probes it as an offset",
+			   spec->name);
+	else if (spec->kind == SPEC_NAME && !have_debuginfo)
+		buf_str(&message, "\n  it may be inlined, and finding such copies " NEEDS_LIBDW);
+	else if (spec->kind == SPEC_NAME && !kernel->images.at[0]->debuginfo)
+		buf_str(&message, "\n  it may be inlined: " GET_DEBUGINFO);
+	if (!spec->module)
+		buf_str(&message, "\n  if it belongs to a module, load that first");
+	if (spec->kind != SPEC_GLOB)
+		buf_similar_names(&message, &kernel->symtab, spec->name);
+	die("%s", buf_string(&message));
+}
+
+static NORETURN void die_hidden(void)
+{
+	long setting = read_number("/proc/sys/kernel/kptr_restrict", 0);
+
+	if (setting >= 2)
+		die("/proc/kallsyms hides its addresses, because kernel.kptr_restrict is %ld\n"
+		    "  run 'sysctl kernel.kptr_restrict=1', which shows them to root alone",
+		    setting);
+	die("/proc/kallsyms hides its addresses from this user\n"
+	    "  run lbrcap-read as root, with CAP_SYSLOG");
+}
+
+static void resolve(struct resolver *resolver, const struct spec *spec)
+{
+	static void (*const resolvers[])(struct resolver *) = {
+		[SPEC_NAME] = resolve_name,	[SPEC_GLOB] = resolve_glob,
+		[SPEC_OFFSET] = resolve_offset, [SPEC_ADDRESS] = resolve_address,
+		[SPEC_LINE] = resolve_line,
+	};
+
+	if (resolver->kernel->symtab.hidden && spec->kind != SPEC_ADDRESS)
+		die_hidden();
+	if (spec->module && !kernel_image(resolver->kernel, spec->module))
+		die("no module '%s' is loaded\n  load it first; the kernel itself is '" CORE_IMAGE
+		    "'",
+		    spec->module);
+	resolver->spec = spec;
+	resolver->nr_found = resolver->nr_not_entries = 0;
+	resolvers[spec->kind](resolver);
+	if (!resolver->nr_found)
+		die_not_found(resolver);
+	if (resolver->nr_not_entries)
+		say("%s: skipping %zu inlined or inner site%s: only a function's entry has a return",
+		    spec->text, resolver->nr_not_entries, plural(resolver->nr_not_entries));
+}
+
+/* Learns the types of the results, and drops the functions that can't fail. */
+static void type_results(struct trace *trace, struct kernel *kernel)
+{
+	size_t kept = 0, len = trace->sites.len;
+
+	for (size_t i = 0; i < len; i++) {
+		struct site site = trace->sites.at[i];
+		const struct symbol *symbol = symtab_find(&kernel->symtab, site.addr);
+		struct debuginfo *debuginfo = symbol ? debuginfo_at(kernel, symbol) : NULL;
+
+		if (debuginfo)
+			site.result = debuginfo_result(debuginfo, site.addr);
+		if (debuginfo && site.result != RESULT_VOID &&
+		    clone_lacks_result(kernel, debuginfo, symbol))
+			site.result = RESULT_VOID;
+		if (!kernel->options->errors || site.result == RESULT_UNKNOWN || site.result == 4 ||
+		    site.result == 8) {
+			trace->sites.at[kept++] = site;
+			continue;
+		}
+		if (!site.is_from_glob)
+			say("skipping %s: as compiled, its result is no int, long or pointer, so it has no errno",
+			    site.probe);
+		free(site.probe);
+	}
+	trace->sites.len = kept;
+}
+
+void sites_resolve(struct trace *trace, struct kernel *kernel)
+{
+	const struct options *options = kernel->options;
+	struct resolver resolver = { .trace = trace, .kernel = kernel };
+
+	for (size_t i = 0; i < options->specs.len; i++)
+		resolve(&resolver, &options->specs.at[i]);
+	table_clear(&resolver.indexes, NULL);
+
+	if (trace->sites.len > LBRCAP_MAX_SITES) {
+		say("that is %zu sites, and at most %d can be traced\n"
+		    "  narrow the glob, or name a module or a source line; --list shows the sites",
+		    trace->sites.len, LBRCAP_MAX_SITES);
+		if (options->mode != MODE_LIST)
+			exit(EXIT_FAILURE);
+	} else if (options->at_return) {
+		type_results(trace, kernel);
+	}
+	if (!trace->sites.len)
+		die("no site is left\n  leave out --%s, or name the function that calls it",
+		    options->errors ? "errno" : "return");
+}
+
+struct lbrcap_site site_request(const struct site *site, const struct trace *trace,
+				struct kernel *kernel)
+{
+	const struct options *options = kernel->options;
+	struct lbrcap_site request = { .addr = site->addr };
+	const char *problem;
+
+	request.flags = (site->is_optional ? LBRCAP_SITE_OPTIONAL : 0) |
+			(site->at == AT_RETURN ? LBRCAP_SITE_RETURN : 0) |
+			(site->result == 4 ? LBRCAP_SITE_INT : 0) |
+			(site->result == 8 ? LBRCAP_SITE_LONG : 0);
+	if (site->at != AT_RETURN)
+		return request;
+	if (options->route == LBRCAP_ROUTE_BREAKPOINT) {
+		problem = exits_find(kernel, &request);
+		if (problem && !site->is_optional)
+			die("breakpoints can't catch every return of %s: %s\n  use --attach kprobe or auto",
+			    site->probe, problem);
+	} else if (options->route == LBRCAP_ROUTE_AUTO && trace->sites.len <= LBRCAP_MAX_EXITS) {
+		exits_find(kernel, &request);
+	}
+	return request;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The argument of --func, and the numbers in it and in the other options. */
+#ifndef LBRCAP_SITES_SPEC_H
+#define LBRCAP_SITES_SPEC_H
+
+#include "base/util.h"
+
+enum spec_kind {
+	SPEC_NAME,
+	SPEC_GLOB,
+	SPEC_OFFSET,
+	SPEC_ADDRESS,
+	SPEC_LINE,
+};
+
+struct spec {
+	const char *text; /* as given */
+	enum spec_kind kind;
+	char *module; /* NULL for any */
+	char *name;   /* of the function or the file */
+	u64 number;   /* the offset, address or line */
+};
+
+/* Returns NULL, or what is wrong. Either way, call spec_free(). */
+const char *spec_parse(struct spec *spec, const char *text);
+void spec_free(struct spec *spec);
+
+/* All of @text as a decimal number, or a hexadecimal one after "0x". */
+bool parse_number(const char *text, u64 *number);
+
+#endif

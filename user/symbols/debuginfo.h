@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What DWARF knows about vmlinux or one module. Every address is the running kernel's. */
+#ifndef LBRCAP_SYMBOLS_DEBUGINFO_H
+#define LBRCAP_SYMBOLS_DEBUGINFO_H
+
+#include "symbols/kernel.h"
+
+#define NEEDS_LIBDW                                                \
+	"needs libdw, and this lbrcap-read was built without it\n" \
+	"  install elfutils-devel or libdw-dev, and build it again"
+#define GET_DEBUGINFO \
+	"install kernel-debuginfo (Debian: linux-image-*-dbg), or pass --vmlinux or --debug-dir"
+
+extern const bool have_debuginfo;
+
+/* A source line, then the call of each inlined function around it. The last isn't inlined. */
+struct source {
+	VECTOR(struct frame {
+		char *function;
+		char *line; /* "fs/eventpoll.c:2100" */
+	})
+	frames;
+};
+
+/* The size of a function's result in bytes, or one of these. */
+#define RESULT_UNKNOWN 0
+#define RESULT_VOID    0xff
+
+struct copies {
+	VECTOR(struct copy {
+		u64 addr;
+		bool inlined;
+	})
+	all;
+};
+
+/* Whether --vmlinux and --debug-dir, if given, are of use. If not, it has said why. */
+bool debuginfo_check_options(struct kernel *kernel);
+/* Looks for it once, and with @may_fetch asks debuginfod too. NULL if there is none. */
+struct debuginfo *debuginfo_get(struct kernel *kernel, struct image *image, bool may_fetch);
+void debuginfo_close(struct debuginfo *debuginfo);
+
+void debuginfo_source(struct debuginfo *debuginfo, u64 addr, struct source *source);
+u8 debuginfo_result(struct debuginfo *debuginfo, u64 addr);
+/* Adds each place where a call of @name begins. */
+void debuginfo_find_function(struct debuginfo *debuginfo, const char *name, struct copies *copies);
+/*
+ * Adds the first instruction of @line in each copy of its function. Returns the next line with
+ * code after @line, 0 if there is none, or -1 if the file is unknown.
+ */
+int debuginfo_find_line(struct debuginfo *debuginfo, const char *file, int line,
+			struct copies *copies);
+
+#endif

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From an address to its source line, and to its function's type. */
+#ifdef HAVE_LIBDW
+#include <dwarf.h>
+
+#include "symbols/dwarf/dies.h"
+
+#define KNOWN_FOLDER "/arch/x86/" /* at the top of the source */
+
+u64 to_live(const struct debuginfo *debuginfo, u64 addr)
+{
+	for (size_t i = 0; i < debuginfo->relocations.len; i++) {
+		const struct relocation *text = &debuginfo->relocations.at[i];
+
+		if (addr - text->dwarf < text->size)
+			return addr - text->dwarf + text->live;
+	}
+	return 0;
+}
+
+static int by_start(const void *a, const void *b)
+{
+	return COMPARE(((const struct unit_range *)a)->start,
+		       ((const struct unit_range *)b)->start);
+}
+
+const char *string_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? 0 : number;
+}
+
+/* Not from .debug_aranges, which clang leaves out. */
+void debuginfo_index(struct debuginfo *debuginfo)
+{
+
+	Dwarf_Off offset = 0, next;
+	size_t header;
+
+	for (; !dwarf_nextcu(debuginfo->dwarf, offset, &next, &header, NULL, NULL, NULL);
+	     offset = next) {
+		Dwarf_Addr base, start, end;
+		const char *name;
+		Dwarf_Die unit;
+
+		if (!dwarf_offdie(debuginfo->dwarf, offset + header, &unit))
+			continue;
+		for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit, at, &base, &start, &end)) > 0;)
+			if (start < end && to_live(debuginfo, start))
+				*vector_add(&debuginfo->ranges) =
+					(struct unit_range){ start, end, debuginfo->units.len };
+		*vector_add(&debuginfo->units) = unit;
+		name = dwarf_diename(&unit);
+		if (!debuginfo->source_root && name && strstr(name, KNOWN_FOLDER))
+			debuginfo->source_root =
+				xstrndup(name, strstr(name, KNOWN_FOLDER) - name + 1);
+	}
+	vector_sort(&debuginfo->ranges, by_start);
+}
+
+/* Turns @addr into DWARF's, and returns the unit that holds it or NULL. */
+static Dwarf_Die *find_unit(struct debuginfo *debuginfo, u64 *addr)
+{
+	const struct relocation *text = debuginfo->relocations.at;
+	const struct unit_range *ranges = debuginfo->ranges.at;
+	size_t low = 0, high = debuginfo->ranges.len;
+
+	while (*addr - text->live >= text->size)
+		if (++text == debuginfo->relocations.at + debuginfo->relocations.len)
+			return NULL;
+	*addr += text->dwarf - text->live;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (ranges[middle].start <= *addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && *addr < ranges[low - 1].end ? &debuginfo->units.at[ranges[low - 1].unit] :
+						    NULL;
+}
+
+bool is_scope(int tag)
+{
+	return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
+	       tag == DW_TAG_lexical_block;
+}
+
+size_t find_functions(Dwarf_Die *unit, u64 addr, Dwarf_Die *functions)
+{
+	size_t count = 0;
+	Dwarf_Die die;
+	int end = dwarf_child(unit, &die);
+
+	while (!end && count < MAX_NESTING) {
+		int tag = dwarf_tag(&die);
+
+		if (!is_scope(tag) || dwarf_haspc(&die, addr) != 1) {
+			end = dwarf_siblingof(&die, &die);
+			continue;
+		}
+		if (tag != DW_TAG_lexical_block)
+			functions[count++] = die;
+		end = dwarf_child(&die, &die);
+	}
+	return count;
+}
+
+static const char *skip_folder(const char *path, const char *folder)
+{
+	size_t len = folder ? strlen(folder) : 0;
+
+	if (len && starts_with(path, folder) && (path[len] == '/' || folder[len - 1] == '/'))
+		path += len;
+	else if (*path == '/')
+		return path;
+	while (*path == '/' || starts_with(path, "./"))
+		path++;
+	return path;
+}
+
+/* Names the file from the top of the kernel's source, wherever that was built. */
+static char *line_text(const struct debuginfo *debuginfo, Dwarf_Die *unit, const char *file,
+		       int line)
+{
+	if (!file || !line)
+		return NULL;
+	file = skip_folder(file, string_of(unit, DW_AT_comp_dir));
+	return xprintf("%s:%d", skip_folder(file, debuginfo->source_root), line);
+}
+
+const char *file_of(Dwarf_Die *unit, Dwarf_Die *die, unsigned int attribute)
+{
+	Dwarf_Files *files;
+	size_t count;
+
+	if (dwarf_getsrcfiles(unit, &files, &count))
+		return NULL;
+	return dwarf_filesrc(files, number_of(die, attribute), NULL, NULL);
+}
+
+bool is_own_part(Dwarf_Die *die)
+{
+	return dwarf_tag(die) == DW_TAG_inlined_subroutine &&
+	       number_of(die, DW_AT_call_line) == number_of(die, DW_AT_decl_line) &&
+	       number_of(die, DW_AT_call_file) == number_of(die, DW_AT_decl_file);
+}
+
+void debuginfo_source(struct debuginfo *debuginfo, u64 addr, struct source *source)
+{
+	Dwarf_Die *unit = find_unit(debuginfo, &addr), functions[MAX_NESTING];
+	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, addr) : NULL;
+	struct frame frame = { 0 };
+	int line;
+
+	if (!row || dwarf_lineno(row, &line))
+		return;
+	frame.line = line_text(debuginfo, unit, dwarf_linesrc(row, NULL, NULL), line);
+	for (size_t i = find_functions(unit, addr, functions); frame.line && i-- > 1;) {
+		const char *name = string_of(&functions[i], DW_AT_name);
+
+		if (is_own_part(&functions[i]))
+			continue;
+		frame.function = xstrdup(name ? name : "?");
+		*vector_add(&source->frames) = frame;
+		frame.line =
+			line_text(debuginfo, unit, file_of(unit, &functions[i], DW_AT_call_file),
+				  (int)number_of(&functions[i], DW_AT_call_line));
+	}
+	frame.function = NULL;
+	if (frame.line)
+		*vector_add(&source->frames) = frame;
+}
+
+u8 debuginfo_result(struct debuginfo *debuginfo, u64 addr)
+{
+	Dwarf_Die *unit = find_unit(debuginfo, &addr), functions[MAX_NESTING], type;
+	Dwarf_Attribute attribute;
+
+	/* An assembler's function has no type, whatever it returns. */
+	if (!unit || dwarf_srclang(unit) == DW_LANG_Mips_Assembler ||
+	    !find_functions(unit, addr, functions))
+		return RESULT_UNKNOWN;
+	if (!dwarf_formref_die(dwarf_attr_integrate(functions, DW_AT_type, &attribute), &type))
+		return RESULT_VOID;
+	for (int depth = 0; depth < MAX_NESTING; depth++) { /* through typedefs and qualifiers */
+		int size = dwarf_tag(&type) == DW_TAG_pointer_type ? 8 : dwarf_bytesize(&type);
+
+		if (size > 0)
+			return size <= 8 && !(size & (size - 1)) ? size : RESULT_UNKNOWN;
+		if (!dwarf_formref_die(dwarf_attr(&type, DW_AT_type, &attribute), &type))
+			break;
+	}
+	return RESULT_UNKNOWN;
+}
+#endif

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "symbols/debuginfo.h"
+#include "symbols/kernel.h"
+
+#define CHECK_PERIOD_NS (NSEC_PER_SEC / 10)
+#define GRACE_NS	NSEC_PER_SEC
+
+static void clear_image(struct image *image)
+{
+	debuginfo_close(image->debuginfo);
+	for (size_t i = 0; i < image->sections.len; i++)
+		free(image->sections.at[i].name);
+	free(image->sections.at);
+	free(image->name);
+	memset(image, 0, sizeof(*image));
+}
+
+struct image *kernel_image(struct kernel *kernel, const char *name)
+{
+	for (size_t i = 0; i < kernel->images.len; i++)
+		if (strcmp(kernel->images.at[i]->name, name) == 0)
+			return kernel->images.at[i];
+	return NULL;
+}
+
+struct image *kernel_add_image(struct kernel *kernel, const char *name, u64 base)
+{
+	struct image *image = kernel_image(kernel, name);
+
+	if (image)
+		clear_image(image);
+	else
+		*vector_add(&kernel->images) = image = xzalloc(sizeof(*image));
+	image->name = xstrdup(name);
+	image->base = base;
+	return image;
+}
+
+static void read_build_id(struct image *image, const char *path)
+{
+	size_t size = 0;
+	char *notes = read_file(path, &size);
+	Elf64_Nhdr note;
+
+	for (size_t at = 0; notes && at + sizeof(note) <= size;) {
+		size_t name = at + sizeof(note), value;
+
+		memcpy(&note, notes + at, sizeof(note));
+		value = name + ((note.n_namesz + 3UL) & ~3UL);
+		at = value + ((note.n_descsz + 3UL) & ~3UL);
+		if (at <= size && note.n_type == NT_GNU_BUILD_ID && note.n_descsz <= MAX_BUILD_ID &&
+		    strcmp(notes + name, ELF_NOTE_GNU) == 0) {
+			image->build_id_size = note.n_descsz;
+			memcpy(image->build_id, notes + value, note.n_descsz);
+			break;
+		}
+	}
+	free(notes);
+}
+
+static void read_sections(struct image *image, const char *folder)
+{
+	DIR *dir = opendir(folder);
+	struct dirent *entry;
+
+	if (!dir)
+		return;
+	while ((entry = readdir(dir))) {
+		char *path, *text;
+
+		if (!strstr(entry->d_name, "text") || starts_with(entry->d_name, ".init"))
+			continue;
+		path = xprintf("%s/%s", folder, entry->d_name);
+		text = read_file(path, NULL);
+		if (text)
+			*vector_add(&image->sections) =
+				(struct section){ xstrdup(entry->d_name),
+						  strtoull(text, NULL, 16) };
+		free(text);
+		free(path);
+	}
+	closedir(dir);
+}
+
+static void read_module_id(struct image *image, const char *name)
+{
+	char *path = xprintf("/sys/module/%s/notes/.note.gnu.build-id", name);
+
+	read_build_id(image, path);
+	free(path);
+}
+
+/* A module that is built and loaded again often gets its old address. */
+static bool is_rebuilt(const struct image *image)
+{
+	struct image now = { 0 };
+
+	read_module_id(&now, image->name);
+	return now.build_id_size && memcmp(now.build_id, image->build_id, now.build_id_size) != 0;
+}
+
+/* Each load of a module sends a uevent, and their number is far cheaper to read than the list. */
+static bool has_new_uevents(struct kernel *kernel)
+{
+	u64 before = kernel->uevents;
+	char number[32] = "";
+
+	if (pread(kernel->uevents_fd, number, sizeof(number) - 1, 0) > 0)
+		kernel->uevents = strtoull(number, NULL, 10);
+	return kernel->uevents != before;
+}
+
+void image_describe(const struct kernel *kernel, struct image *image)
+{
+	char *path;
+
+	if (image->described || !kernel->live)
+		return;
+	image->described = true;
+	if (strcmp(image->name, CORE_IMAGE) == 0) {
+		read_build_id(image, "/sys/kernel/notes");
+		return;
+	}
+	path = xprintf("/sys/module/%s/sections", image->name);
+	read_sections(image, path);
+	free(path);
+}
+
+/* Returns whether a module is new. A line is "name size users holders state address". */
+static bool read_modules(struct kernel *kernel, bool compare_builds)
+{
+	char *text = read_file("/proc/modules", NULL), *rest = text, *line;
+	bool has_new = false;
+	struct table loaded = { 0 };
+
+	while ((line = strsep(&rest, "\n"))) {
+		const char *address = strstr(line, " 0x");
+		const struct image *image;
+		u64 base;
+
+		if (!address)
+			continue;
+		base = strtoull(address, NULL, 16);
+		*strchrnul(line, ' ') = '\0';
+		table_mark(&loaded, hash_string(line));
+		image = kernel_image(kernel, line);
+		if (!image || image->base != base || image->is_gone ||
+		    (compare_builds && is_rebuilt(image))) {
+			read_module_id(kernel_add_image(kernel, line, base), line);
+			has_new = true;
+		}
+	}
+	for (size_t i = 1; i < kernel->images.len; i++) {
+		struct image *image = kernel->images.at[i];
+
+		if (!image->is_gone && !table_get(&loaded, hash_string(image->name))) {
+			image->is_gone = true;
+			kernel->stale_since_ns = clock_ns(CLOCK_MONOTONIC);
+		}
+	}
+	table_clear(&loaded, NULL);
+	free(text);
+	return has_new;
+}
+
+static void read_symbols(struct kernel *kernel)
+{
+	symtab_free(&kernel->symtab);
+	if (!symtab_load(&kernel->symtab, "/proc/kallsyms"))
+		die("can't read /proc/kallsyms: %s\n"
+		    "  mount /proc, and use a kernel with CONFIG_KALLSYMS",
+		    strerror(errno));
+}
+
+void kernel_open(struct kernel *kernel, const struct options *options)
+{
+	struct utsname system;
+	struct image *core;
+
+	memset(kernel, 0, sizeof(*kernel));
+	uname(&system);
+	kernel->options = options;
+	kernel->live = kernel->code.live = true;
+	kernel->release = xstrdup(system.release);
+	core = kernel_add_image(kernel, CORE_IMAGE, 0);
+	kernel->uevents_fd = open("/sys/kernel/uevent_seqnum", O_RDONLY | O_CLOEXEC);
+	read_modules(kernel, has_new_uevents(kernel));
+	read_symbols(kernel);
+	core->base = kernel->symtab.text_start;
+}
+
+/* A module's names outlast it for the hits that are on their way, unless another is loaded. */
+bool kernel_refresh(struct kernel *kernel)
+{
+	u64 now = clock_ns(CLOCK_MONOTONIC);
+	bool may_have_loaded = has_new_uevents(kernel);
+
+	if (!may_have_loaded && !kernel->stale_since_ns &&
+	    now - kernel->checked_ns < CHECK_PERIOD_NS)
+		return false;
+	kernel->checked_ns = now;
+	if (!read_modules(kernel, may_have_loaded) &&
+	    !(kernel->stale_since_ns && now > kernel->stale_since_ns + GRACE_NS))
+		return false;
+	kernel->stale_since_ns = 0;
+	read_symbols(kernel);
+	code_forget(&kernel->code);
+	return true;
+}
+
+void kernel_free(struct kernel *kernel)
+{
+	for (size_t i = 0; i < kernel->images.len; i++) {
+		clear_image(kernel->images.at[i]);
+		free(kernel->images.at[i]);
+	}
+	for (size_t i = 0; i < kernel->debug_files.len; i++)
+		free(kernel->debug_files.at[i]);
+	free(kernel->debug_files.at);
+	free(kernel->images.at);
+	if (kernel->live && kernel->uevents_fd >= 0)
+		close(kernel->uevents_fd);
+	free(kernel->release);
+	symtab_free(&kernel->symtab);
+	code_free(&kernel->code);
+}
+
+size_t kernel_read(struct kernel *kernel, u64 addr, u8 *bytes, size_t size)
+{
+	const struct symbol *symbol = symtab_find(&kernel->symtab, addr);
+
+	if (!symbol)
+		return 0;
+	return code_read(&kernel->code, addr, bytes, MIN(size, symbol->addr + symbol->size - addr));
+}
+
+enum role kernel_role(const struct kernel *kernel, u64 addr)
+{
+	const struct symbol *symbol = symtab_find(&kernel->symtab, addr);
+
+	return symbol ? name_role(symbol_name(&kernel->symtab, symbol)) : ROLE_FUNCTION;
+}
+
+bool kernel_same_function(const struct kernel *kernel, u64 a, u64 b)
+{
+	const struct symtab *symtab = &kernel->symtab;
+	const struct symbol *x = symtab_find(symtab, a), *y = symtab_find(symtab, b);
+
+	if (!x || !y)
+		return false;
+	return x == y || same_function(symbol_name(symtab, x), symbol_name(symtab, y));
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel that the hits come from: the running one, or a recording's. */
+#ifndef LBRCAP_SYMBOLS_KERNEL_H
+#define LBRCAP_SYMBOLS_KERNEL_H
+
+#include "cmd/options.h"
+#include "symbols/kcore.h"
+#include "symbols/symtab.h"
+
+#define MAX_BUILD_ID 64
+
+struct section {
+	char *name;
+	u64 addr;
+};
+
+/* vmlinux or a module. */
+struct image {
+	char *name;
+	u64 base; /* a module's load address; for vmlinux that of _stext, which KASLR has moved */
+	u8 build_id[MAX_BUILD_ID];
+	size_t build_id_size;
+	VECTOR(struct section) sections; /* a module's */
+	bool described;			 /* the three above have been read */
+	bool is_recorded;
+	bool searched, fetched; /* its debug information has been looked for, and asked for */
+	struct debuginfo *debuginfo;
+	bool is_gone;
+};
+
+struct kernel {
+	const struct options *options;
+	bool live;
+	char *release;
+	VECTOR(struct image *) images; /* vmlinux first */
+	struct symtab symtab;
+	struct code code;
+	VECTOR(char *) debug_files; /* in the folders that may hold debug information */
+	bool has_debug_files;
+	u64 checked_ns; /* when the modules were last compared */
+	int uevents_fd;
+	u64 uevents;	    /* how many the kernel had sent by then */
+	u64 stale_since_ns; /* when one that still has its symbols was missed; or 0 */
+};
+
+/* The running kernel, with its symbols. */
+void kernel_open(struct kernel *kernel, const struct options *options);
+/* Reads the symbols again, and returns true, if the modules have changed. */
+bool kernel_refresh(struct kernel *kernel);
+void kernel_free(struct kernel *kernel);
+
+/* NULL if there is none. */
+struct image *kernel_image(struct kernel *kernel, const char *name);
+/* A new, empty image, in place of any with that name. */
+struct image *kernel_add_image(struct kernel *kernel, const char *name, u64 base);
+/* Fills in the build ID and the sections. */
+void image_describe(const struct kernel *kernel, struct image *image);
+
+/* The code of a known function from @addr on. Returns how many bytes it could read. */
+size_t kernel_read(struct kernel *kernel, u64 addr, u8 *bytes, size_t size);
+/* The role of the function that holds @addr. */
+enum role kernel_role(const struct kernel *kernel, u64 addr);
+/* Whether both addresses are in one known function, its cold part included. */
+bool kernel_same_function(const struct kernel *kernel, u64 a, u64 b);
+
+static inline bool is_kernel_address(u64 addr)
+{
+	return addr >> 63;
+}
+
+#endif

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/cfg.h"
+#include "symbols/location.h"
+#include "symbols/mappings.h"
+
+#define MAX_PLACES 16384
+#define MAX_INSNS  65536
+
+void source_free(struct source *source)
+{
+	for (size_t i = 0; i < source->frames.len; i++) {
+		free(source->frames.at[i].function);
+		free(source->frames.at[i].line);
+	}
+	free(source->frames.at);
+	memset(source, 0, sizeof(*source));
+}
+
+void place_release(struct place *place)
+{
+	if (!place || --place->users)
+		return;
+	free(place->label);
+	free(place->module);
+	source_free(&place->source);
+	buf_free(&place->json[0]);
+	buf_free(&place->json[1]);
+	free(place);
+}
+
+static u64 key_of(u64 addr, u32 pid)
+{
+	return is_kernel_address(addr) ? addr : hash_mix(hash_mix(0, pid), addr) >> 1;
+}
+
+static void make_plain(char **text)
+{
+	char *plain = plain_copy(*text);
+
+	free(*text);
+	*text = plain;
+}
+
+/* Copies @draft into the cache. */
+static struct place *add_place(struct places *places, const struct place *draft)
+{
+	struct place *place = memcpy(xzalloc(sizeof(*place)), draft, sizeof(*place));
+
+	place->users = 1;
+	place->is_named = place->label;
+	if (!place->label)
+		place->label = place->addr == HIDDEN_ADDRESS ? xstrdup("(user space)") :
+							       xprintf("0x%llx", place->addr);
+	make_plain(&place->label);
+	make_plain(&place->module);
+	for (size_t i = 0; i < place->source.frames.len; i++) {
+		make_plain(&place->source.frames.at[i].function);
+		make_plain(&place->source.frames.at[i].line);
+	}
+	place_release(table_put(&places->cache, key_of(place->addr, place->pid), place));
+	return place;
+}
+
+static struct place *add_kernel_place(struct places *places, struct place *draft)
+{
+	struct kernel *kernel = places->kernel;
+	const struct symbol *symbol = symtab_find(&kernel->symtab, draft->addr);
+
+	if (symbol) {
+		const char *name = symbol_name(&kernel->symtab, symbol);
+		const char *module = symbol_module(&kernel->symtab, symbol);
+		struct debuginfo *debuginfo = NULL;
+
+		draft->label = xprintf("%s+0x%llx", name, draft->addr - symbol->addr);
+		draft->module = strcmp(module, CORE_IMAGE) == 0 ? NULL : xstrdup(module);
+		draft->function = symbol->addr;
+		draft->role = name_role(name);
+		if (!draft->source.frames.len)
+			debuginfo = debuginfo_get(kernel, kernel_image(kernel, module), true);
+		if (debuginfo)
+			debuginfo_source(debuginfo, draft->addr, &draft->source);
+	}
+	return add_place(places, draft);
+}
+
+struct place *places_get(struct places *places, u64 addr)
+{
+	struct place *place = table_get(&places->cache, key_of(addr, 0));
+
+	return place ? place : add_kernel_place(places, &(struct place){ .addr = addr });
+}
+
+static struct place *get_user_place(struct places *places, u64 addr, const struct hit *hit)
+{
+	u32 pid = hit->head.pid;
+	struct place *place = table_get(&places->cache, key_of(addr, pid));
+	struct place draft = { .addr = addr, .pid = pid };
+	const struct mapping *mapping = NULL;
+
+	if (places->mappings)
+		mapping = mappings_find(places->mappings, pid, addr, hit->head.time_ns);
+	draft.mapping = mapping ? mapping->id : 0;
+	if (place && place->addr == addr && place->pid == pid && place->mapping == draft.mapping)
+		return place;
+	if (mapping) {
+		draft.label = mapping_label(places->mappings, mapping, pid, addr);
+		draft.module = xstrdup(base_name(mapping->path));
+	}
+	return add_place(places, &draft);
+}
+
+static inline struct place *get_place(struct places *places, u64 addr, const struct hit *hit)
+{
+	struct place *place;
+
+	if (!is_kernel_address(addr))
+		return get_user_place(places, addr, hit);
+	place = table_get(&places->cache, addr);
+	return place ? place : places_get(places, addr);
+}
+
+void places_name_hit(struct places *places, struct hit *hit)
+{
+	for (size_t i = 0; i < hit->head.nr_branches; i++) {
+		hit->from[i] = get_place(places, hit->branches[i].from, hit);
+		hit->to[i] = get_place(places, hit->branches[i].to, hit);
+	}
+	for (size_t i = 0; i < hit->head.nr_stack; i++) {
+		hit->callers[i] = get_place(places, hit->stack[i], hit);
+		hit->calls[i] = get_place(places, hit->stack[i] - (i > 0), hit);
+	}
+	hit->at_site = places_get(places, hit->site->addr);
+}
+
+void places_learn(struct places *places, u64 addr, u32 pid, const char *label, const char *module,
+		  struct source *source)
+{
+	struct place draft = { .addr = addr, .source = *source };
+
+	if (is_kernel_address(addr)) {
+		add_kernel_place(places, &draft);
+		return;
+	}
+	draft.pid = pid;
+	draft.label = *label ? xstrdup(label) : NULL;
+	draft.module = *module ? xstrdup(module) : NULL;
+	add_place(places, &draft);
+}
+
+const struct insn *places_insn(struct places *places, u64 addr)
+{
+	struct insn *insn = table_get(&places->insns, addr), decoded;
+
+	if (!insn && insn_decode(places->kernel, addr, &decoded)) {
+		insn = memcpy(xzalloc(sizeof(*insn)), &decoded, sizeof(*insn));
+		table_put(&places->insns, addr, insn);
+	}
+	return insn;
+}
+
+bool places_are_many(const struct places *places)
+{
+	return places->cache.len + places->runs.len > MAX_PLACES || places->insns.len > MAX_INSNS;
+}
+
+static void release(void *place)
+{
+	place_release(place);
+}
+
+void places_forget(struct places *places)
+{
+	table_clear(&places->cache, release);
+	table_clear(&places->runs, free);
+	table_clear(&places->outlines, outline_free);
+	table_clear(&places->insns, free);
+}
+
+struct branch place_branch(struct places *places, struct place *place)
+{
+	if (!place->has_branch)
+		place->branch = branch_at(places->kernel, place->addr);
+	place->has_branch = true;
+	return place->branch;
+}
+
+void buf_source(struct buf *buf, const struct place *place)
+{
+	for (size_t i = 0; i < place->source.frames.len; i++) {
+		const struct frame *frame = &place->source.frames.at[i];
+
+		buf_str(buf, i ? ", from " : "");
+		buf_str(buf, frame->line);
+		if (frame->function) {
+			buf_str(buf, " in ");
+			buf_str(buf, frame->function);
+		}
+	}
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that is known about an address, worked out once. */
+#ifndef LBRCAP_SYMBOLS_LOCATION_H
+#define LBRCAP_SYMBOLS_LOCATION_H
+
+#include "model/hit.h"
+#include "symbols/debuginfo.h"
+#include "symbols/insn.h"
+
+/* Every string is plain text. */
+struct place {
+	u64 addr;
+	u64 function; /* its start, in the kernel */
+	u64 mapping;  /* identifies the process's mapping that named it */
+	u32 pid;      /* 0 in the kernel */
+	unsigned int users;
+
+	char *label;  /* "function+0x1c" if it is named, or else the bare address */
+	char *module; /* or a process's file; NULL for the kernel itself */
+	struct source source;
+	enum role role;
+	bool is_named;
+
+	/* Filled in by those who need them. */
+	bool is_recorded;
+	bool has_branch;
+	struct branch branch;
+	struct buf json[2];
+};
+
+struct places {
+	struct kernel *kernel;
+	struct mappings *mappings; /* NULL unless user addresses are to be named */
+	struct table cache;
+	struct table insns;
+	struct table runs;     /* for run.c */
+	struct table outlines; /* for outline.c */
+};
+
+/* These results last until the next hit or places_forget(), unless held. */
+struct place *places_get(struct places *places, u64 addr);
+void places_name_hit(struct places *places, struct hit *hit);
+/* Enters what a recording knows: the name of a user address, or a source line, which it takes. */
+void places_learn(struct places *places, u64 addr, u32 pid, const char *label, const char *module,
+		  struct source *source);
+/* Decodes each instruction once. NULL if it can't; the result lasts until places_forget(). */
+const struct insn *places_insn(struct places *places, u64 addr);
+bool places_are_many(const struct places *places);
+void places_forget(struct places *places);
+
+static inline struct place *place_hold(struct place *place)
+{
+	place->users++;
+	return place;
+}
+
+void place_release(struct place *place);
+struct branch place_branch(struct places *places, struct place *place);
+
+static inline const char *place_line(const struct place *place)
+{
+	return place->source.frames.len ? place->source.frames.at[0].line : NULL;
+}
+
+/* Adds the line and the inline chain: "include/linux/poll.h:79 in file_can_poll, from fs/...". */
+void buf_source(struct buf *buf, const struct place *place);
+void source_free(struct source *source);
+
+#endif
