@@ -23,13 +23,16 @@ READER_PACKAGES := libnl-genl-3.0 $(call with,LIBDW,libdw libelf) $(call with,CA
 	$(call with,ZSTD,libzstd)
 READER_CPPFLAGS := -std=gnu99 -D_GNU_SOURCE -iquote user -Iinclude/uapi \
 	-DLBRCAP_RELEASE=\"$(RELEASE)\" \
-	$(foreach library,LIBDW CAPSTONE ZSTD,$(call with,$(library),-DHAVE_$(library))) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(READER_PACKAGES) 2>/dev/null))
 READER_WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
 READER_LIBS := $(shell $(PKG_CONFIG) --libs $(READER_PACKAGES) 2>/dev/null)
 READER_COMPILE = $(CC) $(READER_CPPFLAGS) $(READER_WARNINGS) $(CPPFLAGS) $(CFLAGS)
 
-READER_SOURCES := $(wildcard user/*/*.c user/*/*/*.c)
+# A library that is left out has a stand-in, *none.c, for the files that call it.
+READER_UNUSED := $(if $(call with,CAPSTONE,y),%/capstone_none.c,%/capstone.c) \
+	$(if $(call with,ZSTD,y),%/unzstd_none.c,%/unzstd.c) \
+	$(if $(call with,LIBDW,y),%/dwarf/none.c,$(filter-out %/none.c,$(wildcard user/symbols/dwarf/*.c)))
+READER_SOURCES := $(filter-out $(READER_UNUSED),$(wildcard user/*/*.c user/*/*/*.c))
 READER_OBJECTS := $(READER_SOURCES:user/%.c=$(READER_BUILD)/%.o)
 
 lbrcap-read: $(READER_OBJECTS)
@@ -40,13 +43,14 @@ $(READER_BUILD)/%.o: user/%.c $(READER_BUILD)/flags
 	$(READER_COMPILE) -MMD -MP -c -o $@ $<
 
 # Changes when the flags do, so that another choice of libraries builds everything again.
+READER_SETTINGS = $(READER_COMPILE) $(LDFLAGS) $(READER_PACKAGES)
 $(READER_BUILD)/flags: FORCE
 	@$(PKG_CONFIG) --exists libnl-genl-3.0 || { \
 		echo "lbrcap: lbrcap-read needs pkg-config and libnl-3"; \
 		echo "  install libnl3-devel (RHEL, SLES) or libnl-genl-3-dev (Debian, Ubuntu)"; \
 		exit 1; } >&2
 	@mkdir -p $(@D)
-	@echo '$(READER_COMPILE) $(LDFLAGS)' | cmp -s - $@ || echo '$(READER_COMPILE) $(LDFLAGS)' >$@
+	@echo '$(READER_SETTINGS)' | cmp -s - $@ || echo '$(READER_SETTINGS)' >$@
 
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/unit/*.S)
 UNIT_OBJECTS := $(UNIT_SOURCES:tests/%=$(READER_BUILD)/%.o)

@@ -9,6 +9,9 @@
 #include <unistd.h>
 
 #include "../unit/fake.h"
+#include "base/crc32c.h"
+#include "base/io.h"
+#include "base/say.h"
 #include "cmd/refusal.h"
 #include "cmd/session.h"
 #include "recording/format.h"
@@ -116,7 +119,7 @@ static void fuzz_netlink(const struct options *chosen, char *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct options *chosen = options[recording_crc(data, size) % ARRAY_SIZE(options)];
+	const struct options *chosen = options[crc32c(data, size) % ARRAY_SIZE(options)];
 	struct buf copy = { memcpy(xzalloc(size), data, size), size, size };
 
 	if (size && data[0] == (u8)RECORDING_MAGIC[0])

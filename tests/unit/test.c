@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/io.h"
+#include "base/say.h"
 #include "base/table.h"
 #include "test.h"
 

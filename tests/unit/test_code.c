@@ -119,22 +119,23 @@ TEST(a_clone_lacks_its_result_if_no_caller_looks_at_it)
 TEST(a_history_may_be_of_any_length)
 {
 	const size_t turns = 2000;
-	struct step *steps = xzalloc((1 + turns) * sizeof(*steps));
+	AUTO_FREE struct path path = { { 0 } };
 	struct decision decision;
 	struct report report;
 
 	needs_disassembler();
 	sample_report(&report, "--func f");
 	for (size_t i = 0; i <= turns; i++) {
-		steps[i].from =
+		struct step *step = vector_add(&path.steps);
+
+		step->from =
 			places_get(&report.places, sample_address(i ? "cleans_again" : "the_call"));
-		steps[i].to =
+		step->to =
 			places_get(&report.places, sample_address(i ? "cleans_loop" : "cleans_up"));
 	}
-	decision = decide(&report.places, &report.trace,
-			  fake_site(&report, sample_address("cleans_up"), "f", AT_RETURN), 22,
-			  steps, 1 + turns);
+	decision =
+		decide(&report.places, &report.trace,
+		       fake_site(&report, sample_address("cleans_up"), "f", AT_RETURN), 22, &path);
 	CHECK_EQUAL(decision.check.outcome, NOT_TAKEN);
 	CHECK_EQUAL(decision.check.at->addr, sample_address("cleans_check"));
-	free(steps);
 }

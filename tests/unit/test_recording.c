@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/crc32c.h"
+#include "base/io.h"
 #include "recording/format.h"
 #include "recording/reader.h"
 #include "samples.h"
@@ -224,7 +226,7 @@ static void extend(u32 version, u32 type)
 	file = read_file("recording", &size);
 	memcpy(&head, file, sizeof(head));
 	head.version = version;
-	head.crc = recording_crc(&head, offsetof(struct recording_header, crc));
+	head.crc = crc32c(&head, offsetof(struct recording_header, crc));
 	buf_add(&newer, &head, sizeof(head));
 	record_close(&newer, record_open(&newer, type));
 	for (size_t at = sizeof(head); at < size;) {

@@ -101,7 +101,7 @@ static void list(const char *words)
 	fake_report(&report, words);
 	kernel_add_image(&report.kernel, "nf_nat", 0);
 	load(&report.kernel.symtab, symbols);
-	sites_resolve(&report.trace, &report.kernel);
+	sites_resolve(&report.trace, &report.kernel, &report.options->query);
 	for (size_t i = 0; i < report.trace.sites.len; i++) {
 		const struct site *site = &report.trace.sites.at[i];
 

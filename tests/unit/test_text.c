@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "arch/x86/cpuid.h"
+#include "base/crc32c.h"
 #include "recording/format.h"
 #include "test.h"
 
@@ -49,8 +50,8 @@ TEST(any_bytes_become_plain_text)
 
 TEST(the_checksum_is_crc32c)
 {
-	CHECK_EQUAL(recording_crc("123456789", 9), 0xe3069283);
-	CHECK_EQUAL(recording_crc("", 0), 0);
+	CHECK_EQUAL(crc32c("123456789", 9), 0xe3069283);
+	CHECK_EQUAL(crc32c("", 0), 0);
 }
 
 TEST(each_cause_of_no_lbr_is_named)

@@ -6,7 +6,7 @@
 #define MAX_PADDING 16
 
 struct sweep {
-	struct places *places;
+	struct kernel *kernel;
 	struct outline *outline;
 	VECTOR(u64) parts; /* the function and its cold parts, as branches reveal them */
 	VECTOR(const struct insn *) indirect_jumps;
@@ -22,7 +22,7 @@ static void add_edge(struct outline *outline, const struct insn *from, u64 to)
 
 static void add_part(struct sweep *sweep, u64 addr)
 {
-	u64 start = symtab_find(&sweep->places->kernel->symtab, addr)->addr;
+	u64 start = symtab_find(&sweep->kernel->symtab, addr)->addr;
 
 	for (size_t i = 0; i < sweep->parts.len; i++)
 		if (sweep->parts.at[i] == start)
@@ -34,9 +34,9 @@ static void note_address_taken(struct sweep *sweep, int base, s64 offset)
 {
 	struct outline *outline = sweep->outline;
 
-	if (base == RSP)
+	if (base == REG_STACK)
 		outline->lowest_from_rsp = MIN(outline->lowest_from_rsp, offset - sweep->pushed);
-	else if (base == RBP)
+	else if (base == REG_FRAME)
 		outline->lowest_from_rbp = MIN(outline->lowest_from_rbp, offset);
 }
 
@@ -49,14 +49,14 @@ static void note_stack_use(struct sweep *sweep, const struct insn *insn)
 {
 	const struct operand *dest = &insn->dest, *source = &insn->source;
 
-	if (is_register(dest, RSP) || insn->branch.flow != FLOW_NEXT) {
+	if (is_register(dest, REG_STACK) || insn->branch.flow != FLOW_NEXT) {
 		sweep->pushed = 0;
 		sweep->has_pushed_rbp = false;
-	} else if (sweep->has_pushed_rbp && insn->operation == OP_MOVE && is_register(dest, RBP) &&
-		   is_register(source, RSP)) {
+	} else if (sweep->has_pushed_rbp && insn->operation == OP_MOVE &&
+		   is_register(dest, REG_FRAME) && is_register(source, REG_STACK)) {
 		sweep->outline->has_frame_pointer = true;
-	} else if (is_register(source, RSP)) {
-		note_address_taken(sweep, RSP, 0);
+	} else if (is_register(source, REG_STACK)) {
+		note_address_taken(sweep, REG_STACK, 0);
 	} else if (source->kind == OPERAND_MEMORY &&
 		   (insn->operation == OP_ADDRESS || source->index != NO_REGISTER)) {
 		note_address_taken(sweep, source->reg, source->number);
@@ -65,7 +65,7 @@ static void note_stack_use(struct sweep *sweep, const struct insn *insn)
 	}
 	if (insn->operation == OP_PUSH) {
 		sweep->pushed += 8;
-		sweep->has_pushed_rbp = is_register(source, RBP);
+		sweep->has_pushed_rbp = is_register(source, REG_FRAME);
 	}
 }
 
@@ -77,7 +77,7 @@ static bool note_branch(struct sweep *sweep, const struct insn *insn)
 	if (branch.flow == FLOW_JUMP && !branch.target)
 		*vector_add(&sweep->indirect_jumps) = insn;
 	if ((branch.flow == FLOW_JUMP || branch.flow == FLOW_COND) &&
-	    kernel_same_function(sweep->places->kernel, insn->addr, branch.target)) {
+	    kernel_same_function(sweep->kernel, insn->addr, branch.target)) {
 		add_edge(sweep->outline, insn, branch.target);
 		add_part(sweep, branch.target);
 	}
@@ -88,13 +88,13 @@ static bool note_branch(struct sweep *sweep, const struct insn *insn)
 /* Returns whether all of it could be decoded. */
 static bool sweep_part(struct sweep *sweep, u64 start)
 {
-	u64 end = start + symtab_find(&sweep->places->kernel->symtab, start)->size;
+	u64 end = start + symtab_find(&sweep->kernel->symtab, start)->size;
 	const struct insn *previous = NULL, *insn;
 
 	if (end - start > MAX_FUNCTION)
 		return false;
 	for (u64 addr = start; addr < end; addr = insn_end(insn)) {
-		insn = places_insn(sweep->places, addr);
+		insn = insn_at(sweep->kernel, addr);
 		if (!insn)
 			return end - addr < MAX_PADDING;
 		/* Where code runs into an int3, a kprobe hides an instruction. */
@@ -128,7 +128,7 @@ static void add_table_edges(struct sweep *sweep)
 		return;
 	for (size_t i = 0; i < sweep->orphans.len; i++) {
 		outline_edges_to(outline, sweep->orphans.at[i], &count);
-		if (!count && !places_insn(sweep->places, sweep->orphans.at[i])->is_nop)
+		if (!count && !insn_at(sweep->kernel, sweep->orphans.at[i])->is_nop)
 			sweep->orphans.at[unreached++] = sweep->orphans.at[i];
 	}
 	if (unreached * sweep->indirect_jumps.len > MAX_FUNCTION)
@@ -139,17 +139,17 @@ static void add_table_edges(struct sweep *sweep)
 	vector_sort(&outline->edges, by_target);
 }
 
-static struct outline *new_outline(struct places *places, u64 addr)
+static struct outline *new_outline(struct kernel *kernel, u64 addr)
 {
 	struct outline *outline = xzalloc(sizeof(*outline));
-	struct sweep sweep = { places, outline };
+	struct sweep sweep = { kernel, outline };
 	bool is_whole = true;
 
 	outline->lowest_from_rsp = outline->lowest_from_rbp = INT64_MAX;
 	add_part(&sweep, addr);
 	for (size_t i = 0; i < sweep.parts.len; i++) {
 		is_whole &= sweep_part(&sweep, sweep.parts.at[i]);
-		if (kernel_role(places->kernel, sweep.parts.at[i]) != ROLE_COLD)
+		if (kernel_role(kernel, sweep.parts.at[i]) != ROLE_COLD)
 			outline->entry = sweep.parts.at[i];
 	}
 	if (!is_whole)
@@ -162,18 +162,18 @@ static struct outline *new_outline(struct places *places, u64 addr)
 	return outline;
 }
 
-struct outline *outline_of(struct places *places, const struct insn *insn)
+struct outline *outline_of(struct kernel *kernel, const struct insn *insn)
 {
-	struct outline *outline = table_get(&places->outlines, insn->symbol);
+	struct outline *outline = table_get(&kernel->cfgs, insn->symbol);
 
 	if (!outline) {
-		outline = new_outline(places, insn->addr);
-		table_put(&places->outlines, insn->symbol, outline);
+		outline = new_outline(kernel, insn->addr);
+		table_put(&kernel->cfgs, insn->symbol, outline);
 	}
 	return outline;
 }
 
-void outline_free(void *outline)
+static void outline_free(void *outline)
 {
 	struct outline *it = outline;
 
@@ -182,19 +182,17 @@ void outline_free(void *outline)
 	free(it);
 }
 
+void cfg_forget(struct kernel *kernel)
+{
+	table_clear(&kernel->cfgs, outline_free);
+	table_clear(&kernel->insns, free);
+}
+
 const struct edge *outline_edges_to(const struct outline *outline, u64 addr, size_t *count)
 {
 	const struct edge *edges = outline->edges.at;
-	size_t low = 0, high = outline->edges.len;
+	size_t low = vector_count_below(&outline->edges, addr);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (edges[middle].to < addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	for (*count = 0; low + *count < outline->edges.len && edges[low + *count].to == addr;)
 		++*count;
 	return *count ? &edges[low] : NULL;
@@ -203,12 +201,13 @@ const struct edge *outline_edges_to(const struct outline *outline, u64 addr, siz
 bool outline_is_slot(const struct outline *outline, const struct operand *operand)
 {
 	return operand->kind == OPERAND_MEMORY && operand->index == NO_REGISTER &&
-	       (operand->reg == RSP || (operand->reg == RBP && outline->has_frame_pointer));
+	       (operand->reg == REG_STACK ||
+		(operand->reg == REG_FRAME && outline->has_frame_pointer));
 }
 
 bool outline_is_private(const struct outline *outline, const struct operand *operand)
 {
 	return outline->entry && outline_is_slot(outline, operand) &&
-	       operand->number <
-		       (operand->reg == RSP ? outline->lowest_from_rsp : outline->lowest_from_rbp);
+	       operand->number < (operand->reg == REG_STACK ? outline->lowest_from_rsp :
+							      outline->lowest_from_rbp);
 }

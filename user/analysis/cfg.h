@@ -3,7 +3,7 @@
 #ifndef LBRCAP_ANALYSIS_CFG_H
 #define LBRCAP_ANALYSIS_CFG_H
 
-#include "symbols/location.h"
+#include "symbols/insn.h"
 
 /* Of a function's code, a recording holds this many bytes. */
 #define MAX_FUNCTION (64 << 10)
@@ -22,9 +22,10 @@ struct outline {
 	struct table definitions; /* for definitions.c */
 };
 
-/* Of the function that holds @insn. It lasts until places_forget(). */
-struct outline *outline_of(struct places *places, const struct insn *insn);
-void outline_free(void *outline);
+/* Of the function that holds @insn. It lasts until cfg_forget(). */
+struct outline *outline_of(struct kernel *kernel, const struct insn *insn);
+/* Drops every graph, and the decoded instructions that they point to. */
+void cfg_forget(struct kernel *kernel);
 
 /* The edges that lead to @addr: returns the first, and their number in @count. */
 const struct edge *outline_edges_to(const struct outline *outline, u64 addr, size_t *count);

@@ -8,6 +8,7 @@
 
 /* A branch that some path has taken. The others may have fallen through it. */
 struct fork {
+	u64 addr;
 	struct place *at;
 	bool is_conditional, is_indirect;
 	bool success_took, success_fell;
@@ -29,50 +30,35 @@ static u64 step_key(const struct place *from, const struct place *to)
 	return hash_mix(hash_mix(0, from->addr), to ? to->addr : 0);
 }
 
-static int by_address(const void *a, const void *b)
-{
-	return COMPARE(((const struct fork *)a)->at->addr, ((const struct fork *)b)->at->addr);
-}
-
 /* The first fork at or after @addr, which may be the end of them. */
 static struct fork *fork_from(const struct comparison *comparison, u64 addr)
 {
-	size_t low = 0, high = comparison->forks.len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (comparison->forks.at[middle].at->addr < addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return comparison->forks.at + low;
+	return comparison->forks.at + vector_count_below(&comparison->forks, addr);
 }
 
 static void add_forks(struct comparison *comparison, const struct tally *tally, struct table *seen)
 {
-	for (size_t i = 0; i < tally->len; i++)
-		if (table_mark(seen, tally->steps[i].step.from->addr))
-			vector_add(&comparison->forks)->at = tally->steps[i].step.from;
+	vector_for_each(step, &tally->path.steps)
+		if (table_mark(seen, step->from->addr))
+			*vector_add(&comparison->forks) =
+				(struct fork){ step->from->addr, step->from };
 }
 
 static void note_path(struct comparison *comparison, const struct tally *tally, bool is_success)
 {
-	for (size_t i = 0; i < tally->len; i++) {
-		const struct tally_step *it = &tally->steps[i];
-		struct fork *fork = fork_from(comparison, it->step.from->addr);
-		enum flow flow = it->step.flow;
+	vector_for_each(step, &tally->path.steps) {
+		struct fork *fork = fork_from(comparison, step->from->addr);
+		enum flow flow = step->flow;
 
 		/* Without the code, only an interrupt's leaving the function gives it away. */
-		fork->is_conditional |= flow == FLOW_COND || (flow == FLOW_NEXT && it->is_local);
+		fork->is_conditional |= flow == FLOW_COND || (flow == FLOW_NEXT && step->is_local);
 		fork->is_indirect |= flow == FLOW_CALL || flow == FLOW_JUMP;
 		if (!is_success)
 			continue;
 		fork->success_took = true;
-		table_mark(&comparison->success_steps, step_key(it->step.from, it->step.to));
-		for (fork = fork_from(comparison, it->step.to->addr);
-		     fork < fork_from(comparison, it->falls_until); fork++)
+		table_mark(&comparison->success_steps, step_key(step->from, step->to));
+		for (fork = fork_from(comparison, step->to->addr);
+		     fork < fork_from(comparison, step->falls_until); fork++)
 			fork->success_fell = true;
 	}
 }
@@ -81,18 +67,19 @@ static void find_departures(const struct comparison *comparison, const struct ta
 			    struct departures *departures)
 {
 	departures->all.len = 0;
-	for (size_t i = 0; i < tally->len; i++) {
-		const struct step *step = &tally->steps[i].step;
+	for (size_t i = 0; i < tally->path.steps.len; i++) {
+		const struct step *step = &tally->path.steps.at[i];
 		const struct fork *fork = fork_from(comparison, step->from->addr);
 
-		if (i >= tally->is_whole && !step->from->pid && /* the caller is no part of it */
+		if (i >= tally->path.is_whole &&
+		    !step->from->pid && /* the caller is no part of it */
 		    (fork->is_conditional ? fork->success_fell && !fork->success_took :
 					    fork->is_indirect && fork->success_took) &&
 		    !table_get(&comparison->success_steps, step_key(step->from, step->to)))
 			*vector_add(&departures->all) =
 				(struct choice){ TAKEN, step->from, step->to, i };
 		for (fork = fork_from(comparison, step->to->addr);
-		     fork < fork_from(comparison, tally->steps[i].falls_until); fork++)
+		     fork < fork_from(comparison, step->falls_until); fork++)
 			if (!fork->at->pid && fork->is_conditional && fork->success_took &&
 			    !fork->success_fell)
 				*vector_add(&departures->all) =
@@ -161,10 +148,10 @@ static void compare_group(const struct comparison *comparison, struct group *gro
 /* Step for step from the entry on. That each step is some success's wouldn't show it: "a && b". */
 static bool is_also_a_success(const struct comparison *comparison, const struct tally *tally)
 {
-	for (size_t i = 0; tally->is_whole && i < comparison->successes.len; i++) {
+	for (size_t i = 0; tally->path.is_whole && i < comparison->successes.len; i++) {
 		const struct tally *success = comparison->successes.at[i];
 
-		if (success->is_whole && tally_equal(success, tally, 1))
+		if (success->path.is_whole && path_equal(&success->path, &tally->path, 1))
 			return true;
 	}
 	return false;
@@ -192,11 +179,11 @@ static void learn_paths(struct comparison *comparison, struct group **groups, si
 	for (size_t i = 0; i < nr_groups; i++)
 		for (size_t j = 0; j < groups[i]->tallies.len; j++)
 			add_forks(comparison, groups[i]->tallies.at[j], &seen);
-	vector_sort(&comparison->forks, by_address);
+	vector_sort(&comparison->forks, by_key);
 	for (size_t i = 0; i < nr_groups; i++)
 		for (size_t j = 0; j < groups[i]->tallies.len; j++)
 			note_path(comparison, groups[i]->tallies.at[j], !groups[i]->error);
-	table_clear(&seen, NULL);
+	table_drop(&seen);
 }
 
 void compare_with_successes(struct group **groups, size_t nr_groups)
@@ -219,7 +206,7 @@ void compare_with_successes(struct group **groups, size_t nr_groups)
 			compare_group(&comparison, groups[i]);
 		groups[i]->doubt = doubt_about(&comparison, groups[i]);
 	}
-	table_clear(&comparison.success_steps, NULL);
+	table_drop(&comparison.success_steps);
 	free(comparison.successes.at);
 	free(comparison.forks.at);
 }

@@ -3,7 +3,7 @@
 #ifndef LBRCAP_ANALYSIS_DECIDE_COMPARE_H
 #define LBRCAP_ANALYSIS_DECIDE_COMPARE_H
 
-#include "analysis/summary.h"
+#include "analysis/group.h"
 
 /* For the groups of one site: sets each such path's difference, and each error's doubt. */
 void compare_with_successes(struct group **groups, size_t nr_groups);

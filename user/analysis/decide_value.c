@@ -10,7 +10,6 @@
 #include "analysis/decide_value.h"
 #include "analysis/other_way.h"
 #include "analysis/value_flow.h"
-#include "model/names.h"
 
 #define MAX_FORKS 4096 /* of one activation; the older ones are left out */
 
@@ -63,8 +62,8 @@ static bool gather_forks(struct search *search)
 		if (moment->condition)
 			machine_learn(&machine, moment->insn, moment->condition);
 	}
-	return value_is(&machine.registers[RAX], machine.wanted) &&
-	       machine.registers[RAX].origin == search->constant.origin;
+	return value_is(&machine.registers[REG_RESULT], machine.wanted) &&
+	       machine.registers[REG_RESULT].origin == search->constant.origin;
 }
 
 static enum prospect explore_other_way(const struct fork *fork)
@@ -88,7 +87,7 @@ static enum prospect other_way(const struct fork *fork)
 
 static void find_last_fork(struct search *search)
 {
-	const struct kernel *kernel = search->flow->places->kernel;
+	const struct kernel *kernel = search->flow->kernel;
 	const struct moment *loaded = moment_of(search->activation, search->constant.origin);
 
 	search->load = loaded->insn;
@@ -129,7 +128,7 @@ static bool is_the_constant(const struct search *search, const struct value *val
 
 static bool is_only_value_of(const struct search *search, struct operand home)
 {
-	return is_always(definitions_at(search->flow->places, search->check->moment->insn, &home),
+	return is_always(definitions_at(search->flow->kernel, search->check->moment->insn, &home),
 			 search->flow->error);
 }
 
@@ -138,8 +137,8 @@ static bool is_only_value_of(const struct search *search, struct operand home)
 static struct operand slot_operand(const struct search *search, const struct slot *slot)
 {
 	const struct outline *outline =
-		outline_of(search->flow->places, search->check->moment->insn);
-	int reg = outline->has_frame_pointer ? RBP : RSP;
+		outline_of(search->flow->kernel, search->check->moment->insn);
+	int reg = outline->has_frame_pointer ? REG_FRAME : REG_STACK;
 	const struct value *base = &search->check->before.registers[reg];
 
 	if (base->origin != slot->base || base->is_derived)
@@ -248,7 +247,7 @@ static bool accept_old_value(struct search *search, const struct insn *insn,
 			     const struct operand *home)
 {
 	if (search->activation->is_whole ||
-	    is_data(definitions_at(search->flow->places, insn, home)))
+	    is_data(definitions_at(search->flow->kernel, insn, home)))
 		return true;
 	return reject(search, BEFORE_HISTORY);
 }
@@ -268,7 +267,7 @@ static bool accept_input(struct search *search, const struct value *input)
 					   .reg = (short)(input->origin - REGISTER_ORIGIN(0)) });
 	if (made->insn->branch.flow == FLOW_CALL)
 		return accept_result(search, made);
-	outline = outline_of(search->flow->places, made->insn);
+	outline = outline_of(search->flow->kernel, made->insn);
 	if (outline_is_slot(outline, &made->insn->source) && made->insn->operation != OP_ADDRESS)
 		return accept_old_value(search, made->insn, &made->insn->source);
 	if (outline_is_slot(outline, &made->insn->dest))
@@ -319,8 +318,8 @@ static struct choice choice_at(struct places *places, const struct executed *it,
 	return choice;
 }
 
-static struct decision decide_constant(struct value_flow *flow, const struct origin *origin,
-				       const struct step *steps)
+static struct decision decide_constant(struct places *places, struct value_flow *flow,
+				       const struct origin *origin, const struct step *steps)
 {
 	struct search search = { flow, origin->activation, origin->value };
 	struct decision decision = { { UNDECIDED } };
@@ -330,17 +329,17 @@ static struct decision decide_constant(struct value_flow *flow, const struct ori
 		doubt_check(&search);
 	if (search.check) {
 		decision.check = choice_at(
-			flow->places, &flow->trail->all.at[moment_to_name(&search)->index], steps);
+			places, &flow->trail->all.at[moment_to_name(&search)->index], steps);
 	} else {
 		decision.obstacle = search.obstacle;
-		decision.leads[0] = places_get(flow->places, search.lead);
+		decision.leads[0] = places_get(places, search.lead);
 	}
 	free(search.forks.at);
 	return decision;
 }
 
-static struct decision give_up(const struct value_flow *flow, const struct origin *origin,
-			       bool can_narrow)
+static struct decision give_up(struct places *places, const struct value_flow *flow,
+			       const struct origin *origin, bool can_narrow)
 {
 	static const enum obstacle obstacles[] = {
 		[FROM_DATA] = NOT_CONSTANT,	 [FROM_EARLIER] = BEFORE_HISTORY,
@@ -356,37 +355,37 @@ static struct decision give_up(const struct value_flow *flow, const struct origi
 	/* The function's caller has handed the error in. */
 	if (origin->kind == FROM_EARLIER && activation->is_whole)
 		decision.obstacle = NOT_CONSTANT;
-	decision.leads[0] = places_get(
-		flow->places, (is_from_start(origin->value.origin) ? last : made)->insn->addr);
+	decision.leads[0] =
+		places_get(places, (is_from_start(origin->value.origin) ? last : made)->insn->addr);
 	/* The callees come next, unless the function's own checks are yet to be looked at. */
 	if (can_narrow && may_be(origin->definitions, flow->error))
 		return decision;
 	for (size_t i = 0; i < MAX_LEADS && i < MAX_CALLEES && callees[i]; i++)
-		decision.leads[i] = places_get(flow->places, callees[i]);
+		decision.leads[i] = places_get(places, callees[i]);
 	return decision;
 }
 
 struct decision decide(struct places *places, const struct trace *trace, const struct site *site,
-		       unsigned int error, const struct step *steps, size_t nr_steps)
+		       unsigned int error, const struct path *path)
 {
 	struct decision decision = { { UNDECIDED }, BEFORE_HISTORY };
-	struct trail trail = { { 0 } };
+	AUTO_FREE struct trail trail = { { 0 } };
 	struct value_flow flow;
 	struct origin origin;
 
 	if (!(trace->branch & (BRANCH_ANY | BRANCH_COND)))
 		return (struct decision){ { UNDECIDED }, NARROW_FILTER };
-	if (!places_insn(places, site->addr))
+	if (!insn_at(places->kernel, site->addr))
 		return (struct decision){ { UNDECIDED }, NO_CODE };
-	walk_to_return(&trail, places, trace->branch, site, steps, nr_steps);
+	walk_path(&trail, places->kernel, trace->branch, site, path);
+	walk_cut_at_last_gap(&trail);
 	if (trail.all.len) {
-		flow_open(&flow, places, &trail, -(s32)error);
+		flow_open(&flow, places->kernel, &trail, -(s32)error);
 		origin = flow_error_origin(&flow);
 		decision = origin.kind == FROM_CONSTANT ?
-				   decide_constant(&flow, &origin, steps) :
-				   give_up(&flow, &origin, trace->branch & BRANCH_ANY);
+				   decide_constant(places, &flow, &origin, path->steps.at) :
+				   give_up(places, &flow, &origin, trace->branch & BRANCH_ANY);
 		flow_close(&flow);
 	}
-	trail_free(&trail);
 	return decision;
 }

@@ -52,6 +52,6 @@ struct decision {
  * it needs the code, and that the error is a constant in it. The places aren't held.
  */
 struct decision decide(struct places *places, const struct trace *trace, const struct site *site,
-		       unsigned int error, const struct step *steps, size_t nr_steps);
+		       unsigned int error, const struct path *path);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/definitions.h"
+#include "model/hit.h"
 
 #define MAX_VISITS 65536
 #define MAX_OFFSET (1 << 20) /* far beyond any stack frame of the kernel */
@@ -115,7 +116,7 @@ static void follow_register(struct search *search, const struct insn *insn, stru
 {
 	if (!(insn->clobbers & 1 << home.reg))
 		ask(search, insn->addr, home);
-	else if (insn->branch.flow == FLOW_CALL && home.reg == RAX)
+	else if (insn->branch.flow == FLOW_CALL && home.reg == REG_RESULT)
 		found_call(&search->found, insn->branch.target);
 	else if (insn->branch.flow == FLOW_CALL)
 		search->found.kinds |= DEFINED_UNREADABLY;
@@ -130,11 +131,11 @@ static void follow_moved_slot(struct search *search, const struct insn *insn, st
 {
 	bool is_by_number = insn->source.kind == OPERAND_NUMBER;
 
-	if (home.reg == RSP && insn->operation == OP_PUSH && !home.offset) {
+	if (home.reg == REG_STACK && insn->operation == OP_PUSH && !home.offset) {
 		follow_operand(search, insn, &insn->source);
 		return;
 	}
-	if (home.reg == RSP && (insn->operation == OP_PUSH || insn->operation == OP_POP))
+	if (home.reg == REG_STACK && (insn->operation == OP_PUSH || insn->operation == OP_POP))
 		home.offset += insn->operation == OP_PUSH ? -8 : 8;
 	else if (is_by_number && (insn->operation == OP_ADD || insn->operation == OP_SUBTRACT))
 		home.offset +=
@@ -188,7 +189,7 @@ static struct definitions search_back(const struct outline *outline, u64 addr, s
 				follow_register(&search, edges[i].from, question.home);
 		}
 	}
-	table_clear(&search.asked, NULL);
+	table_drop(&search.asked);
 	free(search.questions.at);
 	if (!search.found
 		     .kinds) /* only an exception's fixup leads here, with what the fault left */
@@ -196,10 +197,10 @@ static struct definitions search_back(const struct outline *outline, u64 addr, s
 	return search.found;
 }
 
-struct definitions definitions_at(struct places *places, const struct insn *insn,
+struct definitions definitions_at(struct kernel *kernel, const struct insn *insn,
 				  const struct operand *home)
 {
-	struct outline *outline = outline_of(places, insn);
+	struct outline *outline = outline_of(kernel, insn);
 	struct definitions *found;
 	u64 key;
 

@@ -59,9 +59,9 @@ bool machine_may_hold(const struct machine *machine, u16 registers)
 	return false;
 }
 
-void machine_start(struct machine *machine, struct places *places, s32 wanted)
+void machine_start(struct machine *machine, struct kernel *kernel, s32 wanted)
 {
-	*machine = (struct machine){ places, wanted };
+	*machine = (struct machine){ kernel, wanted };
 	for (int reg = 0; reg < NR_REGISTERS; reg++)
 		machine->registers[reg] = unknown(REGISTER_ORIGIN(reg));
 }
@@ -187,8 +187,8 @@ static void put(const struct execution *run, struct value value)
 		put_register(&machine->registers[dest->reg], value, dest->size);
 		break;
 	case OPERAND_MEMORY:
-		slot.is_private = (dest->reg == RSP || dest->reg == RBP) &&
-				  outline_is_private(outline_of(machine->places, run->insn), dest);
+		slot.is_private = (dest->reg == REG_STACK || dest->reg == REG_FRAME) &&
+				  outline_is_private(outline_of(machine->kernel, run->insn), dest);
 		store(machine, slot, value);
 		break;
 	case OPERAND_GLOBAL:
@@ -310,7 +310,7 @@ static void do_arithmetic(const struct execution *run, enum truth carry)
 	}
 	result = combine(run, operation, a, b);
 	/* An aligned stack pointer is no known distance from the old one, but a base of its own. */
-	if (insn->dest.kind == OPERAND_REGISTER && insn->dest.reg == RSP && result.is_derived)
+	if (insn->dest.kind == OPERAND_REGISTER && insn->dest.reg == REG_STACK && result.is_derived)
 		result = unknown(run->origin);
 	put(run, insn_is_fork(insn) && !carry ? derived(unknown(run->origin)) : result);
 }
@@ -347,11 +347,12 @@ static void do_move(const struct execution *run)
 	put(run, value);
 }
 
-static const struct operand stack_top = { OPERAND_MEMORY, WORD, 0, RSP, NO_REGISTER };
+static const struct operand stack_top = { OPERAND_MEMORY, WORD, 0, REG_STACK, NO_REGISTER };
 
 static void move_stack(struct machine *machine, s64 bytes)
 {
-	machine->registers[RSP].number = (s64)((u64)machine->registers[RSP].number + bytes);
+	machine->registers[REG_STACK].number =
+		(s64)((u64)machine->registers[REG_STACK].number + bytes);
 }
 
 static void push(const struct execution *run, struct value value)
@@ -381,7 +382,7 @@ static struct value pop(const struct execution *run)
 static void do_call(const struct execution *run)
 {
 	struct value *registers = run->machine->registers;
-	bool may_return_it = machine_may_hold(run->machine, ARGUMENT_REGISTERS | 1 << RAX);
+	bool may_return_it = machine_may_hold(run->machine, ARGUMENT_REGISTERS | 1 << REG_RESULT);
 
 	for (int reg = 0; reg < NR_REGISTERS; reg++) {
 		bool may_keep_it = may_be_wanted(run->machine, &registers[reg]);
@@ -391,8 +392,8 @@ static void do_call(const struct execution *run)
 			registers[reg].may_be_wanted = may_keep_it;
 		}
 	}
-	registers[RAX] = unknown(run->origin);
-	registers[RAX].may_be_wanted = may_return_it;
+	registers[REG_RESULT] = unknown(run->origin);
+	registers[REG_RESULT].may_be_wanted = may_return_it;
 	run->machine->flags = (struct flags){ run->insn, run->origin };
 	lose_reachable_slots(run->machine, NO_ORIGIN);
 }
@@ -411,11 +412,11 @@ static void do_other(const struct execution *run)
 		put(run, result);
 	if (insn->dest.kind == OPERAND_MEMORY || insn->source.kind == OPERAND_MEMORY)
 		lose_reachable_slots(run->machine, NO_ORIGIN);
-	clobber(run, insn->clobbers & ~(1 << RSP), result);
-	if (insn->clobbers & 1 << RSP) { /* pushf or popf: the slots can't be found again */
+	clobber(run, insn->clobbers & ~(1 << REG_STACK), result);
+	if (insn->clobbers & 1 << REG_STACK) { /* pushf or popf: the slots can't be found again */
 		while (run->machine->nr_slots)
 			lose_slot(run->machine, 0);
-		run->machine->registers[RSP] = unknown(run->origin);
+		run->machine->registers[REG_STACK] = unknown(run->origin);
 	}
 }
 
@@ -448,8 +449,8 @@ void machine_execute(struct machine *machine, const struct insn *insn, u32 origi
 		put(&run, pop(&run));
 		break;
 	case OP_LEAVE:
-		machine->registers[RSP] = machine->registers[RBP];
-		machine->registers[RBP] = pop(&run);
+		machine->registers[REG_STACK] = machine->registers[REG_FRAME];
+		machine->registers[REG_FRAME] = pop(&run);
 		break;
 	case OP_SELECT:
 		put(&run, condition ?

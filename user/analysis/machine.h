@@ -6,7 +6,8 @@
 #ifndef LBRCAP_ANALYSIS_MACHINE_H
 #define LBRCAP_ANALYSIS_MACHINE_H
 
-#include "symbols/location.h"
+#include "arch/x86/abi.h"
+#include "symbols/insn.h"
 
 #define MAX_SLOTS 16
 
@@ -48,7 +49,7 @@ struct slot {
 };
 
 struct machine {
-	struct places *places;
+	struct kernel *kernel;
 	s32 wanted;    /* the constant that the caller follows */
 	bool has_lost; /* a copy of it is in memory that no slot stands for */
 	struct value registers[NR_REGISTERS];
@@ -57,7 +58,7 @@ struct machine {
 	struct slot slots[MAX_SLOTS];
 };
 
-void machine_start(struct machine *machine, struct places *places, s32 wanted);
+void machine_start(struct machine *machine, struct kernel *kernel, s32 wanted);
 /* Whether a fork's condition holds, as far as constants decide that. */
 enum truth machine_condition(const struct machine *machine, const struct insn *fork);
 /*

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "analysis/other_way.h"
+#include "model/hit.h"
 
 #define FIRST_INTERNAL_ERRNO 512 /* from here on, user space never sees them */
 
@@ -61,7 +62,7 @@ static bool may_mean_success(s32 error)
 
 static enum prospect prospect_of_return(const struct machine *machine)
 {
-	const struct value *result = &machine->registers[RAX];
+	const struct value *result = &machine->registers[REG_RESULT];
 
 	if (value_is(result, machine->wanted))
 		return STILL_FAILS;
@@ -85,7 +86,7 @@ static enum prospect prospect_of_leaving(const struct machine *machine, const st
 static bool advance(struct exploration *exploration, struct way *way, enum truth condition)
 {
 	const struct insn *insn = way->insn;
-	struct places *places = way->machine.places;
+	struct kernel *kernel = way->machine.kernel;
 	enum flow flow = insn->branch.flow;
 	bool jumps = flow == FLOW_JUMP || (flow == FLOW_COND && condition == IS_TRUE);
 
@@ -96,11 +97,11 @@ static bool advance(struct exploration *exploration, struct way *way, enum truth
 		note(exploration, prospect_of_return(&way->machine));
 		return false;
 	}
-	if (jumps && !kernel_same_function(places->kernel, insn->addr, insn->branch.target)) {
+	if (jumps && !kernel_same_function(kernel, insn->addr, insn->branch.target)) {
 		note(exploration, prospect_of_leaving(&way->machine, insn));
 		return false;
 	}
-	way->insn = places_insn(places, jumps ? insn->branch.target : insn_end(insn));
+	way->insn = insn_at(kernel, jumps ? insn->branch.target : insn_end(insn));
 	if (!way->insn || flow > FLOW_RETURN || (!jumps && way->insn->symbol != insn->symbol)) {
 		note(exploration, UNCLEAR_RESULT);
 		return false;

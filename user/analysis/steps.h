@@ -3,30 +3,34 @@
 #ifndef LBRCAP_ANALYSIS_STEPS_H
 #define LBRCAP_ANALYSIS_STEPS_H
 
+#include "model/branch.h"
 #include "symbols/location.h"
 
 struct step {
 	struct place *from, *to; /* @to is NULL for a check that a summary shows as not taken */
 	enum flow flow;		 /* FLOW_NEXT if it is unknown, and FLOW_OTHER for an interrupt */
-	bool mispredicted;
-	bool aborted; /* a transaction */
+	bool aborted;		 /* a transaction */
 	u32 cycles;
+	u64 mispredicted; /* how often: a summary adds up the hits of a path */
+
+	/* A summary fills these in. */
+	bool is_local;	 /* it stays in its function */
+	u64 falls_until; /* the straight run after it ends here; 0 if unknown */
 };
 
 struct path {
-	size_t len;
-	u64 end; /* of the last straight run; 0 if unknown */
-	struct step steps[LBRCAP_MAX_DEPTH + 1];
+	VECTOR(struct step) steps; /* first, so that AUTO_FREE works on a path */
+	u64 end;		   /* of the last straight run; 0 if unknown */
+	bool is_whole;		   /* it begins with the call of the function that returns */
 };
 
-void path_fold(struct path *path, const struct hit *hit, const struct trace *trace,
-	       struct places *places);
-/* For a return, drops what came before the call. Returns whether the path begins with that. */
-bool path_cut_at_entry(struct path *path, const struct hit *hit);
+struct path path_of(const struct hit *hit, struct places *places);
+/* For a return, drops what came before the call. */
+void path_cut_at_entry(struct path *path, const struct hit *hit);
 /* Tells apart the places of different programs at one address. */
 u64 place_hash(const struct place *place);
-/* Whether both have the same ends, by the same names. */
-bool step_equal(const struct step *a, const struct step *b);
+/* Whether the steps from @first on have the same ends, by the same names. */
+bool path_equal(const struct path *a, const struct path *b, size_t first);
 u64 path_hash(const struct path *path);
 const char *flow_name(enum flow flow); /* "" for FLOW_NEXT */
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/decide_compare.h"
+#include "analysis/summary.h"
 #include "analysis/walk.h"
-#include "model/names.h"
 
 #define MAX_TALLIES  1024
 #define MAX_RESERVED 128 /* of those, for the commonest path of each error */
@@ -20,15 +20,15 @@ struct summary *summary_new(const struct trace *trace, struct places *places)
 
 static void free_tally(struct tally *tally)
 {
-	for (size_t i = 0; i < tally->len; i++) {
-		place_release(tally->steps[i].step.from);
-		place_release(tally->steps[i].step.to);
+	vector_for_each(step, &tally->path.steps) {
+		place_release(step->from);
+		place_release(step->to);
 	}
 	place_release(tally->decision.check.at);
 	for (size_t i = 0; i < MAX_LEADS; i++)
 		place_release(tally->decision.leads[i]);
 	place_release(tally->difference.at);
-	free(tally->steps);
+	free(tally->path.steps.at);
 	free(tally->cycles);
 	free(tally);
 }
@@ -49,8 +49,8 @@ void summary_free(struct summary *summary)
 		free(group);
 	}
 	free(summary->groups.at);
-	table_clear(&summary->groups_by_key, NULL);
-	table_clear(&summary->tallies_by_key, NULL);
+	table_drop(&summary->groups_by_key);
+	table_drop(&summary->tallies_by_key);
 	free(summary);
 }
 
@@ -58,52 +58,19 @@ void summary_free(struct summary *summary)
 static int by_count(const void *a, const void *b)
 {
 	const struct tally *x = *(struct tally *const *)a, *y = *(struct tally *const *)b;
-	int order = x->count != y->count ? COMPARE(y->count, x->count) : COMPARE(x->len, y->len);
+	int order = x->count != y->count ? COMPARE(y->count, x->count) :
+					   COMPARE(x->path.steps.len, y->path.steps.len);
 
-	for (size_t i = x->len; !order && i--;)
-		order = COMPARE(x->steps[i].step.from->addr, y->steps[i].step.from->addr);
+	for (size_t i = x->path.steps.len; !order && i--;)
+		order = COMPARE(x->path.steps.at[i].from->addr, y->path.steps.at[i].from->addr);
 	return order ? order : COMPARE(x->key, y->key);
 }
 
-static bool has_path(const struct tally *tally, const struct path *path)
+static bool is_same_tally(const void *a, const void *b)
 {
-	if (tally->len != path->len || tally->end != path->end)
-		return false;
-	for (size_t i = 0; i < path->len; i++)
-		if (!step_equal(&tally->steps[i].step, &path->steps[i]))
-			return false;
-	return true;
-}
+	const struct tally *x = a, *y = b;
 
-bool tally_equal(const struct tally *a, const struct tally *b, size_t first)
-{
-	if (a->len != b->len || a->end != b->end)
-		return false;
-	for (size_t i = first; i < a->len; i++)
-		if (!step_equal(&a->steps[i].step, &b->steps[i].step))
-			return false;
-	return true;
-}
-
-/* Paths whose keys collide take the next free key. */
-static void index_tally(struct summary *summary, struct tally *tally)
-{
-	u64 key = tally->key;
-
-	while (table_get(&summary->tallies_by_key, key))
-		key++;
-	table_put(&summary->tallies_by_key, key, tally);
-}
-
-static struct tally *find_tally(const struct summary *summary, const struct group *group,
-				const struct path *path, u64 key)
-{
-	struct tally *tally;
-
-	while ((tally = table_get(&summary->tallies_by_key, key++)))
-		if (tally->group == group && has_path(tally, path))
-			break;
-	return tally;
+	return x->group == y->group && path_equal(&x->path, &y->path, 0);
 }
 
 /* A path's claim to stay in the summary. */
@@ -142,13 +109,13 @@ static void make_room(struct summary *summary)
 		group->tallies.len = 0;
 	}
 	vector_sort(&claims, by_claim);
-	table_clear(&summary->tallies_by_key, NULL);
+	table_drop(&summary->tallies_by_key);
 	for (size_t i = 0; i < claims.len; i++) {
 		struct claim *claim = &claims.at[i];
 
 		if (i < claims.len / 2) {
 			*vector_add(&claim->group->tallies) = claim->tally;
-			index_tally(summary, claim->tally);
+			table_add(&summary->tallies_by_key, claim->tally->key, claim->tally);
 		} else {
 			claim->group->on_rare_paths += claim->tally->count;
 			free_tally(claim->tally);
@@ -187,32 +154,32 @@ static bool in_one_function(const struct summary *summary, const struct place *a
 /* The end of the run after a step, if every branch before it was one that fell through. */
 static u64 falls_until(struct summary *summary, const struct path *path, size_t i)
 {
-	const struct step *step = &path->steps[i];
-	bool is_last = i + 1 == path->len;
+	const struct step *step = &path->steps.at[i];
+	bool is_last = i + 1 == path->steps.len;
 	u64 start = step->to->addr, end = is_last ? path->end : step[1].from->addr;
 	struct leg leg = { start, is_last ? 0 : end, is_last ? 0 : step[1].to->addr };
-	struct trail trail = { { 0 } };
+	AUTO_FREE struct trail trail = { { 0 } };
 
 	if ((summary->trace->branch & BRANCH_ANY) && start <= end &&
 	    (is_last ? kernel_same_function(summary->places->kernel, start, end) :
 		       in_one_function(summary, step->to, step[1].from)))
 		return end;
-	if (!walk_leg(&trail, summary->places, summary->trace->branch, leg) || !trail.all.len)
+	if (!walk_leg(&trail, summary->places->kernel, summary->trace->branch, leg) ||
+	    !trail.all.len)
 		end = 0;
 	else if (is_last)
 		end = trail.all.at[trail.all.len - 1].insn->addr;
-	trail_free(&trail);
 	return end;
 }
 
 /* This is the one time that a path is analysed, however many hits take it. */
-static void add_decision(struct summary *summary, struct tally *tally, const struct path *path)
+static void add_decision(struct summary *summary, struct tally *tally)
 {
 	const struct group *group = tally->group;
 	struct decision *decision = &tally->decision;
 
-	*decision = decide(summary->places, summary->trace, group->site, group->error, path->steps,
-			   path->len);
+	*decision =
+		decide(summary->places, summary->trace, group->site, group->error, &tally->path);
 	if (decision->check.at)
 		place_hold(decision->check.at);
 	for (size_t i = 0, kept = 0; i < MAX_LEADS; i++) {
@@ -227,28 +194,29 @@ static void add_decision(struct summary *summary, struct tally *tally, const str
 						       decision->leads[0]->addr, group->site->addr);
 }
 
-static struct tally *new_tally(struct summary *summary, const struct group *group,
-			       const struct path *path)
+/* Copies @draft and its steps into the summary, with no hit counted yet. */
+static struct tally *add_tally(struct summary *summary, struct group *group,
+			       const struct tally *draft)
 {
 	struct tally *tally = xzalloc(sizeof(*tally));
 
-	tally->group = group;
-	tally->end = path->end;
-	tally->len = path->len;
-	tally->steps = xzalloc(path->len * sizeof(*tally->steps));
-	for (size_t i = 0; i < path->len; i++) {
-		const struct step *step = &path->steps[i];
+	if (summary->tallies_by_key.len == MAX_TALLIES)
+		make_room(summary);
+	*tally = *draft;
+	memset(&tally->path.steps, 0, sizeof(tally->path.steps));
+	vector_for_each(seen, &draft->path.steps) {
+		struct step *step = vector_add(&tally->path.steps);
 
-		tally->steps[i].step = *step;
-		place_hold(step->from);
-		place_hold(step->to);
+		*step = (struct step){ place_hold(seen->from), place_hold(seen->to), seen->flow };
 		if (group->site->at != AT_RETURN)
 			continue;
-		tally->steps[i].is_local = in_one_function(summary, step->from, step->to);
-		tally->steps[i].falls_until = falls_until(summary, path, i);
+		step->is_local = in_one_function(summary, step->from, step->to);
+		step->falls_until = falls_until(summary, &draft->path, seen - draft->path.steps.at);
 	}
 	if (group->error)
-		add_decision(summary, tally, path);
+		add_decision(summary, tally);
+	*vector_add(&group->tallies) = tally;
+	table_add(&summary->tallies_by_key, tally->key, tally);
 	return tally;
 }
 
@@ -257,45 +225,33 @@ static void count_hit(struct tally *tally, const struct path *path)
 {
 	u64 row = tally->count++;
 
-	for (size_t i = 0; i < path->len; i++)
-		tally->steps[i].mispredicted += path->steps[i].mispredicted;
+	for (size_t i = 0; i < path->steps.len; i++)
+		tally->path.steps.at[i].mispredicted += path->steps.at[i].mispredicted;
 	if (row < MAX_SAMPLES)
-		tally->cycles =
-			xrealloc(tally->cycles, ++tally->nr_samples * path->len * sizeof(u32));
+		tally->cycles = xrealloc(tally->cycles,
+					 ++tally->nr_samples * path->steps.len * sizeof(u32));
 	else
 		row = hash_mix(hash_mix(0, row), 0) % tally->count;
-	for (size_t i = 0; row < MAX_SAMPLES && i < path->len; i++)
-		tally->cycles[row * path->len + i] = path->steps[i].cycles;
+	for (size_t i = 0; row < MAX_SAMPLES && i < path->steps.len; i++)
+		tally->cycles[row * path->steps.len + i] = path->steps.at[i].cycles;
 }
 
 void summary_add(struct summary *summary, const struct hit *hit)
 {
-	struct tally *tally;
-	struct group *group;
-	struct path path;
-	bool is_whole;
+	AUTO_FREE struct path path = path_of(hit, summary->places);
+	struct tally *tally, draft;
 	u64 key;
+	struct group *group = get_group(summary, hit, &key);
 
-	group = get_group(summary, hit, &key);
 	group->count++;
-	path_fold(&path, hit, summary->trace, summary->places);
-	if (!path.len) {
+	if (!path.steps.len) {
 		group->without_history++;
 		return;
 	}
-	is_whole = path_cut_at_entry(&path, hit);
-	key = hash_mix(path_hash(&path), key);
-	tally = find_tally(summary, group, &path, key);
-	if (!tally) {
-		if (summary->tallies_by_key.len == MAX_TALLIES)
-			make_room(summary);
-		tally = new_tally(summary, group, &path);
-		tally->key = key;
-		tally->is_whole = is_whole;
-		*vector_add(&group->tallies) = tally;
-		index_tally(summary, tally);
-	}
-	count_hit(tally, &path);
+	path_cut_at_entry(&path, hit);
+	draft = (struct tally){ hash_mix(path_hash(&path), key), group, path };
+	tally = table_find(&summary->tallies_by_key, draft.key, is_same_tally, &draft);
+	count_hit(tally ? tally : add_tally(summary, group, &draft), &path);
 }
 
 static int by_site_and_count(const void *a, const void *b)
@@ -425,8 +381,9 @@ u32 tally_median_cycles(const struct tally *tally, size_t step)
 
 	for (size_t row = 0; row < tally->nr_samples; row++)
 		/* The oldest entry's cycles were spent before the path began. */
-		for (size_t i = step == tally->len ? 1 : step; i <= step && i < tally->len; i++)
-			values[row] += tally->cycles[row * tally->len + i];
+		for (size_t i = step == tally->path.steps.len ? 1 : step;
+		     i <= step && i < tally->path.steps.len; i++)
+			values[row] += tally->cycles[row * tally->path.steps.len + i];
 	sort(values, tally->nr_samples, sizeof(*values), by_value);
 	return values[(tally->nr_samples - 1) / 2];
 }
@@ -435,11 +392,11 @@ double tally_mispredict_rate(const struct tally *tally, size_t step)
 {
 	u64 sum = 0;
 
-	if (step < tally->len)
-		return (double)tally->steps[step].mispredicted / (double)tally->count;
-	for (size_t i = 0; i < tally->len; i++)
-		sum += tally->steps[i].mispredicted;
-	return (double)sum / (double)(tally->count * tally->len);
+	if (step < tally->path.steps.len)
+		return (double)tally->path.steps.at[step].mispredicted / (double)tally->count;
+	vector_for_each(it, &tally->path.steps)
+		sum += it->mispredicted;
+	return (double)sum / (double)(tally->count * tally->path.steps.len);
 }
 
 bool group_shows(const struct group *group, size_t rank)
@@ -452,19 +409,4 @@ bool group_shows(const struct group *group, size_t rank)
 	if (rank && group->site->at == AT_RETURN && tally->count * RETURN_SHARE < group->count)
 		return false;
 	return rank < MAX_SHOWN;
-}
-
-void buf_group_result(struct buf *buf, const struct group *group)
-{
-	if (group->error) {
-		text_error(buf, group->error);
-	} else if (!group->has_value) {
-		buf_str(buf, "void");
-	} else {
-		text_value(buf, group->lowest);
-		if (group->highest != group->lowest) {
-			buf_str(buf, " to ");
-			text_value(buf, group->highest);
-		}
-	}
 }

@@ -10,11 +10,11 @@
 #define MAX_ASSUMED   4	  /* conditional moves on the way of one value */
 #define MAX_HANDOVERS 256 /* between callers and callees */
 
-void flow_open(struct value_flow *flow, struct places *places, const struct trail *trail, s32 error)
+void flow_open(struct value_flow *flow, struct kernel *kernel, const struct trail *trail, s32 error)
 {
 	size_t innermost = NOT_ON_TRAIL;
 
-	*flow = (struct value_flow){ places, trail, error,
+	*flow = (struct value_flow){ kernel, trail, error,
 				     xzalloc(trail->all.len * sizeof(*flow->calls)) };
 	/* The entry of a call holds the call around it, so that the open ones form a stack. */
 	for (size_t i = 0; i < trail->all.len; i++) {
@@ -48,7 +48,7 @@ static const struct insn *oldest_insn(const struct activation *activation)
 static void add_moment(struct activation *activation, const struct insn *insn, size_t index,
 		       size_t callee_end)
 {
-	*vector_next(&activation->moments) = (struct moment){ insn, index, callee_end };
+	*vector_add(&activation->moments) = (struct moment){ insn, index, callee_end };
 }
 
 static void add_executed(struct activation *activation, const struct trail *trail, size_t index,
@@ -68,7 +68,7 @@ static void add_unseen_call(struct value_flow *flow, struct activation *activati
 	const struct insn *after = oldest_insn(activation);
 	size_t count;
 	const struct edge *edges =
-		outline_edges_to(outline_of(flow->places, after), after->addr, &count);
+		outline_edges_to(outline_of(flow->kernel, after), after->addr, &count);
 
 	for (size_t i = 0; i < count; i++)
 		if (edges[i].from->branch.flow == FLOW_CALL)
@@ -80,7 +80,7 @@ static void add_unseen_call(struct value_flow *flow, struct activation *activati
 static void add_lead_in(struct value_flow *flow, struct activation *activation)
 {
 	const struct insn *insn = oldest_insn(activation);
-	const struct outline *outline = outline_of(flow->places, insn);
+	const struct outline *outline = outline_of(flow->kernel, insn);
 
 	if (insn->branch.flow != FLOW_COND || !outline->entry)
 		return;
@@ -122,7 +122,7 @@ static void gather_moments(struct value_flow *flow, struct activation *activatio
 	}
 	add_lead_in(flow, activation);
 	activation->is_whole = oldest_insn(activation)->addr ==
-			       outline_of(flow->places, oldest_insn(activation))->entry;
+			       outline_of(flow->kernel, oldest_insn(activation))->entry;
 }
 
 static struct activation *activation_until(struct value_flow *flow, size_t end)
@@ -149,7 +149,7 @@ static struct activation *activation_until(struct value_flow *flow, size_t end)
 static struct definitions definitions_at_start(const struct value_flow *flow,
 					       const struct activation *activation, int reg)
 {
-	return definitions_at(flow->places, activation->moments.at[0].insn,
+	return definitions_at(flow->kernel, activation->moments.at[0].insn,
 			      &(struct operand){ OPERAND_REGISTER, .reg = reg });
 }
 
@@ -158,12 +158,12 @@ static struct definitions definitions_at_start(const struct value_flow *flow,
 void flow_start(const struct value_flow *flow, const struct activation *activation,
 		struct machine *machine)
 {
-	machine_start(machine, flow->places, flow->error);
+	machine_start(machine, flow->kernel, flow->error);
 	for (int reg = 0; !activation->is_whole && reg < NR_REGISTERS; reg++) {
 		struct value *value = &machine->registers[reg];
 		struct definitions definitions;
 
-		if (reg == RSP)
+		if (reg == REG_STACK)
 			continue;
 		definitions = definitions_at_start(flow, activation, reg);
 		if (is_always(definitions, flow->error)) {
@@ -198,7 +198,7 @@ static struct question result_of(struct value_flow *flow, size_t end)
 {
 	struct activation *activation = activation_until(flow, end);
 
-	return (struct question){ activation, activation->moments.len - 1, RAX };
+	return (struct question){ activation, activation->moments.len - 1, REG_RESULT };
 }
 
 static bool replay(const struct value_flow *flow, const struct question *question,
@@ -219,9 +219,9 @@ static void classify_load(const struct value_flow *flow, struct origin *origin,
 			  const struct insn *load)
 {
 	if (!origin->activation->is_whole &&
-	    outline_is_slot(outline_of(flow->places, load), &load->source)) {
+	    outline_is_slot(outline_of(flow->kernel, load), &load->source)) {
 		origin->kind = FROM_EARLIER;
-		origin->definitions = definitions_at(flow->places, load, &load->source);
+		origin->definitions = definitions_at(flow->kernel, load, &load->source);
 	}
 }
 
@@ -272,8 +272,9 @@ static struct origin follow(struct value_flow *flow, struct question question, u
 struct origin flow_result_origin(struct value_flow *flow, struct activation *activation,
 				 const struct moment *call)
 {
-	return follow(flow, (struct question){ activation, call - activation->moments.at + 1, RAX },
-		      1);
+	return follow(
+		flow,
+		(struct question){ activation, call - activation->moments.at + 1, REG_RESULT }, 1);
 }
 
 /* The fork without a branch that this value depends on, if its condition is still open. */

@@ -25,7 +25,7 @@ struct activation {
 };
 
 struct value_flow {
-	struct places *places;
+	struct kernel *kernel;
 	const struct trail *trail;
 	s32 error;
 	size_t *calls;		  /* for each return on the trail, its call or NOT_ON_TRAIL */
@@ -47,7 +47,7 @@ struct origin {
 };
 
 /* The trail must end with a return. @error is negative. */
-void flow_open(struct value_flow *flow, struct places *places, const struct trail *trail,
+void flow_open(struct value_flow *flow, struct kernel *kernel, const struct trail *trail,
 	       s32 error);
 void flow_close(struct value_flow *flow);
 

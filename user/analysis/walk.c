@@ -1,25 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/walk.h"
-#include "model/names.h"
 
 #define MAX_LEG 1024 /* instructions */
 
 struct walker {
 	struct trail *trail;
-	struct places *places;
+	struct kernel *kernel;
 	bool is_narrow; /* calls and jumps have left no entry, and are to be passed */
 	size_t step;
 };
 
 static void add(struct walker *walker, const struct insn *insn, u64 next)
 {
-	*vector_next(&walker->trail->all) = (struct executed){ insn, next, walker->step };
+	*vector_add(&walker->trail->all) = (struct executed){ insn, next, walker->step };
 }
 
 /* AMD may record a conditional branch under the instruction before it, fused with it. */
 static const struct insn *fused_branch(struct walker *walker, const struct insn *insn, u64 next)
 {
-	const struct insn *following = places_insn(walker->places, insn_end(insn));
+	const struct insn *following = insn_at(walker->kernel, insn_end(insn));
 
 	return following && following->branch.flow == FLOW_COND &&
 			       following->branch.target == next ?
@@ -56,15 +55,15 @@ static u64 silent_next(const struct walker *walker, const struct insn *insn)
 	return branch.flow == FLOW_JUMP ? branch.target : 0;
 }
 
-static bool walk(struct walker *walker, struct leg leg)
+static bool follow_leg(struct walker *walker, struct leg leg)
 {
-	const struct insn *first = places_insn(walker->places, leg.start), *insn = first;
+	const struct insn *first = insn_at(walker->kernel, leg.start), *insn = first;
 	bool may_cross = !walker->is_narrow && leg.end - leg.start <= MAX_CROSSING_RUN;
 
 	for (size_t i = 0; insn && i < MAX_LEG; i++) {
 		u64 next = silent_next(walker, insn);
 
-		if (!may_cross && !insn_same_function(walker->places->kernel, first, insn))
+		if (!may_cross && !insn_same_function(walker->kernel, first, insn))
 			return false;
 		if (leg.end ? insn->addr == leg.end : insn->branch.flow == FLOW_RETURN) {
 			end_leg(walker, insn, leg.next);
@@ -73,22 +72,29 @@ static bool walk(struct walker *walker, struct leg leg)
 		if (!next || (!walker->is_narrow && leg.end && next > leg.end))
 			return false;
 		add(walker, insn, next);
-		insn = places_insn(walker->places, next);
+		insn = insn_at(walker->kernel, next);
 	}
 	return false;
 }
 
-bool walk_leg(struct trail *trail, struct places *places, u32 branch, struct leg leg)
+bool walk_leg(struct trail *trail, struct kernel *kernel, u32 branch_filter, struct leg leg)
 {
-	return (branch & (BRANCH_ANY | BRANCH_COND)) &&
-	       walk(&(struct walker){ trail, places }, leg);
+	return (branch_filter & (BRANCH_ANY | BRANCH_COND)) &&
+	       follow_leg(&(struct walker){ trail, kernel }, leg);
 }
 
-/* Whether the trail ends with this step, as a branch that its instruction can have made. */
+/* The last instruction so far. NULL at the start, and after a gap. */
+static struct executed *last_executed(const struct trail *trail)
+{
+	struct executed *last = trail->all.len ? &trail->all.at[trail->all.len - 1] : NULL;
+
+	return last && last->insn ? last : NULL;
+}
+
+/* Whether the walk ends with this step, as a branch that its instruction can have made. */
 static bool ends_with_step(const struct walker *walker, u64 to)
 {
-	const struct trail *trail = walker->trail;
-	const struct executed *last = trail->all.len ? &trail->all.at[trail->all.len - 1] : NULL;
+	const struct executed *last = last_executed(walker->trail);
 	struct branch branch;
 
 	if (!last || last->step != walker->step || last->next != to)
@@ -100,36 +106,39 @@ static bool ends_with_step(const struct walker *walker, u64 to)
 	       (!branch.target || branch.target == to);
 }
 
-/* Adds the code from @start up to and with a step; or with @start 0, the step alone. */
-static bool walk_step(struct walker *walker, u64 start, const struct step *step)
+/* Adds the code from @start up to and with a step; or if that fails, a gap. */
+static bool try_step(struct walker *walker, u64 start, const struct step *step)
 {
-	u64 from = step->from->addr, to = step->to->addr;
+	size_t before = walker->trail->all.len;
 
 	/* A history may begin inside a thunk, whose "ret" can stand for a call. */
-	if (step->from->role == ROLE_INDIRECT_THUNK || step->from->role == ROLE_RETURN_THUNK)
-		return false;
-	return walk(walker, (struct leg){ start ? start : from, from, to }) &&
-	       ends_with_step(walker, to);
+	if (!is_thunk(step->from->role) &&
+	    follow_leg(walker, (struct leg){ start, step->from->addr, step->to->addr }) &&
+	    ends_with_step(walker, step->to->addr))
+		return true;
+	walker->trail->all.len = before;
+	add(walker, NULL, 0);
+	return false;
 }
 
-/* The mitigation of ITS makes thunks at boot. They have no name, and only jump on. */
-static bool is_nameless_thunk(const struct trail *trail, u64 start, const struct step *step)
+/* With @start 0, or after a gap, the step's own branch is all that is known to have run. */
+static void add_step(struct walker *walker, u64 start, const struct step *step)
 {
-	return trail->all.len && start == step->from->addr && !step->from->function &&
-	       trail->all.at[trail->all.len - 1].insn->branch.flow != FLOW_RETURN;
+	if (!start || !try_step(walker, start, step))
+		try_step(walker, step->from->addr, step);
 }
 
 /* Passes wrappers: functions that come to a tail call before any conditional branch. */
 static u64 skip_wrappers(struct walker *walker, u64 function)
 {
-	const struct insn *insn = places_insn(walker->places, function);
+	const struct insn *insn = insn_at(walker->kernel, function);
 
 	for (size_t i = 0; insn && insn->branch.flow != FLOW_COND && i < MAX_LEG; i++) {
 		u64 next = silent_next(walker, insn);
 
-		insn = next ? places_insn(walker->places, next) : NULL;
+		insn = next ? insn_at(walker->kernel, next) : NULL;
 		if (insn && insn->addr == insn->symbol &&
-		    !kernel_same_function(walker->places->kernel, function, next))
+		    !kernel_same_function(walker->kernel, function, next))
 			function = next;
 	}
 	return function;
@@ -138,40 +147,39 @@ static u64 skip_wrappers(struct walker *walker, u64 function)
 /* Whether a call of @function can come to @end, or with 0 to its return, and leave no entry. */
 static bool is_silently_reached(const struct walker *walker, u64 function, u64 end)
 {
-	struct trail trail = { { 0 } };
-	bool is_reached = walk(&(struct walker){ &trail, walker->places, true },
-			       (struct leg){ function, end });
+	AUTO_FREE struct trail trail = { { 0 } };
 
-	trail_free(&trail);
-	return is_reached;
+	return follow_leg(&(struct walker){ &trail, walker->kernel, true },
+			  (struct leg){ function, end });
 }
 
 static bool has_conditional_branch(const struct trail *trail)
 {
-	for (size_t i = 0; i < trail->all.len; i++)
-		if (trail->all.at[i].insn->branch.flow == FLOW_COND)
+	vector_for_each(it, &trail->all)
+		if (it->insn && it->insn->branch.flow == FLOW_COND)
 			return true;
 	return false;
 }
 
-static bool walk_all_branches(struct walker *walker, const struct step *steps, size_t nr_steps)
+/* Returns the target of the last step, where the run to the return begins. */
+static u64 add_all_steps(struct walker *walker, const struct path *path)
 {
-	struct trail *trail = walker->trail;
 	u64 start = 0;
 
-	for (; walker->step < nr_steps; walker->step++) {
-		const struct step *step = &steps[walker->step];
+	vector_for_each(step, &path->steps) {
+		struct executed *last = last_executed(walker->trail);
 
-		if (is_nameless_thunk(trail, start, step)) {
-			trail->all.at[trail->all.len - 1].next = step->to->addr;
-		} else if (!walk_step(walker, start, step)) {
-			trail->all.len = 0;
-			if (!walk_step(walker, 0, step))
-				trail->all.len = 0;
-		}
+		/* The mitigation of ITS makes thunks at boot. They have no name, and only jump on.
+		 */
+		if (last && last->insn->branch.flow != FLOW_RETURN && start == step->from->addr &&
+		    !step->from->function)
+			last->next = step->to->addr;
+		else
+			add_step(walker, start, step);
 		start = step->to->addr;
+		walker->step++;
 	}
-	return walk(walker, (struct leg){ start });
+	return start;
 }
 
 /*
@@ -179,49 +187,55 @@ static bool walk_all_branches(struct walker *walker, const struct step *steps, s
  * of different calls. A kretprobe rules that out, since its entry handler cuts the history.
  */
 static bool walk_conditional_branches(struct walker *walker, const struct site *site,
-				      const struct step *steps, size_t nr_steps)
+				      const struct path *path)
 {
 	bool may_span_calls = site->route != LBRCAP_ROUTE_KPROBE;
 	u64 function = skip_wrappers(walker, site->addr), start = 0;
-	struct trail *trail = walker->trail;
 
-	for (; walker->step < nr_steps; walker->step++) {
-		const struct step *step = &steps[walker->step];
+	for (; walker->step < path->steps.len; walker->step++) {
+		const struct step *step = &path->steps.at[walker->step];
 
-		if (!kernel_same_function(walker->places->kernel, step->from->addr, function) ||
+		if (!kernel_same_function(walker->kernel, step->from->addr, function) ||
 		    (step->flow != FLOW_COND && step->flow != FLOW_NEXT))
 			continue;
-		if ((may_span_calls && is_silently_reached(walker, function, step->from->addr)) ||
-		    !walk_step(walker, start, step)) {
-			trail->all.len = 0;
-			if (!walk_step(walker, 0, step))
-				trail->all.len = 0;
+		if (may_span_calls && is_silently_reached(walker, function, step->from->addr)) {
+			add(walker, NULL, 0);
+			start = 0;
 		}
+		add_step(walker, start, step);
 		start = step->to->addr;
 	}
 	if (!start) /* with no entry, only a function that has no choice is known */
-		return walk(walker, (struct leg){ function }) && !has_conditional_branch(trail);
-	if (may_span_calls && steps[nr_steps - 1].to->addr != start &&
+		return follow_leg(walker, (struct leg){ function }) &&
+		       !has_conditional_branch(walker->trail);
+	if (may_span_calls && path->steps.at[path->steps.len - 1].to->addr != start &&
 	    is_silently_reached(walker, function, 0))
 		return false;
-	return walk(walker, (struct leg){ start });
+	return follow_leg(walker, (struct leg){ start });
 }
 
-void walk_to_return(struct trail *trail, struct places *places, u32 branch, const struct site *site,
-		    const struct step *steps, size_t nr_steps)
+void walk_path(struct trail *trail, struct kernel *kernel, u32 branch_filter,
+	       const struct site *site, const struct path *path)
 {
-	struct walker walker = { trail, places, !(branch & BRANCH_ANY) };
+	struct walker walker = { trail, kernel, !(branch_filter & BRANCH_ANY) };
 	bool has_returned = false;
 
-	if (branch & BRANCH_ANY)
-		has_returned = walk_all_branches(&walker, steps, nr_steps);
-	else if (branch & BRANCH_COND)
-		has_returned = walk_conditional_branches(&walker, site, steps, nr_steps);
+	if (branch_filter & BRANCH_ANY)
+		has_returned = follow_leg(&walker, (struct leg){ add_all_steps(&walker, path) });
+	else if (branch_filter & BRANCH_COND)
+		has_returned = walk_conditional_branches(&walker, site, path);
 	if (!has_returned)
-		trail->all.len = 0;
+		add(&walker, NULL, 0);
 }
 
-void trail_free(struct trail *trail)
+void walk_cut_at_last_gap(struct trail *trail)
 {
-	free(trail->all.at);
+	size_t first = trail->all.len;
+
+	while (first && trail->all.at[first - 1].insn)
+		first--;
+	trail->all.len -= first;
+	if (first)
+		memmove(trail->all.at, trail->all.at + first,
+			trail->all.len * sizeof(*trail->all.at));
 }

@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From branches to instructions: a history has only the taken branches, and the code has the rest.
- */
+/* From branches to instructions: a history has the taken branches, and the code has the rest. */
 #ifndef LBRCAP_ANALYSIS_WALK_H
 #define LBRCAP_ANALYSIS_WALK_H
 
 #include "analysis/steps.h"
+#include "arch/x86/decode.h"
 
 /* In assembler code a run may pass several symbols. It is then followed for this many bytes. */
 #define MAX_CROSSING_RUN 1024
 
-/* Instructions in the order in which they ran, with no gap. Empty when zeroed. */
+/* Instructions in the order in which they ran. Empty when zeroed; AUTO_FREE frees it. */
 struct trail {
 	VECTOR(struct executed {
-		const struct insn *insn;
+		const struct insn
+			*insn; /* NULL for a gap, where unknown code ran: an interrupt, say */
 		u64 next;
 		size_t step; /* the step that it is, or else the first one after it */
 	})
@@ -20,26 +21,29 @@ struct trail {
 };
 
 /*
- * The code between two entries of a history: from @start to the branch at @end that went to @next;
- * or with @next 0 up to the probe at @end, or with @end 0 too up to the return.
+ * The straight code between two entries of a history. It begins at @start, and ends:
+ *   with @end and @next, in the branch at @end, which went to @next;
+ *   with @end alone, before the probed instruction at @end;
+ *   with neither, in the function's return.
  */
 struct leg {
 	u64 start, end, next;
 };
 
 /*
- * Adds a leg's instructions. Returns false, having added some, unless the code shows a straight way
- * and the filter, @branch, would have recorded any conditional branch off it.
+ * Adds a run's instructions. Returns false, having added some, unless the code shows a straight way
+ * and the branch filter would have recorded any conditional branch off it.
  */
-bool walk_leg(struct trail *trail, struct places *places, u32 branch, struct leg leg);
+bool walk_leg(struct trail *trail, struct kernel *kernel, u32 branch_filter, struct leg leg);
 /*
- * Fills an empty trail with what led to a return of @site's function, as far back as there is no
- * gap such as an interrupt. If the filter leaves out calls, the trail has one function's
- * instructions, and each call stands for all that the callee did.
+ * Adds all that ran along a path, of any length, to a return of @site's function. The last result
+ * is that return, or a gap. If the branch filter leaves out calls, only that function's
+ * instructions are added, and each call stands for all that the callee did.
  */
-void walk_to_return(struct trail *trail, struct places *places, u32 branch, const struct site *site,
-		    const struct step *steps, size_t nr_steps);
-void trail_free(struct trail *trail);
+void walk_path(struct trail *trail, struct kernel *kernel, u32 branch_filter,
+	       const struct site *site, const struct path *path);
+/* Keeps only what follows the last gap. */
+void walk_cut_at_last_gap(struct trail *trail);
 
 /* Whether it is a call, and the callee's instructions follow it on the trail. */
 static inline bool enters_callee(const struct executed *it)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/say.h"
 
 static char *new_paths[2]; /* the recording and the output */
 static volatile sig_atomic_t nr_new;

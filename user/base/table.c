@@ -35,13 +35,35 @@ bool table_mark(struct table *table, u64 key)
 	return !table_put(table, key, &mark);
 }
 
-void table_clear(struct table *table, void (*release)(void *value))
+void table_add(struct table *table, u64 hash, void *value)
 {
-	for (size_t i = 0; release && i < table->cap; i++)
-		if (table->slots[i].value)
-			release(table->slots[i].value);
+	while (table_get(table, hash))
+		hash++;
+	table_put(table, hash, value);
+}
+
+void *table_find(const struct table *table, u64 hash,
+		 bool (*matches)(const void *value, const void *wanted), const void *wanted)
+{
+	void *value;
+
+	while ((value = table_get(table, hash)) && !matches(value, wanted))
+		hash++;
+	return value;
+}
+
+void table_drop(struct table *table)
+{
 	free(table->slots);
 	memset(table, 0, sizeof(*table));
+}
+
+void table_clear(struct table *table, void (*release)(void *value))
+{
+	for (size_t i = 0; i < table->cap; i++)
+		if (table->slots[i].value)
+			release(table->slots[i].value);
+	table_drop(table);
 }
 
 u64 hash_string(const char *text)

@@ -39,8 +39,16 @@ static inline void *table_get(const struct table *table, u64 key)
 void *table_put(struct table *table, u64 key, void *value);
 /* For a table that is used as a set. Returns whether @key is new. */
 bool table_mark(struct table *table, u64 key);
-/* @release may be NULL. */
+/* For values that a hash alone doesn't tell apart. One that collides takes the next free key. */
+void table_add(struct table *table, u64 hash, void *value);
+void *table_find(const struct table *table, u64 hash,
+		 bool (*matches)(const void *value, const void *wanted), const void *wanted);
+/* Empties the table, and calls @release for each value. */
 void table_clear(struct table *table, void (*release)(void *value));
 u64 hash_string(const char *text);
+
+/* Empties a table that doesn't own its values. AUTO_DROP does so at the end of a local's scope. */
+void table_drop(struct table *table);
+#define AUTO_DROP __attribute__((cleanup(table_drop)))
 
 #endif

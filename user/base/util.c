@@ -1,67 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
-#include <unistd.h>
+#include <strings.h>
 
-#include "base/buf.h"
+#include "base/util.h"
 
-static char *xvprintf(const char *format, va_list args)
+char *xvprintf(const char *format, va_list args)
 {
 	char *text;
 
 	if (vasprintf(&text, format, args) < 0)
 		abort();
 	return text;
-}
-
-/* One write, so that a COMMAND's output can't split it; and plain text, whatever it quotes. */
-static void vsay(const char *format, va_list args)
-{
-	char *text = xvprintf(format, args), *rest = text;
-	struct buf message = { 0 };
-
-	buf_str(&message, "lbrcap-read: ");
-	while (rest) {
-		buf_plain(&message, strsep(&rest, "\n"));
-		buf_char(&message, '\n');
-	}
-	write_all(STDERR_FILENO, message.data, message.len);
-	buf_free(&message);
-	free(text);
-}
-
-void say(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsay(format, args);
-	va_end(args);
-}
-
-void die(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsay(format, args);
-	va_end(args);
-	exit(EXIT_FAILURE);
-}
-
-void die_usage(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsay(format, args);
-	va_end(args);
-	fputs("  see 'lbrcap-read --help'\n", stderr);
-	exit(EXIT_USAGE);
 }
 
 static void *checked(void *memory)
@@ -104,6 +54,34 @@ char *xprintf(const char *format, ...)
 	return text;
 }
 
+void free_variable(void *variable)
+{
+	void *memory;
+
+	memcpy(&memory, variable, sizeof(memory));
+	free(memory);
+}
+
+int by_key(const void *a, const void *b)
+{
+	return COMPARE(*(const u64 *)a, *(const u64 *)b);
+}
+
+size_t count_below(const void *at, size_t len, size_t size, u64 key)
+{
+	size_t low = 0, high = len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (by_key((const char *)at + middle * size, &key) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 void *vector_grow(void *at, size_t len, size_t *cap, size_t size)
 {
 	if (len == *cap) {
@@ -139,67 +117,17 @@ const char *base_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
-char *read_file(const char *path, size_t *size)
+bool consists_of(const char *text, const char *set)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct buf content = { 0 };
-	ssize_t got;
-
-	if (fd < 0)
-		return NULL;
-	while ((got = read(fd, buf_room(&content, BUFSIZ), BUFSIZ)) > 0)
-		content.len += got;
-	close(fd);
-	if (got < 0) {
-		buf_free(&content);
-		return NULL;
-	}
-	if (size)
-		*size = content.len;
-	return buf_string(&content);
+	return *text && !text[strspn(text, set)];
 }
 
-long read_number(const char *path, long fallback)
+bool parse_number(const char *text, u64 *number)
 {
-	char *text = read_file(path, NULL), *end;
-	long number;
+	bool is_hex = strncasecmp(text, "0x", 2) == 0;
 
-	if (!text)
-		return fallback;
-	number = strtol(text, &end, 10);
-	if (end == text)
-		number = fallback;
-	free(text);
-	return number;
-}
-
-bool write_all(int fd, const void *data, size_t size)
-{
-	while (size) {
-		ssize_t done = write(fd, data, size);
-
-		if (done >= 0) {
-			data = (const char *)data + done;
-			size -= done;
-		} else if (errno == EAGAIN) {
-			usleep(1000); /* someone who shares the file has made it non-blocking */
-		} else if (errno != EINTR) {
-			return false;
-		}
-	}
-	return true;
-}
-
-void ignore_write_signals(void)
-{
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-}
-
-u64 clock_ns(int clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	errno = 0;
+	*number = strtoull(text, NULL, is_hex ? 16 : 10);
+	return !errno &&
+	       (is_hex ? consists_of(text + 2, DIGITS "abcdefABCDEF") : consists_of(text, DIGITS));
 }

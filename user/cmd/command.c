@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/say.h"
 #include "cmd/command.h"
 
 #define GRACE_MS 200 /* for a command that was about to end anyway */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/say.h"
 #include "cmd/list.h"
 #include "output/output.h"
 #include "sites/resolve.h"
@@ -38,7 +39,8 @@ static void list_json(struct output *output)
 
 static u64 pack_exits(struct output *output, const struct site *site)
 {
-	struct lbrcap_site request = site_request(site, output->trace, output->places->kernel);
+	struct lbrcap_site request =
+		site_request(site, output->trace, output->places->kernel, LBRCAP_ROUTE_BREAKPOINT);
 	u64 packed = 0;
 
 	for (size_t i = 0; i < request.nr_exits; i++) {
@@ -61,11 +63,11 @@ static void add_event(struct output *output, const struct site *site, unsigned i
 		buf_str(buf, ",retprobe=1");
 	if (error)
 		buf_printf(buf, ",errno=%u", error);
-	else if (options->errors)
+	else if (options->filter.errors)
 		buf_str(buf, ",errors=1");
-	if (options->route)
-		buf_printf(buf, ",route=%u", options->route);
-	if (site->at == AT_RETURN && options->route == LBRCAP_ROUTE_BREAKPOINT)
+	if (options->query.route)
+		buf_printf(buf, ",route=%u", options->query.route);
+	if (site->at == AT_RETURN && options->query.route == LBRCAP_ROUTE_BREAKPOINT)
 		buf_printf(buf, ",exits=%#llx", pack_exits(output, site));
 	buf_char(buf, '/');
 }
@@ -76,9 +78,9 @@ static void list_events(struct output *output)
 	const struct options *options = output->options;
 
 	for (size_t i = 0; i < output->trace->sites.len; i++)
-		for (size_t j = 0; j < MAX(options->errnos.len, 1); j++)
+		for (size_t j = 0; j < MAX(options->filter.errnos.len, 1); j++)
 			add_event(output, &output->trace->sites.at[i],
-				  options->errnos.len ? options->errnos.at[j] : 0);
+				  options->filter.errnos.len ? options->filter.errnos.at[j] : 0);
 	buf_char(&output->buf, '\n');
 }
 
@@ -89,10 +91,10 @@ int list_run(const struct options *options)
 	struct places places = { .kernel = &kernel };
 	struct output output = { .trace = &trace, .places = &places };
 
-	kernel_open(&kernel, options);
-	if (!kernel.symtab.hidden && !debuginfo_check_options(&kernel))
+	kernel_open(&kernel, &options->debug);
+	if (!kernel.symtab.hidden && !debuginfo_check_paths(&kernel))
 		exit(EXIT_FAILURE);
-	sites_resolve(&trace, &kernel);
+	sites_resolve(&trace, &kernel, &options->query);
 	output_open(&output, options);
 	if (options->mode == MODE_PERF_EVENT)
 		list_events(&output);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/files.h"
+#include "base/io.h"
 #include "cmd/check/run.h"
 #include "cmd/list.h"
 #include "cmd/trace.h"

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/say.h"
 #include "cmd/options.h"
 #include "model/names.h"
 #include "symbols/debuginfo.h"
@@ -155,7 +156,7 @@ static u64 number(enum option_id id, const char *value, u64 lowest, u64 highest)
 static u64 size(enum option_id id, const char *value, u64 lowest, u64 highest, const char *wanted)
 {
 	static const char units[] = "kmgt";
-	const char *rest = value + strspn(value, "0123456789");
+	const char *rest = value + strspn(value, DIGITS);
 	const char *unit = *rest ? strchr(units, *rest | 0x20) : NULL;
 	int shift = unit ? 10 * (int)(unit - units + 1) : 0;
 	u64 n = strtoull(value, NULL, 10);
@@ -194,8 +195,8 @@ static void add_cpus(struct options *options, char *range)
 	first = number(OPT_CPU, range, 0, LBRCAP_MAX_CPUS - 1);
 	last = dash ? number(OPT_CPU, dash + 1, first, LBRCAP_MAX_CPUS - 1) : first;
 	for (u64 cpu = first; cpu <= last; cpu++)
-		options->cpus[cpu / 8] |= 1 << cpu % 8;
-	options->cpus_size = MAX(options->cpus_size, last / 8 + 1);
+		options->filter.cpus[cpu / 8] |= 1 << cpu % 8;
+	options->filter.cpus_size = MAX(options->filter.cpus_size, last / 8 + 1);
 }
 
 static void add_errno(struct options *options, const char *value)
@@ -205,18 +206,18 @@ static void add_errno(struct options *options, const char *value)
 
 	if (!error && (!parse_number(name, &error) || !error || error > LBRCAP_MAX_ERRNO))
 		bad_value(OPT_ERRNO, value, "an error's name or number, such as EINVAL or 22");
-	for (size_t i = 0; i < options->errnos.len; i++)
-		if (options->errnos.at[i] == error)
+	for (size_t i = 0; i < options->filter.errnos.len; i++)
+		if (options->filter.errnos.at[i] == error)
 			return;
-	*vector_add(&options->errnos) = error;
+	*vector_add(&options->filter.errnos) = error;
 }
 
 static void add_item(struct options *options, enum option_id id, char *item)
 {
 	if (id == OPT_PID)
-		add_id(&options->pids, id, item);
+		add_id(&options->filter.pids, id, item);
 	else if (id == OPT_TID)
-		add_id(&options->tids, id, item);
+		add_id(&options->filter.tids, id, item);
 	else if (id == OPT_CPU)
 		add_cpus(options, item);
 	else if (id == OPT_ERRNO)
@@ -243,7 +244,7 @@ static void add_list(struct options *options, enum option_id id, const char *val
 
 static void add_spec(struct options *options, const char *value)
 {
-	const char *problem = spec_parse(vector_add(&options->specs), value);
+	const char *problem = spec_parse(vector_add(&options->query.specs), value);
 
 	if (problem)
 		die_usage("--func '%s': %s", value, problem);
@@ -278,13 +279,13 @@ static void set_value(struct options *options, enum option_id id, const char *va
 		add_spec(options, value);
 		break;
 	case OPT_ATTACH:
-		options->route = route(value);
+		options->query.route = route(value);
 		break;
 	case OPT_DEPTH:
 		options->depth = number(id, value, 1, LBRCAP_MAX_DEPTH);
 		break;
 	case OPT_COMM: /* the kernel cuts a task's name in the same way */
-		snprintf(options->comm, sizeof(options->comm), "%s", value);
+		snprintf(options->filter.comm, sizeof(options->filter.comm), "%s", value);
 		break;
 	case OPT_COUNT:
 		options->count = number(id, value, 1, LLONG_MAX);
@@ -309,10 +310,10 @@ static void set_value(struct options *options, enum option_id id, const char *va
 		options->output = strcmp(value, "-") == 0 ? NULL : value;
 		break;
 	case OPT_VMLINUX:
-		options->vmlinux = value;
+		options->debug.vmlinux = value;
 		break;
 	case OPT_DEBUG_DIR:
-		*vector_add(&options->debug_dirs) = value;
+		*vector_add(&options->debug.folders) = value;
 		break;
 	case OPT_WRITE:
 		options->write = value;
@@ -374,8 +375,9 @@ static void check_conflicts(const struct options *options, const bool *given)
 static void finish(struct options *options, const bool *given)
 {
 	options->mode = choose_mode(given, options->command);
-	options->errors = given[OPT_ERRNO];
-	options->at_return = given[OPT_RETURN] || given[OPT_ERRNO];
+	options->query.is_unlimited = options->mode == MODE_LIST;
+	options->filter.errors = options->query.must_fail = given[OPT_ERRNO];
+	options->query.at_return = given[OPT_RETURN] || given[OPT_ERRNO];
 	options->no_lbr = given[OPT_NO_LBR];
 	options->args = given[OPT_ARGS];
 	options->stack = given[OPT_STACK];
@@ -395,8 +397,8 @@ static void finish(struct options *options, const bool *given)
 
 	if (options->insn && !have_disassembler)
 		die("--insn " NEEDS_CAPSTONE);
-	if ((options->vmlinux || options->debug_dirs.len) && !have_debuginfo)
-		die("--%s " NEEDS_LIBDW, options->vmlinux ? "vmlinux" : "debug-dir");
+	if ((options->debug.vmlinux || options->debug.folders.len) && !have_debuginfo)
+		die("--%s " NEEDS_LIBDW, options->debug.vmlinux ? "vmlinux" : "debug-dir");
 }
 
 /* getopt_long() returns these, clear of every character. */
@@ -464,9 +466,9 @@ void options_parse(struct options *options, int argc, char **argv)
 
 void options_free(struct options *options)
 {
-	for (size_t i = 0; i < options->specs.len; i++)
-		spec_free(&options->specs.at[i]);
-	free(options->specs.at);
-	free(options->errnos.at);
-	free(options->debug_dirs.at);
+	for (size_t i = 0; i < options->query.specs.len; i++)
+		spec_free(&options->query.specs.at[i]);
+	free(options->query.specs.at);
+	free(options->filter.errnos.at);
+	free(options->debug.folders.at);
 }

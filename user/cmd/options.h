@@ -5,7 +5,8 @@
 
 #include <linux/lbrcap.h>
 
-#include "sites/spec.h"
+#include "model/filter.h"
+#include "sites/resolve.h"
 
 /* Bits, so that an option can list the modes that it belongs to. */
 enum mode {
@@ -24,31 +25,18 @@ enum format {
 	FORMAT_NONE, /* --write, and no word about the output */
 };
 
-struct ids {
-	u32 at[LBRCAP_MAX_IDS];
-	size_t len;
-};
-
 /* A number is 0, and a string NULL, where its option wasn't given. */
 struct options {
 	enum mode mode;
-	VECTOR(struct spec) specs;
+	struct site_query query;
+	struct filter filter;
 	char **command;
 
-	bool at_return;
-	bool errors;
-	VECTOR(u16) errnos;
-	enum lbrcap_route route;
 	u32 branch; /* BRANCH_*, with the defaults filled in */
 	bool has_branch;
 	bool no_lbr;
 	u32 depth;
 	bool args, stack, insn;
-
-	struct ids pids, tids;
-	char comm[LBRCAP_COMM_LEN];
-	u8 cpus[LBRCAP_MAX_CPUS / 8];
-	size_t cpus_size;
 
 	u64 count;
 	u64 duration_ns;
@@ -63,9 +51,7 @@ struct options {
 	const char *write;
 	u64 max_size;
 	const char *read;
-
-	const char *vmlinux;
-	VECTOR(const char *) debug_dirs;
+	struct debug_paths debug;
 };
 
 /* Ends the program on wrong usage, and after --help and --version. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "analysis/cfg.h"
 #include "analysis/summary.h"
 #include "cmd/pipeline.h"
+#include "output/advice.h"
 #include "output/totals.h"
 #include "recording/writer.h"
 
@@ -9,7 +11,8 @@
 void report_init(struct report *report, const struct options *options)
 {
 	memset(report, 0, sizeof(*report));
-	report->options = report->kernel.options = options;
+	report->options = options;
+	report->kernel.paths = &options->debug;
 	report->places.kernel = &report->kernel;
 	report->output.trace = &report->trace;
 	report->output.places = &report->places;
@@ -32,45 +35,10 @@ void report_begin(struct report *report)
 		report->summary = summary_new(&report->trace, &report->places);
 }
 
-static bool has_id(const struct ids *ids, u32 id)
-{
-	for (size_t i = 0; i < ids->len; i++)
-		if (ids->at[i] == id)
-			return true;
-	return false;
-}
-
-static bool has_wanted_error(const struct options *options, const struct hit *hit)
-{
-	unsigned int error = hit_result(hit).error;
-
-	for (size_t i = 0; i < options->errnos.len; i++)
-		if (options->errnos.at[i] == error)
-			return true;
-	return error && !options->errnos.len;
-}
-
-/* For a recording, the filters that the module applies to a live trace. */
-static bool is_wanted(const struct options *options, const struct hit *hit)
-{
-	const struct lbrcap_hit *head = &hit->head;
-
-	if ((options->pids.len || options->tids.len) && !has_id(&options->pids, head->pid) &&
-	    !has_id(&options->tids, head->tid))
-		return false;
-	if (options->cpus_size && (head->cpu / 8 >= options->cpus_size ||
-				   !(options->cpus[head->cpu / 8] & 1 << head->cpu % 8)))
-		return false;
-	if (*options->comm && strcmp(options->comm, hit->comm) != 0)
-		return false;
-	return !options->errors || has_wanted_error(options, hit);
-}
-
 static void show(struct report *report, struct hit *hit)
 {
 	enum format format = report->options->format;
 
-	places_name_hit(&report->places, hit);
 	if (report->summary)
 		summary_add(report->summary, hit);
 	else if (format == FORMAT_JSON)
@@ -86,10 +54,11 @@ void report_hit(struct report *report, struct hit *hit, const void *record)
 	const struct options *options = report->options;
 
 	report->received++;
-	if (report->is_full || (options->mode == MODE_READ && !is_wanted(options, hit)))
+	if (report->is_full ||
+	    (options->mode == MODE_READ && !filter_passes(&options->filter, hit)))
 		return;
 	if (options->depth)
-		hit->head.nr_branches = MIN(hit->head.nr_branches, options->depth);
+		hit->nr_branches = MIN(hit->nr_branches, options->depth);
 	if (report->recorder && !recorder_hit(report->recorder, hit, record)) {
 		report->is_full = true;
 		return;
@@ -162,6 +131,7 @@ void report_flush(struct report *report)
 void report_forget(struct report *report)
 {
 	places_forget(&report->places);
+	cfg_forget(&report->kernel);
 	if (report->recorder)
 		recorder_forget(report->recorder);
 }
@@ -210,6 +180,7 @@ void report_free(struct report *report)
 	summary_free(report->summary);
 	recorder_free(report->recorder);
 	places_forget(&report->places);
+	cfg_forget(&report->kernel);
 	trace_free(&report->trace);
 	kernel_free(&report->kernel);
 	buf_free(&report->output.buf);

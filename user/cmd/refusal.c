@@ -3,6 +3,7 @@
 
 #include "arch/x86/cpuid.h"
 #include "cmd/refusal.h"
+#include "model/branch.h"
 
 #define NEEDS_ROOT "run lbrcap-read as root: it needs CAP_SYS_ADMIN, outside any user namespace"
 #define MISMATCH                                                                    \

@@ -5,8 +5,6 @@
 
 #include "netlink/socket.h"
 
-#define ONE_FILTER "a CPU has one LBR filter, which all its users share"
-
 /* The reason in a few words, for a site that has no text of the module's. */
 const char *reason_text(unsigned int reason);
 /* The whole message for a failed link_call(). To be freed. */

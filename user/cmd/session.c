@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <time.h>
 
+#include "base/io.h"
+#include "base/say.h"
 #include "cmd/refusal.h"
 #include "cmd/session.h"
 #include "model/names.h"
@@ -10,11 +12,12 @@
 
 static u32 flags_for(const struct options *options)
 {
-	bool may_narrow =
-		options->route == LBRCAP_ROUTE_AUTO && !options->has_branch && !options->no_lbr;
+	bool may_narrow = options->query.route == LBRCAP_ROUTE_AUTO && !options->has_branch &&
+			  !options->no_lbr;
 
 	return (options->args ? LBRCAP_F_ARGS : 0) | (options->stack ? LBRCAP_F_STACK : 0) |
-	       (options->no_lbr ? LBRCAP_F_NO_LBR : 0) | (options->errors ? LBRCAP_F_ERRORS : 0) |
+	       (options->no_lbr ? LBRCAP_F_NO_LBR : 0) |
+	       (options->filter.errors ? LBRCAP_F_ERRORS : 0) |
 	       (may_narrow ? LBRCAP_F_MAY_NARROW : 0);
 }
 
@@ -37,13 +40,14 @@ static struct nl_msg *build_request(struct link *link, struct report *report, u3
 	const struct trace *trace = &report->trace;
 
 	for (size_t i = 0; i < trace->sites.len; i++) {
-		struct lbrcap_site site = site_request(&trace->sites.at[i], trace, &report->kernel);
+		struct lbrcap_site site = site_request(&trace->sites.at[i], trace, &report->kernel,
+						       options->query.route);
 
 		put_array(request, LBRCAP_A_SITE, &site, sizeof(site));
 	}
 	put_u32(request, LBRCAP_A_FLAGS, trace->flags);
 	put_u32(request, LBRCAP_A_BRANCH, options->no_lbr ? 0 : options->branch);
-	put_u32(request, LBRCAP_A_ROUTE, options->route);
+	put_u32(request, LBRCAP_A_ROUTE, options->query.route);
 	put_u32(request, LBRCAP_A_DEPTH, options->depth);
 	put_u32(request, LBRCAP_A_BUFFER, options->buffer);
 	put_u32(request, LBRCAP_A_MAXACTIVE, options->maxactive);
@@ -52,12 +56,15 @@ static struct nl_msg *build_request(struct link *link, struct report *report, u3
 	put_array(request, LBRCAP_A_COUNT, &options->count, options->count ? sizeof(u64) : 0);
 	put_array(request, LBRCAP_A_DURATION, &options->duration_ns,
 		  options->duration_ns ? sizeof(u64) : 0);
-	put_array(request, LBRCAP_A_PIDS, options->pids.at, options->pids.len * sizeof(u32));
-	put_array(request, LBRCAP_A_TIDS, options->tids.at, options->tids.len * sizeof(u32));
-	put_array(request, LBRCAP_A_COMM, options->comm,
-		  *options->comm ? strlen(options->comm) + 1 : 0);
-	put_array(request, LBRCAP_A_CPUS, options->cpus, options->cpus_size);
-	put_array(request, LBRCAP_A_ERRNOS, options->errnos.at, options->errnos.len * sizeof(u16));
+	put_array(request, LBRCAP_A_PIDS, options->filter.pids.at,
+		  options->filter.pids.len * sizeof(u32));
+	put_array(request, LBRCAP_A_TIDS, options->filter.tids.at,
+		  options->filter.tids.len * sizeof(u32));
+	put_array(request, LBRCAP_A_COMM, options->filter.comm,
+		  *options->filter.comm ? strlen(options->filter.comm) + 1 : 0);
+	put_array(request, LBRCAP_A_CPUS, options->filter.cpus, options->filter.cpus_size);
+	put_array(request, LBRCAP_A_ERRNOS, options->filter.errnos.at,
+		  options->filter.errnos.len * sizeof(u16));
 	return request;
 }
 
@@ -133,10 +140,10 @@ void session_announce(const struct report *report)
 			count++;
 		}
 	}
-	buf_str(&line, options->at_return ? "the return of " : "");
-	buf_str(&line, options->specs.at[0].text);
-	if (options->specs.len > 1)
-		buf_printf(&line, " and %zu more", options->specs.len - 1);
+	buf_str(&line, options->query.at_return ? "the return of " : "");
+	buf_str(&line, options->query.specs.at[0].text);
+	if (options->query.specs.len > 1)
+		buf_printf(&line, " and %zu more", options->query.specs.len - 1);
 	if (count > 1)
 		buf_printf(&line, " at %zu sites", count);
 	for (unsigned int route = 0, shown = 0; route < __LBRCAP_ROUTE_MAX; route++)

@@ -8,11 +8,12 @@
 #include <linux/capability.h>
 
 #include "base/files.h"
+#include "base/io.h"
+#include "base/say.h"
 #include "cmd/command.h"
 #include "cmd/refusal.h"
 #include "cmd/session.h"
 #include "cmd/trace.h"
-#include "model/names.h"
 #include "sites/resolve.h"
 #include "symbols/mappings.h"
 
@@ -115,7 +116,7 @@ static void check_cpus(const struct options *options)
 	long count = sysconf(_SC_NPROCESSORS_CONF);
 
 	for (long cpu = 0; cpu < count && cpu < LBRCAP_MAX_CPUS; cpu++)
-		if (!options->cpus_size || (options->cpus[cpu / 8] & 1 << cpu % 8))
+		if (!options->filter.cpus_size || (options->filter.cpus[cpu / 8] & 1 << cpu % 8))
 			return;
 	die("--cpu names no CPU of this machine, which has 0 to %ld", count - 1);
 }
@@ -220,10 +221,10 @@ static void prepare(struct report *report)
 
 	check_cpus(options);
 	connect_to_module();
-	kernel_open(&report->kernel, options);
-	if (!report->kernel.symtab.hidden && !debuginfo_check_options(&report->kernel))
+	kernel_open(&report->kernel, &options->debug);
+	if (!report->kernel.symtab.hidden && !debuginfo_check_paths(&report->kernel))
 		exit(EXIT_FAILURE);
-	sites_resolve(&report->trace, &report->kernel);
+	sites_resolve(&report->trace, &report->kernel, &options->query);
 	read_sites_code(report);
 	/* The first name opens the debug information, which mustn't hold up the first hits. */
 	places_get(&report->places, report->kernel.symtab.text_start);
@@ -236,7 +237,8 @@ static void attach(struct report *report)
 	catch_signals();
 	report_open(report);
 	if (options->branch & BRANCH_USER)
-		report->places.mappings = mappings_open(&options->pids);
+		report->places.mappings =
+			mappings_open(options->filter.pids.at, options->filter.pids.len);
 	if (!session_start(&module, report, supervisor))
 		die("interrupted before the trace began");
 	has_session = true;

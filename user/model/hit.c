@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/hit.h"
-#include "symbols/debuginfo.h"
 
 size_t hit_decode(struct hit *hit, const struct trace *trace, const void *data, size_t size)
 {
 	struct lbrcap_hit *head = &hit->head;
 	size_t branches, args, stack;
-	const char *body;
 
 	if (size < sizeof(*head))
 		return 0;
 	memcpy(head, data, sizeof(*head));
-	branches = head->nr_branches * sizeof(*hit->branches);
+	branches = head->nr_branches * sizeof(struct lbrcap_branch);
 	args = head->nr_args * sizeof(*hit->args);
 	stack = head->nr_stack * sizeof(*hit->stack);
 	if (head->size > size || head->header_size < sizeof(*head) ||
@@ -19,18 +17,33 @@ size_t hit_decode(struct hit *hit, const struct trace *trace, const void *data, 
 	    head->site >= trace->sites.len)
 		return 0;
 
-	/* A later module may send more of each; the first are the ones that matter most. */
-	head->nr_branches = MIN(head->nr_branches, LBRCAP_MAX_DEPTH);
+	/* A later module may send more of these; the first are the ones that matter most. */
 	head->nr_args = MIN(head->nr_args, LBRCAP_NR_ARGS);
 	head->nr_stack = MIN(head->nr_stack, LBRCAP_MAX_STACK);
-	body = (const char *)data + head->header_size;
-	memcpy(hit->branches, body, MIN(branches, sizeof(hit->branches)));
-	memcpy(hit->args, body + branches, MIN(args, sizeof(hit->args)));
-	memcpy(hit->stack, body + branches + args, MIN(stack, sizeof(hit->stack)));
+	hit->record = data;
+	hit->branches = hit->record + head->header_size;
+	hit->nr_branches = head->nr_branches;
+	hit->caps = trace->lbr.caps;
+	memcpy(hit->args, hit->branches + branches, MIN(args, sizeof(hit->args)));
+	memcpy(hit->stack, hit->branches + branches + args, MIN(stack, sizeof(hit->stack)));
 	memcpy(hit->comm, head->comm, LBRCAP_COMM_LEN);
 	hit->comm[LBRCAP_COMM_LEN] = '\0';
 	hit->site = &trace->sites.at[head->site];
 	return head->size;
+}
+
+struct lbrcap_branch hit_branch(const struct hit *hit, size_t index)
+{
+	struct lbrcap_branch branch;
+
+	memcpy(&branch, hit->branches + index * sizeof(branch), sizeof(branch));
+	if (!(hit->caps & LBRCAP_CAP_CYCLES))
+		branch.cycles = 0;
+	if (!(hit->caps & LBRCAP_CAP_MISPREDICT))
+		branch.flags &= ~LBRCAP_BRANCH_MISPREDICTED;
+	if (!(hit->caps & LBRCAP_CAP_TSX))
+		branch.flags &= ~(LBRCAP_BRANCH_IN_TX | LBRCAP_BRANCH_ABORT);
+	return branch;
 }
 
 struct result hit_result(const struct hit *hit)

@@ -5,19 +5,17 @@
 
 #include "model/trace.h"
 
+/* It points into its record, and lasts no longer than that. */
 struct hit {
 	struct lbrcap_hit head;
-	struct lbrcap_branch branches[LBRCAP_MAX_DEPTH]; /* newest first */
+	const char *record;
+	const char *branches; /* unaligned, so read them with hit_branch() */
+	size_t nr_branches;
+	u32 caps; /* LBRCAP_CAP_* */
 	u64 args[LBRCAP_NR_ARGS];
 	u64 stack[LBRCAP_MAX_STACK];
 	char comm[LBRCAP_COMM_LEN + 1];
 	struct site *site;
-
-	/* The names of the addresses above, from places_name_hit(). */
-	struct place *from[LBRCAP_MAX_DEPTH], *to[LBRCAP_MAX_DEPTH];
-	struct place *callers[LBRCAP_MAX_STACK];
-	struct place *calls[LBRCAP_MAX_STACK]; /* inside each call, for its source line */
-	struct place *at_site;
 };
 
 /* The CPU hides a branch's source in user space. */
@@ -25,6 +23,9 @@ struct hit {
 
 /* Decodes the first record in @data. Returns its size, or 0 if it is malformed. */
 size_t hit_decode(struct hit *hit, const struct trace *trace, const void *data, size_t size);
+
+/* The newest is at index 0. The cycles and the flags that the CPU doesn't fill in are 0. */
+struct lbrcap_branch hit_branch(const struct hit *hit, size_t index);
 
 static inline bool is_error(s64 value)
 {

@@ -4,37 +4,6 @@
 
 #include "model/names.h"
 
-static const struct {
-	const char *name;
-	u32 bit;
-} branch_words[] = {
-	{ "any", BRANCH_ANY },	       { "any_call", BRANCH_ANY_CALL },
-	{ "any_ret", BRANCH_ANY_RET }, { "ind_call", BRANCH_IND_CALL },
-	{ "cond", BRANCH_COND },       { "ind_jmp", BRANCH_IND_JUMP },
-	{ "call", BRANCH_CALL },       { "u", BRANCH_USER },
-	{ "k", BRANCH_KERNEL },
-};
-
-u32 branch_by_name(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(branch_words); i++)
-		if (strcasecmp(name, branch_words[i].name) == 0)
-			return branch_words[i].bit;
-	return 0;
-}
-
-void buf_branch_types(struct buf *buf, u32 branch)
-{
-	const char *separator = "";
-
-	for (size_t i = 0; i < ARRAY_SIZE(branch_words); i++) {
-		if (branch & branch_words[i].bit & ~BRANCH_LEVELS) {
-			buf_printf(buf, "%s%s", separator, branch_words[i].name);
-			separator = ",";
-		}
-	}
-}
-
 #define E(name) [name] = #name
 
 /* clang-format off */

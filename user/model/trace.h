@@ -16,6 +16,10 @@ enum site_at {
 	NR_SITE_ATS
 };
 
+/* The size of a function's result in bytes, or one of these. */
+#define RESULT_UNKNOWN 0
+#define RESULT_VOID    0xff
+
 struct site {
 	u64 addr;
 	char *probe; /* what the user calls it */

@@ -10,6 +10,7 @@
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
 
+#include "base/say.h"
 #include "netlink/socket.h"
 
 #define MAX_QUEUE (8 << 20)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "model/names.h"
 #include "output/advice.h"
 
 static const struct {

@@ -4,30 +4,15 @@
 
 void brstack_hit(struct output *output, const struct hit *hit)
 {
-	static const char *const types[] = { "COND", "IND", "UNCOND", "IND_CALL", "CALL", "RET" };
-	u32 caps = output->trace->lbr.caps;
-	struct buf *buf = &output->buf;
+	for (size_t i = 0; i < hit->nr_branches; i++) {
+		struct lbrcap_branch branch = hit_branch(hit, i);
+		char prediction = branch.flags & LBRCAP_BRANCH_MISPREDICTED ? 'M' : 'P';
 
-	for (size_t i = 0; i < hit->head.nr_branches; i++) {
-		const struct lbrcap_branch *branch = &hit->branches[i];
-		u32 tsx = caps & LBRCAP_CAP_TSX ? branch->flags : 0;
-		size_t type = LBRCAP_BRANCH_TYPE(branch->flags);
-
-		buf_char(buf, ' ');
-		buf_hex(buf, branch->from);
-		buf_char(buf, '/');
-		buf_hex(buf, branch->to);
-		if (caps & LBRCAP_CAP_MISPREDICT)
-			buf_str(buf, branch->flags & LBRCAP_BRANCH_MISPREDICTED ? "/M" : "/P");
-		else
-			buf_str(buf, "/-");
-		buf_str(buf, tsx & LBRCAP_BRANCH_IN_TX ? "/X" : "/-");
-		buf_str(buf, tsx & LBRCAP_BRANCH_ABORT ? "/A/" : "/-/");
-		buf_unsigned(buf, caps & LBRCAP_CAP_CYCLES ? branch->cycles : 0);
-		buf_char(buf, '/');
-		if ((caps & LBRCAP_CAP_TYPE) && type < ARRAY_SIZE(types))
-			buf_str(buf, types[type]);
-		buf_char(buf, ' ');
+		buf_printf(&output->buf, " 0x%llx/0x%llx/%c/%c/%c/%u/%s ", branch.from, branch.to,
+			   hit->caps & LBRCAP_CAP_MISPREDICT ? prediction : '-',
+			   branch.flags & LBRCAP_BRANCH_IN_TX ? 'X' : '-',
+			   branch.flags & LBRCAP_BRANCH_ABORT ? 'A' : '-', branch.cycles,
+			   hit->caps & LBRCAP_CAP_TYPE ? branch_type(branch.flags)->perf_name : "");
 	}
-	buf_char(buf, '\n');
+	buf_char(&output->buf, '\n');
 }

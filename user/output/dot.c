@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A node is a straight run of code, a call that has returned, or a result. An edge is a branch. */
 #include "analysis/summary.h"
+#include "output/advice.h"
 
 #define MAX_PEN	      5.0
 #define FAILING	      "#c62828"
@@ -45,10 +46,11 @@ static void note_successes(struct graph *graph, const struct group *group)
 	for (size_t i = 0; i < group->tallies.len; i++) {
 		const struct tally *tally = group->tallies.at[i];
 
-		for (size_t j = 0; j < tally->len; j++) {
-			const struct step *step = &tally->steps[j].step;
-			const struct place *end =
-				j + 1 < tally->len ? tally->steps[j + 1].step.from : NULL;
+		for (size_t j = 0; j < tally->path.steps.len; j++) {
+			const struct step *step = &tally->path.steps.at[j];
+			const struct place *end = j + 1 < tally->path.steps.len ?
+							  tally->path.steps.at[j + 1].from :
+							  NULL;
 
 			table_mark(&graph->successes, step_key(step));
 			table_mark(&graph->successes, run_key(step->to, end));
@@ -149,10 +151,10 @@ static size_t end_of_call(const struct group *group, const struct tally *tally, 
 	const struct choice *decision = &tally->decision.check;
 	int depth = 0;
 
-	if (group->site->at != AT_RETURN || tally->steps[call].step.flow != FLOW_CALL)
+	if (group->site->at != AT_RETURN || tally->path.steps.at[call].flow != FLOW_CALL)
 		return 0;
-	for (size_t i = call; i < tally->len; i++) {
-		enum flow flow = tally->steps[i].step.flow;
+	for (size_t i = call; i < tally->path.steps.len; i++) {
+		enum flow flow = tally->path.steps.at[i].flow;
 
 		if (i > call && decision->outcome && decision->step == i)
 			break;
@@ -187,9 +189,10 @@ static void add_path(struct graph *graph, const struct group *group, const struc
 {
 	size_t previous = 0;
 
-	for (size_t i = 0; i <= tally->len; i++) {
-		const struct step *step = i < tally->len ? &tally->steps[i].step : NULL;
-		const struct place *start = i ? tally->steps[i - 1].step.to : NULL;
+	for (size_t i = 0; i <= tally->path.steps.len; i++) {
+		const struct step *step =
+			i < tally->path.steps.len ? &tally->path.steps.at[i] : NULL;
+		const struct place *start = i ? tally->path.steps.at[i - 1].to : NULL;
 		u64 key = run_key(start, step ? step->from : NULL);
 		size_t index = count_item(&graph->nodes, key, group, tally->count);
 		struct item *node = &graph->nodes.all.at[index];
@@ -200,7 +203,7 @@ static void add_path(struct graph *graph, const struct group *group, const struc
 		if (tally->decision.check.outcome && tally->decision.check.step == i)
 			mark_decision(node, group, &tally->decision.check);
 		if (i)
-			add_edge(graph, previous, index, tally, &tally->steps[i - 1].step);
+			add_edge(graph, previous, index, tally, &tally->path.steps.at[i - 1]);
 		previous = index;
 		if (step && end_of_call(group, tally, i)) {
 			previous = add_call(graph, group, tally, step);
@@ -255,7 +258,7 @@ static void free_items(struct items *items)
 		buf_free(&items->all.at[i].decides);
 	}
 	free(items->all.at);
-	table_clear(&items->indexes, NULL);
+	table_drop(&items->indexes);
 }
 
 void summary_dot(const struct summary *summary, struct output *output)
@@ -290,5 +293,5 @@ void summary_dot(const struct summary *summary, struct output *output)
 	buf_str(buf, "}\n");
 	free_items(&graph.nodes);
 	free_items(&graph.edges);
-	table_clear(&graph.successes, NULL);
+	table_drop(&graph.successes);
 }

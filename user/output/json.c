@@ -169,7 +169,7 @@ static void add_flags(struct buf *buf, u16 flags)
 	buf_char(buf, ']');
 }
 
-static void add_args_and_stack(struct buf *buf, const struct hit *hit)
+static void add_args_and_stack(struct buf *buf, struct places *places, const struct hit *hit)
 {
 	for (size_t i = 0; i < hit->head.nr_args; i++) {
 		buf_str(buf, i ? "," : ",\"args\":[");
@@ -180,8 +180,8 @@ static void add_args_and_stack(struct buf *buf, const struct hit *hit)
 	for (size_t i = 0; i < hit->head.nr_stack; i++) {
 		buf_str(buf, i ? ",{\"ip\":" : ",\"stack\":[{\"ip\":");
 		json_address(buf, hit->stack[i]);
-		add_name(buf, "", hit->callers[i]);
-		add_source(buf, "", hit->calls[i]);
+		add_name(buf, "", places_in_hit(places, hit, hit->stack[i]));
+		add_source(buf, "", places_stack_call(places, hit, i));
 		buf_char(buf, '}');
 	}
 	if (hit->head.nr_stack)
@@ -190,10 +190,11 @@ static void add_args_and_stack(struct buf *buf, const struct hit *hit)
 
 static void add_insns(struct output *output, const struct hit *hit, size_t i)
 {
-	const struct lbrcap_branch *branch = &hit->branches[i];
-	const struct run *run = i ? run_between(output->places, output->trace, branch->to,
-						branch[-1].from, branch[-1].to) :
-				    run_to_hit(output->places, output->trace, branch->to, hit);
+	struct lbrcap_branch branch = hit_branch(hit, i);
+	const struct run *run =
+		i ? run_between(output->places, output->trace, branch.to,
+				hit_branch(hit, i - 1).from, hit_branch(hit, i - 1).to) :
+		    run_to_hit(output->places, output->trace, branch.to, hit);
 	struct buf *buf = &output->buf;
 
 	if (!run)
@@ -211,28 +212,27 @@ static void add_insns(struct output *output, const struct hit *hit, size_t i)
 
 static void add_branch(struct output *output, const struct hit *hit, size_t i)
 {
-	static const char *const types[] = { "cond", "ind_jmp", "jmp", "ind_call", "call", "ret" };
-	const struct lbrcap_branch *branch = &hit->branches[i];
-	size_t type = LBRCAP_BRANCH_TYPE(branch->flags);
+	struct lbrcap_branch branch = hit_branch(hit, i);
 	u32 caps = output->trace->lbr.caps;
 	struct buf *buf = &output->buf;
 
 	buf_char(buf, '{');
-	json_ends(output, hit->from[i], hit->to[i]);
-	if ((caps & LBRCAP_CAP_MISPREDICT) && (branch->flags & LBRCAP_BRANCH_MISPREDICTED))
+	json_ends(output, places_in_hit(output->places, hit, branch.from),
+		  places_in_hit(output->places, hit, branch.to));
+	if ((caps & LBRCAP_CAP_MISPREDICT) && (branch.flags & LBRCAP_BRANCH_MISPREDICTED))
 		buf_str(buf, ",\"mispredicted\":true");
 	else if (caps & LBRCAP_CAP_MISPREDICT)
 		buf_str(buf, ",\"mispredicted\":false");
-	if ((caps & LBRCAP_CAP_CYCLES) && branch->cycles)
-		number(buf, ",\"cycles\":", branch->cycles);
+	if ((caps & LBRCAP_CAP_CYCLES) && branch.cycles)
+		number(buf, ",\"cycles\":", branch.cycles);
 	if (caps & LBRCAP_CAP_TYPE) {
 		buf_str(buf, ",\"type\":\"");
-		buf_str(buf, type < ARRAY_SIZE(types) ? types[type] : "other");
+		buf_str(buf, branch_type(branch.flags)->name);
 		buf_char(buf, '"');
 	}
-	if ((caps & LBRCAP_CAP_TSX) && (branch->flags & LBRCAP_BRANCH_IN_TX))
+	if ((caps & LBRCAP_CAP_TSX) && (branch.flags & LBRCAP_BRANCH_IN_TX))
 		buf_str(buf, ",\"in_tx\":true");
-	if ((caps & LBRCAP_CAP_TSX) && (branch->flags & LBRCAP_BRANCH_ABORT))
+	if ((caps & LBRCAP_CAP_TSX) && (branch.flags & LBRCAP_BRANCH_ABORT))
 		buf_str(buf, ",\"abort\":true");
 	if (output->options->insn)
 		add_insns(output, hit, i);
@@ -259,9 +259,9 @@ void json_hit(struct output *output, const struct hit *hit)
 	if (output->trace->lbr.kind)
 		number(buf, ",\"wasted\":", head->wasted);
 	add_flags(buf, head->flags);
-	add_args_and_stack(buf, hit);
+	add_args_and_stack(buf, output->places, hit);
 	buf_str(buf, ",\"branches\":[");
-	for (size_t i = 0; i < head->nr_branches; i++) {
+	for (size_t i = 0; i < hit->nr_branches; i++) {
 		begin_item(buf, i);
 		add_branch(output, hit, i);
 	}

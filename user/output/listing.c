@@ -10,7 +10,10 @@ static void describe(struct run_insn *line, const struct insn *insn, struct kern
 		     u64 next)
 {
 	const struct symtab *symtab = &kernel->symtab;
-	char *text = insn_text(kernel, insn), *name = NULL;
+	u8 bytes[MAX_INSN];
+	char *text = decode_text(insn->addr, bytes,
+				 kernel_read(kernel, insn->addr, bytes, MAX_INSN)),
+	     *name = NULL;
 	const char *operand = insn->branch.flow == FLOW_NEXT ? NULL : strstr(text, " 0x");
 	u64 target = operand ? strtoull(operand, NULL, 16) : 0;
 	const struct symbol *symbol = symtab_find(symtab, target);
@@ -30,8 +33,8 @@ static void describe(struct run_insn *line, const struct insn *insn, struct kern
 
 static struct run *new_run(struct places *places, const struct trace *trace, struct leg leg)
 {
-	struct trail trail = { { 0 } };
-	bool is_known = walk_leg(&trail, places, trace->branch, leg);
+	AUTO_FREE struct trail trail = { { 0 } };
+	bool is_known = walk_leg(&trail, places->kernel, trace->branch, leg);
 	size_t len = is_known ? trail.all.len : 0;
 	struct run *run = xzalloc(sizeof(*run) + len * sizeof(*run->insns));
 
@@ -39,7 +42,6 @@ static struct run *new_run(struct places *places, const struct trace *trace, str
 	run->len = is_known ? len : UNKNOWN;
 	for (size_t i = 0; i < len; i++)
 		describe(&run->insns[i], trail.all.at[i].insn, places->kernel, leg.next);
-	trail_free(&trail);
 	return run;
 }
 

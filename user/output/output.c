@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/io.h"
+#include "base/say.h"
 #include "output/output.h"
 
 /* @path may be NULL, or "-" for @standard_fd. */
@@ -25,8 +27,8 @@ static void check_overlap(int fd, const struct options *options)
 	if (is_file(&file, options->read, STDIN_FILENO) ||
 	    is_file(&file, options->write, STDOUT_FILENO))
 		die_usage("the output would overwrite the recording");
-	if (is_file(&file, options->vmlinux, -1))
-		die_usage("the output would overwrite %s", options->vmlinux);
+	if (is_file(&file, options->debug.vmlinux, -1))
+		die_usage("the output would overwrite %s", options->debug.vmlinux);
 }
 
 void output_open(struct output *output, const struct options *options)

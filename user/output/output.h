@@ -4,6 +4,7 @@
 #define LBRCAP_OUTPUT_OUTPUT_H
 
 #include "analysis/steps.h"
+#include "cmd/options.h"
 
 struct output {
 	const struct options *options;

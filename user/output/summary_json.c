@@ -100,7 +100,7 @@ static void add_path(struct output *output, const struct group *group, const str
 
 	add_group_key(output, "path", group);
 	buf_printf(buf, ",\"count\":%llu", tally->count);
-	add_figures(output, tally, tally->len);
+	add_figures(output, tally, tally->path.steps.len);
 	if (tally->decision.check.outcome) {
 		buf_str(buf, ",\"deciding\":{");
 		add_choice(output, &tally->decision.check, true);
@@ -112,9 +112,9 @@ static void add_path(struct output *output, const struct group *group, const str
 		buf_char(buf, '}');
 	}
 	buf_str(buf, ",\"branches\":[");
-	for (size_t i = tally->len; i--;) {
+	for (size_t i = tally->path.steps.len; i--;) {
 		buf_char(buf, '{');
-		json_ends(output, tally->steps[i].step.from, tally->steps[i].step.to);
+		json_ends(output, tally->path.steps.at[i].from, tally->path.steps.at[i].to);
 		add_figures(output, tally, i);
 		buf_str(buf, i ? "}," : "}");
 	}

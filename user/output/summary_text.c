@@ -97,8 +97,8 @@ static void add_results(struct output *output, struct group *const *groups, size
 /* With @step equal to the path's length, a blank note for a check that left no entry. */
 static char *step_note(const struct tally *tally, size_t step, bool decides, u32 caps)
 {
-	u32 cycles = step < tally->len ? tally_median_cycles(tally, step) : 0;
-	double rate = step < tally->len ? tally_mispredict_rate(tally, step) : 0;
+	u32 cycles = step < tally->path.steps.len ? tally_median_cycles(tally, step) : 0;
+	double rate = step < tally->path.steps.len ? tally_mispredict_rate(tally, step) : 0;
 	struct buf note = { 0 };
 
 	if (caps & LBRCAP_CAP_CYCLES)
@@ -110,31 +110,33 @@ static char *step_note(const struct tally *tally, size_t step, bool decides, u32
 	return buf_string(&note);
 }
 
+/* A check that was no taken branch has no step, and gets a row of its own. */
 static void add_steps(struct output *output, const struct tally *tally)
 {
 	const struct choice *check = &tally->decision.check;
+	size_t len = tally->path.steps.len;
 	u32 caps = output->trace->lbr.caps;
-	struct path path = { 0 };
-	char *notes[ARRAY_SIZE(path.steps)];
+	AUTO_FREE struct path rows = { { 0 } };
+	AUTO_FREE VECTOR(char *) notes = { 0 };
 
-	for (size_t i = 0; i <= tally->len; i++) {
+	for (size_t i = 0; i <= len; i++) {
 		bool decides = check->outcome && check->step == i;
 
 		if (decides && check->outcome != TAKEN) {
-			notes[path.len] = step_note(tally, tally->len, true, caps);
-			path.steps[path.len++] =
+			*vector_add(&notes) = step_note(tally, len, true, caps);
+			*vector_add(&rows.steps) =
 				(struct step){ check->at, NULL,
 					       check->outcome == SELECTED ? FLOW_NEXT : FLOW_COND };
 		}
-		if (i < tally->len) {
-			notes[path.len] =
+		if (i < len) {
+			*vector_add(&notes) =
 				step_note(tally, i, decides && check->outcome == TAKEN, caps);
-			path.steps[path.len++] = tally->steps[i].step;
+			*vector_add(&rows.steps) = tally->path.steps.at[i];
 		}
 	}
-	text_path(output, &path, NULL, notes);
-	for (size_t i = 0; i < path.len; i++)
-		free(notes[i]);
+	text_path(output, &rows, NULL, notes.at);
+	vector_for_each(note, &notes)
+		free(*note);
 }
 
 static void add_paths(struct output *output, const struct group *group)
@@ -146,7 +148,7 @@ static void add_paths(struct output *output, const struct group *group)
 
 	for (size_t i = 0; i < group->tallies.len; i++) {
 		const struct tally *tally = group->tallies.at[i];
-		u32 cycles = tally_median_cycles(tally, tally->len);
+		u32 cycles = tally_median_cycles(tally, tally->path.steps.len);
 
 		if (!group_shows(group, i))
 			continue;
@@ -163,7 +165,7 @@ static void add_paths(struct output *output, const struct group *group)
 			   100.0 * (double)tally->count / (double)group->count);
 		if (output->trace->lbr.caps & LBRCAP_CAP_MISPREDICT)
 			buf_printf(buf, ", %.1f%% of its branches mispredicted",
-				   100 * tally_mispredict_rate(tally, tally->len));
+				   100 * tally_mispredict_rate(tally, tally->path.steps.len));
 		if (cycles)
 			buf_printf(buf, ", median %u cycles", cycles);
 		buf_char(buf, '\n');
@@ -209,5 +211,20 @@ void summary_text(const struct summary *summary, struct output *output)
 				add_paths(output, groups[i]);
 		buf_char(&output->buf, '\n');
 		output_flush(output);
+	}
+}
+
+void buf_group_result(struct buf *buf, const struct group *group)
+{
+	if (group->error) {
+		text_error(buf, group->error);
+	} else if (!group->has_value) {
+		buf_str(buf, "void");
+	} else {
+		text_value(buf, group->lowest);
+		if (group->highest != group->lowest) {
+			buf_str(buf, " to ");
+			text_value(buf, group->highest);
+		}
 	}
 }

@@ -110,13 +110,13 @@ void text_path(struct output *output, const struct path *path, const struct hit 
 	size_t from_width = 0, to_width = 0;
 	struct buf *buf = &output->buf;
 
-	for (size_t i = 0; i < path->len; i++) {
-		from_width = MAX(from_width, label_width(path->steps[i].from));
-		to_width = MAX(to_width, path->steps[i].to ? label_width(path->steps[i].to) :
-							     strlen(NO_BRANCH));
+	for (size_t i = 0; i < path->steps.len; i++) {
+		from_width = MAX(from_width, label_width(path->steps.at[i].from));
+		to_width = MAX(to_width, path->steps.at[i].to ? label_width(path->steps.at[i].to) :
+								strlen(NO_BRANCH));
 	}
-	for (size_t i = 0; i < path->len; i++) {
-		const struct step *step = &path->steps[i];
+	for (size_t i = 0; i < path->steps.len; i++) {
+		const struct step *step = &path->steps.at[i];
 
 		buf_spaces(buf, notes ? 4 : 2);
 		buf_str(buf, flow_name(step->flow));
@@ -137,7 +137,7 @@ void text_path(struct output *output, const struct path *path, const struct hit 
 
 		if (!output->options->insn || !step->to || !is_kernel_address(step->to->addr))
 			continue;
-		if (i + 1 == path->len)
+		if (i + 1 == path->steps.len)
 			add_run(output,
 				run_to_hit(output->places, output->trace, step->to->addr, hit));
 		else
@@ -176,8 +176,8 @@ static void add_heading(struct output *output, const struct hit *hit)
 		buf_char(buf, '\n');
 	for (size_t i = head->nr_stack; i--;) {
 		buf_str(buf, i + 1 == head->nr_stack ? "  stack " : "        ");
-		add_label(buf, hit->callers[i], 0);
-		text_end_line(output, hit->calls[i]);
+		add_label(buf, places_in_hit(output->places, hit, hit->stack[i]), 0);
+		text_end_line(output, places_stack_call(output->places, hit, i));
 	}
 }
 
@@ -222,9 +222,9 @@ static void add_result(struct output *output, const struct hit *hit)
 void text_hit(struct output *output, const struct hit *hit)
 {
 	struct buf *buf = &output->buf;
-	struct path path;
+	AUTO_FREE struct path path = path_of(hit, output->places);
+	const struct place *site = places_get(output->places, hit->site->addr);
 
-	path_fold(&path, hit, output->trace, output->places);
 	add_heading(output, hit);
 	add_flags(output, hit->head.flags);
 	text_path(output, &path, hit, NULL);
@@ -236,9 +236,9 @@ void text_hit(struct output *output, const struct hit *hit)
 		output_colour(output, PLAIN);
 		buf_char(buf, '\n');
 	} else {
-		add_label(buf, hit->at_site, 0);
+		add_label(buf, site, 0);
 		output_colour(output, PLAIN);
-		text_end_line(output, hit->at_site);
+		text_end_line(output, site);
 	}
 	buf_char(buf, '\n');
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/refusal.h"
+#include "base/say.h"
 #include "output/totals.h"
 
 #define MAX_SITES_SHOWN 20

@@ -43,7 +43,6 @@ enum record_type {
 #define SITE_MAY_BE_INLINED (1U << 1)
 #define NO_COMMAND_STATUS   (~0U)
 
-u32 recording_crc(const void *data, size_t size);
 /* Appends a header, and returns where it is. The payload follows, and then record_close(). */
 size_t record_open(struct buf *buf, enum record_type type);
 void record_close(struct buf *buf, size_t start);

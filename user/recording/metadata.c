@@ -157,15 +157,14 @@ static void add_new_place(struct legend *legend, struct place *place)
 	record_close(buf, start);
 }
 
-static inline void add_place(struct legend *legend, struct place *place)
+static void add_place(struct legend *legend, struct place *place)
 {
 	if (!place->is_recorded)
 		add_new_place(legend, place);
 }
 
 /* The functions that a run passes through, between those of its ends. */
-static inline void add_run(struct legend *legend, const struct place *start,
-			   const struct place *end)
+static void add_run(struct legend *legend, const struct place *start, const struct place *end)
 {
 	const struct symbol *symbol;
 
@@ -181,52 +180,58 @@ static inline void add_run(struct legend *legend, const struct place *start,
 static bool mark_lately(struct table *set, u64 key)
 {
 	if (set->len == MAX_REMEMBERED)
-		table_clear(set, NULL);
+		table_drop(set);
 	return table_mark(set, key);
 }
 
 /* A summary names checks that fell through, and callees to probe next. No entry has those. */
 static void add_deciding_place(struct legend *legend, const struct hit *hit)
 {
+	AUTO_FREE struct path path = path_of(hit, legend->places);
 	struct decision decision;
-	struct path path;
 
-	path_fold(&path, hit, legend->trace, legend->places);
 	path_cut_at_entry(&path, hit);
 	if (!mark_lately(&legend->paths, hash_mix(path_hash(&path), hit->head.retval)))
 		return;
-	decision = decide(legend->places, legend->trace, hit->site, hit_result(hit).error,
-			  path.steps, path.len);
+	decision = decide(legend->places, legend->trace, hit->site, hit_result(hit).error, &path);
 	if (decision.check.at)
 		add_place(legend, decision.check.at);
 	for (size_t i = 0; i < MAX_LEADS && decision.leads[i]; i++)
 		add_place(legend, decision.leads[i]);
 }
 
-static void add_names(struct legend *legend, struct hit *hit)
+static void add_names(struct legend *legend, const struct hit *hit)
 {
-	places_name_hit(legend->places, hit);
-	for (size_t i = 0; i < hit->head.nr_branches; i++) {
-		add_place(legend, hit->from[i]);
-		add_place(legend, hit->to[i]);
-		add_run(legend, hit->to[i], i ? hit->from[i - 1] : hit->at_site);
+	struct places *places = legend->places;
+	struct place *run_end = places_get(places, hit->site->addr);
+
+	for (size_t i = 0; i < hit->nr_branches; i++) {
+		struct place *from = places_in_hit(places, hit, hit_branch(hit, i).from);
+		struct place *to = places_in_hit(places, hit, hit_branch(hit, i).to);
+
+		add_place(legend, from);
+		add_place(legend, to);
+		add_run(legend, to, run_end);
+		run_end = from;
 	}
 	for (size_t i = 0; i < hit->head.nr_stack; i++) {
-		add_place(legend, hit->callers[i]);
-		add_place(legend, hit->calls[i]);
+		add_place(legend, places_in_hit(places, hit, hit->stack[i]));
+		add_place(legend, places_stack_call(places, hit, i));
 	}
 	if (hit_result(hit).error)
 		add_deciding_place(legend, hit);
 }
 
-/* Of all that add_names() looks at. The loop is most of the cost of a known history. */
+/* Of all that add_names() looks at.   */
 static u64 history_hash(const struct hit *hit)
 {
-	const struct lbrcap_branch *branch = hit->branches, *end = branch + hit->head.nr_branches;
 	u64 hash = hash_mix(hash_mix(0, hit->head.site), hit_result(hit).error);
 
-	for (; branch < end; branch++)
-		hash = ((hash + branch->from) * HASH_FACTOR + branch->to) * HASH_FACTOR;
+	for (size_t i = 0; i < hit->nr_branches; i++) {
+		struct lbrcap_branch branch = hit_branch(hit, i);
+
+		hash = hash_mix(hash_mix(hash, branch.from), branch.to);
+	}
 	for (size_t i = 0; i < hit->head.nr_stack; i++)
 		hash = hash_mix(hash, hit->stack[i]);
 	return hash;
@@ -262,10 +267,10 @@ void legend_begin(struct legend *legend)
 
 static void clear_sets(struct legend *legend)
 {
-	table_clear(&legend->symbols, NULL);
-	table_clear(&legend->blocks, NULL);
-	table_clear(&legend->histories, NULL);
-	table_clear(&legend->paths, NULL);
+	table_drop(&legend->symbols);
+	table_drop(&legend->blocks);
+	table_drop(&legend->histories);
+	table_drop(&legend->paths);
 }
 
 void legend_restart(struct legend *legend)

@@ -4,8 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/crc32c.h"
+#include "base/say.h"
 #include "cmd/pipeline.h"
-#include "model/names.h"
 #include "recording/format.h"
 #include "recording/reader.h"
 
@@ -328,7 +329,7 @@ static enum progress read_header(struct replay *replay)
 		    replay->name, header.version, RECORDING_VERSION);
 		return FAILED;
 	}
-	if (header.crc != recording_crc(&header, offsetof(struct recording_header, crc)))
+	if (header.crc != crc32c(&header, offsetof(struct recording_header, crc)))
 		return damaged(replay, "a checksum is wrong");
 	consume(replay, sizeof(header));
 	return GOT_RECORD;
@@ -372,14 +373,14 @@ static enum progress read_record(struct replay *replay)
 	if (!fill(replay, sizeof(header)))
 		return at_end(replay);
 	memcpy(&header, replay->input.data + replay->taken, sizeof(header));
-	if (header.crc != recording_crc(&header, offsetof(struct record_header, crc)) ||
+	if (header.crc != crc32c(&header, offsetof(struct record_header, crc)) ||
 	    header.size > MAX_RECORD)
 		return damaged(replay, "a checksum is wrong");
 	if (!fill(replay, sizeof(header) + header.size))
 		return at_end(replay);
 	fields.at = replay->input.data + replay->taken + sizeof(header);
 	fields.end = fields.at + header.size;
-	if (header.payload_crc != recording_crc(fields.at, header.size))
+	if (header.payload_crc != crc32c(fields.at, header.size))
 		return damaged(replay, "a checksum is wrong");
 
 	if (header.type & RECORD_ESSENTIAL) {
@@ -406,7 +407,7 @@ static void say_what_is_missing(const struct replay *replay)
 		say("%s was recorded without --stack", replay->name);
 	if ((options->branch & BRANCH_USER) && !(trace->branch & BRANCH_USER))
 		say("%s was recorded without --user", replay->name);
-	if (options->errors && trace->sites.len && trace->sites.at[0].at != AT_RETURN)
+	if (options->filter.errors && trace->sites.len && trace->sites.at[0].at != AT_RETURN)
 		say("%s was recorded without --return, so no hit has an errno", replay->name);
 }
 
@@ -417,7 +418,7 @@ static enum progress read_records(struct replay *replay)
 
 	while (progress == GOT_RECORD && !kernel_image(&report->kernel, CORE_IMAGE))
 		progress = read_record(replay);
-	if (progress != GOT_RECORD || !debuginfo_check_options(&report->kernel))
+	if (progress != GOT_RECORD || !debuginfo_check_paths(&report->kernel))
 		return progress == GOT_RECORD ? FAILED : progress;
 
 	say_what_is_missing(replay);

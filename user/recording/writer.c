@@ -6,7 +6,10 @@
 #include <unistd.h>
 #include <linux/falloc.h>
 
+#include "base/crc32c.h"
 #include "base/files.h"
+#include "base/io.h"
+#include "base/say.h"
 #include "recording/format.h"
 #include "recording/metadata.h"
 #include "recording/writer.h"
@@ -139,7 +142,7 @@ void recorder_begin(struct recorder *recorder)
 	size_t start, size;
 
 	memcpy(header.magic, RECORDING_MAGIC, sizeof(header.magic));
-	header.crc = recording_crc(&header, offsetof(struct recording_header, crc));
+	header.crc = crc32c(&header, offsetof(struct recording_header, crc));
 	buf_add(buf, &header, sizeof(header));
 
 	start = record_open(buf, RECORD_TRACE);

@@ -3,6 +3,7 @@
 #ifndef LBRCAP_RECORDING_WRITER_H
 #define LBRCAP_RECORDING_WRITER_H
 
+#include "cmd/options.h"
 #include "symbols/location.h"
 
 /* Ends the program if the file can't be made. */

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "model/trace.h"
 #include "sites/clones.h"
 #include "symbols/insn.h"
 
 #define REACH	   (128 << 10) /* a clone is static, so its callers are near it */
 #define MAX_VISITS 1024
-#define CALL	   0xe8
-#define JUMP	   0xe9
-#define CALL_SIZE  5
 
 struct survey {
 	struct kernel *kernel;
@@ -24,14 +22,15 @@ static bool names_result(const struct operand *operand)
 {
 	if (operand->kind == OPERAND_OTHER)
 		return operand->size == 1; /* %ah, perhaps */
-	return operand->kind != OPERAND_NUMBER && (operand->reg == RAX || operand->index == RAX);
+	return operand->kind != OPERAND_NUMBER &&
+	       (operand->reg == REG_RESULT || operand->index == REG_RESULT);
 }
 
 static bool overwrites_result(const struct insn *insn)
 {
-	if (insn->dest.kind != OPERAND_REGISTER || insn->dest.reg != RAX)
+	if (insn->dest.kind != OPERAND_REGISTER || insn->dest.reg != REG_RESULT)
 		return false;
-	if (insn->source.kind == OPERAND_REGISTER && insn->source.reg == RAX)
+	if (insn->source.kind == OPERAND_REGISTER && insn->source.reg == REG_RESULT)
 		return insn->operation == OP_XOR || insn->operation == OP_SUBTRACT_CARRY;
 	return !names_result(&insn->source) &&
 	       (insn->operation == OP_MOVE || insn->operation == OP_MOVE_SIGNED ||
@@ -44,7 +43,7 @@ static bool may_read_result(const struct survey *survey, const struct insn *insn
 	switch (insn->branch.flow) {
 	case FLOW_NEXT:
 		return !insn->is_nop && (names_result(&insn->dest) || names_result(&insn->source) ||
-					 (insn->clobbers & 1 << RAX));
+					 (insn->clobbers & 1 << REG_RESULT));
 	case FLOW_RETURN:
 		return returns_a_result(survey, insn->addr);
 	case FLOW_BUG:
@@ -78,7 +77,7 @@ static bool uses_result(const struct survey *survey, u64 start)
 		    insn.branch.flow == FLOW_BUG)
 			*vector_add(&open) = insn_end(&insn);
 	}
-	table_clear(&seen, NULL);
+	table_drop(&seen);
 	free(open.at);
 	return is_used;
 }
@@ -92,8 +91,9 @@ static void survey_block(struct survey *survey, u64 start)
 		u64 addr = start + i;
 		bool is_near = addr + CODE_BLOCK - survey->clone < 2 * CODE_BLOCK;
 		struct branch branch;
+		struct insn call;
 
-		if (block[i] != CALL && block[i] != JUMP && !is_near)
+		if (!may_branch_far(block[i]) && !is_near)
 			continue;
 		branch = branch_at(survey->kernel, addr);
 		if (branch.target != survey->clone ||
@@ -102,8 +102,9 @@ static void survey_block(struct survey *survey, u64 start)
 		survey->is_called = true;
 		if (branch.flow != FLOW_CALL)
 			survey->is_used = returns_a_result(survey, addr);
-		else if (block[i] == CALL)
-			survey->is_used = uses_result(survey, addr + CALL_SIZE);
+		else if (may_branch_far(block[i])) /* and not a prefix of that call */
+			survey->is_used = !insn_decode(survey->kernel, addr, &call) ||
+					  uses_result(survey, insn_end(&call));
 	}
 }
 

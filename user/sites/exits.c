@@ -166,7 +166,7 @@ const char *exits_find(struct kernel *kernel, struct lbrcap_site *site)
 		site->nr_exits = 0;
 		memset(site->exits, 0, sizeof(site->exits));
 	}
-	table_clear(&search.starts, NULL);
+	table_drop(&search.starts);
 	free(search.targets.at);
 	return problem;
 }

@@ -3,6 +3,7 @@
 #ifndef LBRCAP_SITES_EXITS_H
 #define LBRCAP_SITES_EXITS_H
 
+#include "model/trace.h"
 #include "symbols/kernel.h"
 
 /* Fills in @site's exits if those catch every way out. Otherwise returns why they wouldn't. */

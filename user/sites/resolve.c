@@ -2,6 +2,8 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "base/io.h"
+#include "base/say.h"
 #include "sites/clones.h"
 #include "sites/exits.h"
 #include "sites/resolve.h"
@@ -11,6 +13,7 @@
 struct resolver {
 	struct trace *trace;
 	struct kernel *kernel;
+	const struct site_query *query;
 	struct table indexes; /* of the sites plus one, by address */
 	const struct spec *spec;
 	size_t nr_found, nr_not_entries; /* for this SPEC */
@@ -25,16 +28,15 @@ static struct debuginfo *debuginfo_at(struct kernel *kernel, const struct symbol
 /* Takes over the site's name. */
 static void add_site(struct resolver *resolver, struct site site)
 {
-	const struct options *options = resolver->kernel->options;
 	size_t index = (size_t)table_get(&resolver->indexes, site.addr);
 
 	resolver->nr_found++;
-	if (options->at_return && site.at != AT_ENTRY) {
+	if (resolver->query->at_return && site.at != AT_ENTRY) {
 		resolver->nr_not_entries++;
 	} else if (index) {
 		resolver->trace->sites.at[index - 1].is_optional &= site.is_optional;
 	} else {
-		site.at = options->at_return ? AT_RETURN : site.at;
+		site.at = resolver->query->at_return ? AT_RETURN : site.at;
 		*vector_add(&resolver->trace->sites) = site;
 		table_put(&resolver->indexes, site.addr, (void *)resolver->trace->sites.len);
 		return;
@@ -67,7 +69,7 @@ static void resolve_address(struct resolver *resolver)
 		site.probe = xprintf(site.at == AT_ENTRY ? "%s" : "%s+0x%llx",
 				     symbol_name(symtab, symbol), site.addr - symbol->addr);
 	} else if (symtab->hidden) {
-		site.at = resolver->kernel->options->at_return ? AT_ENTRY : AT_OFFSET;
+		site.at = resolver->query->at_return ? AT_ENTRY : AT_OFFSET;
 		site.probe = xprintf("%#llx", site.addr);
 	} else {
 		die("%s is in no function of this kernel\n"
@@ -161,7 +163,7 @@ static bool is_worth_searching(const struct resolver *resolver, const struct ima
 
 	return in_module(resolver->spec, image->name) &&
 	       (image == kernel->images.at[0] || kernel->images.at[0]->debuginfo ||
-		kernel->options->debug_dirs.len || !holders->len ||
+		kernel->paths->folders.len || !holders->len ||
 		table_get(holders, hash_string(image->name)));
 }
 
@@ -229,8 +231,8 @@ static void resolve_name(struct resolver *resolver)
 							  .probe = xstrdup(spec->name),
 							  .may_be_inlined = !is_described });
 	}
-	table_clear(&holders, NULL);
-	table_clear(&described, NULL);
+	table_drop(&holders);
+	table_drop(&described);
 	free(symbols.at);
 }
 
@@ -348,7 +350,7 @@ static void resolve(struct resolver *resolver, const struct spec *spec)
 }
 
 /* Learns the types of the results, and drops the functions that can't fail. */
-static void type_results(struct trace *trace, struct kernel *kernel)
+static void type_results(struct trace *trace, struct kernel *kernel, bool must_fail)
 {
 	size_t kept = 0, len = trace->sites.len;
 
@@ -362,7 +364,7 @@ static void type_results(struct trace *trace, struct kernel *kernel)
 		if (debuginfo && site.result != RESULT_VOID &&
 		    clone_lacks_result(kernel, debuginfo, symbol))
 			site.result = RESULT_VOID;
-		if (!kernel->options->errors || site.result == RESULT_UNKNOWN || site.result == 4 ||
+		if (!must_fail || site.result == RESULT_UNKNOWN || site.result == 4 ||
 		    site.result == 8) {
 			trace->sites.at[kept++] = site;
 			continue;
@@ -375,33 +377,31 @@ static void type_results(struct trace *trace, struct kernel *kernel)
 	trace->sites.len = kept;
 }
 
-void sites_resolve(struct trace *trace, struct kernel *kernel)
+void sites_resolve(struct trace *trace, struct kernel *kernel, const struct site_query *query)
 {
-	const struct options *options = kernel->options;
-	struct resolver resolver = { .trace = trace, .kernel = kernel };
+	struct resolver resolver = { trace, kernel, query };
 
-	for (size_t i = 0; i < options->specs.len; i++)
-		resolve(&resolver, &options->specs.at[i]);
-	table_clear(&resolver.indexes, NULL);
+	for (size_t i = 0; i < query->specs.len; i++)
+		resolve(&resolver, &query->specs.at[i]);
+	table_drop(&resolver.indexes);
 
 	if (trace->sites.len > LBRCAP_MAX_SITES) {
 		say("that is %zu sites, and at most %d can be traced\n"
 		    "  narrow the glob, or name a module or a source line; --list shows the sites",
 		    trace->sites.len, LBRCAP_MAX_SITES);
-		if (options->mode != MODE_LIST)
+		if (!query->is_unlimited)
 			exit(EXIT_FAILURE);
-	} else if (options->at_return) {
-		type_results(trace, kernel);
+	} else if (query->at_return) {
+		type_results(trace, kernel, query->must_fail);
 	}
 	if (!trace->sites.len)
 		die("no site is left\n  leave out --%s, or name the function that calls it",
-		    options->errors ? "errno" : "return");
+		    query->must_fail ? "errno" : "return");
 }
 
 struct lbrcap_site site_request(const struct site *site, const struct trace *trace,
-				struct kernel *kernel)
+				struct kernel *kernel, enum lbrcap_route route)
 {
-	const struct options *options = kernel->options;
 	struct lbrcap_site request = { .addr = site->addr };
 	const char *problem;
 
@@ -411,12 +411,12 @@ struct lbrcap_site site_request(const struct site *site, const struct trace *tra
 			(site->result == 8 ? LBRCAP_SITE_LONG : 0);
 	if (site->at != AT_RETURN)
 		return request;
-	if (options->route == LBRCAP_ROUTE_BREAKPOINT) {
+	if (route == LBRCAP_ROUTE_BREAKPOINT) {
 		problem = exits_find(kernel, &request);
 		if (problem && !site->is_optional)
 			die("breakpoints can't catch every return of %s: %s\n  use --attach kprobe or auto",
 			    site->probe, problem);
-	} else if (options->route == LBRCAP_ROUTE_AUTO && trace->sites.len <= LBRCAP_MAX_EXITS) {
+	} else if (route == LBRCAP_ROUTE_AUTO && trace->sites.len <= LBRCAP_MAX_EXITS) {
 		exits_find(kernel, &request);
 	}
 	return request;

@@ -1,32 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
-#include <errno.h>
 #include <limits.h>
 #include <strings.h>
 
 #include "sites/spec.h"
-
-#define DIGITS	   "0123456789"
-#define HEX_DIGITS DIGITS "abcdefABCDEF"
-
-static bool consists_of(const char *text, const char *set)
-{
-	return *text && !text[strspn(text, set)];
-}
-
-static bool is_hex(const char *text)
-{
-	return strncasecmp(text, "0x", 2) == 0;
-}
-
-bool parse_number(const char *text, u64 *number)
-{
-	if (is_hex(text) ? !consists_of(text + 2, HEX_DIGITS) : !consists_of(text, DIGITS))
-		return false;
-	errno = 0;
-	*number = strtoull(text, NULL, is_hex(text) ? 16 : 10);
-	return errno == 0;
-}
 
 static const char *parse_line(struct spec *spec, const char *text, const char *colon)
 {
@@ -77,7 +54,7 @@ const char *spec_parse(struct spec *spec, const char *text)
 
 	memset(spec, 0, sizeof(*spec));
 	spec->text = text;
-	if (!first && is_hex(text)) {
+	if (!first && strncasecmp(text, "0x", 2) == 0) {
 		spec->kind = SPEC_ADDRESS;
 		return parse_number(text, &spec->number) ? NULL : "that is no 64-bit address";
 	}

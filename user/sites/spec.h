@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The argument of --func, and the numbers in it and in the other options. */
+/* The argument of --func. */
 #ifndef LBRCAP_SITES_SPEC_H
 #define LBRCAP_SITES_SPEC_H
 
@@ -24,8 +24,5 @@ struct spec {
 /* Returns NULL, or what is wrong. Either way, call spec_free(). */
 const char *spec_parse(struct spec *spec, const char *text);
 void spec_free(struct spec *spec);
-
-/* All of @text as a decimal number, or a hexadecimal one after "0x". */
-bool parse_number(const char *text, u64 *number);
 
 #endif

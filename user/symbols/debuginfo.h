@@ -22,10 +22,6 @@ struct source {
 	frames;
 };
 
-/* The size of a function's result in bytes, or one of these. */
-#define RESULT_UNKNOWN 0
-#define RESULT_VOID    0xff
-
 struct copies {
 	VECTOR(struct copy {
 		u64 addr;
@@ -35,10 +31,9 @@ struct copies {
 };
 
 /* Whether --vmlinux and --debug-dir, if given, are of use. If not, it has said why. */
-bool debuginfo_check_options(struct kernel *kernel);
+bool debuginfo_check_paths(struct kernel *kernel);
 /* Looks for it once, and with @may_fetch asks debuginfod too. NULL if there is none. */
 struct debuginfo *debuginfo_get(struct kernel *kernel, struct image *image, bool may_fetch);
-void debuginfo_close(struct debuginfo *debuginfo);
 
 void debuginfo_source(struct debuginfo *debuginfo, u64 addr, struct source *source);
 u8 debuginfo_result(struct debuginfo *debuginfo, u64 addr);

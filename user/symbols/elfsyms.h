@@ -9,7 +9,7 @@ struct elfsyms;
 
 /* Closes @fd. The result is empty if that is -1, if it isn't ELF, or if there is no libelf. */
 struct elfsyms *elfsyms_load(int fd);
-void elfsyms_free(struct elfsyms *file);
+void elfsyms_free(void *elfsyms);
 /* "function+0x1c", to be freed; or NULL. */
 char *elfsyms_label(const struct elfsyms *file, u64 offset);
 

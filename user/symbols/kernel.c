@@ -7,7 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "symbols/debuginfo.h"
+#include "base/io.h"
+#include "base/say.h"
 #include "symbols/kernel.h"
 
 #define CHECK_PERIOD_NS (NSEC_PER_SEC / 10)
@@ -15,7 +16,8 @@
 
 static void clear_image(struct image *image)
 {
-	debuginfo_close(image->debuginfo);
+	if (image->debuginfo)
+		image->close_debuginfo(image->debuginfo);
 	for (size_t i = 0; i < image->sections.len; i++)
 		free(image->sections.at[i].name);
 	free(image->sections.at);
@@ -166,7 +168,7 @@ static bool read_modules(struct kernel *kernel, bool compare_builds)
 			kernel->stale_since_ns = clock_ns(CLOCK_MONOTONIC);
 		}
 	}
-	table_clear(&loaded, NULL);
+	table_drop(&loaded);
 	free(text);
 	return has_new;
 }
@@ -180,14 +182,14 @@ static void read_symbols(struct kernel *kernel)
 		    strerror(errno));
 }
 
-void kernel_open(struct kernel *kernel, const struct options *options)
+void kernel_open(struct kernel *kernel, const struct debug_paths *paths)
 {
 	struct utsname system;
 	struct image *core;
 
 	memset(kernel, 0, sizeof(*kernel));
 	uname(&system);
-	kernel->options = options;
+	kernel->paths = paths;
 	kernel->live = kernel->code.live = true;
 	kernel->release = xstrdup(system.release);
 	core = kernel_add_image(kernel, CORE_IMAGE, 0);

@@ -3,7 +3,7 @@
 #ifndef LBRCAP_SYMBOLS_KERNEL_H
 #define LBRCAP_SYMBOLS_KERNEL_H
 
-#include "cmd/options.h"
+#include "arch/x86/abi.h"
 #include "symbols/kcore.h"
 #include "symbols/symtab.h"
 
@@ -25,16 +25,24 @@ struct image {
 	bool is_recorded;
 	bool searched, fetched; /* its debug information has been looked for, and asked for */
 	struct debuginfo *debuginfo;
+	void (*close_debuginfo)(struct debuginfo *debuginfo);
 	bool is_gone;
 };
 
+/* Where the user says that debug information is. */
+struct debug_paths {
+	const char *vmlinux; /* or NULL */
+	VECTOR(const char *) folders;
+};
+
 struct kernel {
-	const struct options *options;
+	const struct debug_paths *paths;
 	bool live;
 	char *release;
 	VECTOR(struct image *) images; /* vmlinux first */
 	struct symtab symtab;
 	struct code code;
+	struct table insns, cfgs;   /* what has been made of the code: see insn_at() and cfg_of() */
 	VECTOR(char *) debug_files; /* in the folders that may hold debug information */
 	bool has_debug_files;
 	u64 checked_ns; /* when the modules were last compared */
@@ -44,7 +52,7 @@ struct kernel {
 };
 
 /* The running kernel, with its symbols. */
-void kernel_open(struct kernel *kernel, const struct options *options);
+void kernel_open(struct kernel *kernel, const struct debug_paths *paths);
 /* Reads the symbols again, and returns true, if the modules have changed. */
 bool kernel_refresh(struct kernel *kernel);
 void kernel_free(struct kernel *kernel);
@@ -62,10 +70,5 @@ size_t kernel_read(struct kernel *kernel, u64 addr, u8 *bytes, size_t size);
 enum role kernel_role(const struct kernel *kernel, u64 addr);
 /* Whether both addresses are in one known function, its cold part included. */
 bool kernel_same_function(const struct kernel *kernel, u64 a, u64 b);
-
-static inline bool is_kernel_address(u64 addr)
-{
-	return addr >> 63;
-}
 
 #endif

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/cfg.h"
 #include "symbols/location.h"
 #include "symbols/mappings.h"
 
@@ -109,27 +108,15 @@ static struct place *get_user_place(struct places *places, u64 addr, const struc
 	return add_place(places, &draft);
 }
 
-static inline struct place *get_place(struct places *places, u64 addr, const struct hit *hit)
+struct place *places_in_hit(struct places *places, const struct hit *hit, u64 addr)
 {
-	struct place *place;
-
-	if (!is_kernel_address(addr))
-		return get_user_place(places, addr, hit);
-	place = table_get(&places->cache, addr);
-	return place ? place : places_get(places, addr);
+	return is_kernel_address(addr) ? places_get(places, addr) :
+					 get_user_place(places, addr, hit);
 }
 
-void places_name_hit(struct places *places, struct hit *hit)
+struct place *places_stack_call(struct places *places, const struct hit *hit, size_t frame)
 {
-	for (size_t i = 0; i < hit->head.nr_branches; i++) {
-		hit->from[i] = get_place(places, hit->branches[i].from, hit);
-		hit->to[i] = get_place(places, hit->branches[i].to, hit);
-	}
-	for (size_t i = 0; i < hit->head.nr_stack; i++) {
-		hit->callers[i] = get_place(places, hit->stack[i], hit);
-		hit->calls[i] = get_place(places, hit->stack[i] - (i > 0), hit);
-	}
-	hit->at_site = places_get(places, hit->site->addr);
+	return places_in_hit(places, hit, hit->stack[frame] - (frame > 0));
 }
 
 void places_learn(struct places *places, u64 addr, u32 pid, const char *label, const char *module,
@@ -147,20 +134,10 @@ void places_learn(struct places *places, u64 addr, u32 pid, const char *label, c
 	add_place(places, &draft);
 }
 
-const struct insn *places_insn(struct places *places, u64 addr)
-{
-	struct insn *insn = table_get(&places->insns, addr), decoded;
-
-	if (!insn && insn_decode(places->kernel, addr, &decoded)) {
-		insn = memcpy(xzalloc(sizeof(*insn)), &decoded, sizeof(*insn));
-		table_put(&places->insns, addr, insn);
-	}
-	return insn;
-}
-
 bool places_are_many(const struct places *places)
 {
-	return places->cache.len + places->runs.len > MAX_PLACES || places->insns.len > MAX_INSNS;
+	return places->cache.len + places->runs.len > MAX_PLACES ||
+	       places->kernel->insns.len > MAX_INSNS;
 }
 
 static void release(void *place)
@@ -172,8 +149,6 @@ void places_forget(struct places *places)
 {
 	table_clear(&places->cache, release);
 	table_clear(&places->runs, free);
-	table_clear(&places->outlines, outline_free);
-	table_clear(&places->insns, free);
 }
 
 struct branch place_branch(struct places *places, struct place *place)

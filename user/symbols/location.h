@@ -32,19 +32,18 @@ struct places {
 	struct kernel *kernel;
 	struct mappings *mappings; /* NULL unless user addresses are to be named */
 	struct table cache;
-	struct table insns;
-	struct table runs;     /* for run.c */
-	struct table outlines; /* for outline.c */
+	struct table runs; /* for run.c */
 };
 
 /* These results last until the next hit or places_forget(), unless held. */
 struct place *places_get(struct places *places, u64 addr);
-void places_name_hit(struct places *places, struct hit *hit);
+/* The same, but a user address is named as the hit's process had it mapped. */
+struct place *places_in_hit(struct places *places, const struct hit *hit, u64 addr);
+/* A frame's source line is that of its call, and not that of the return address after it. */
+struct place *places_stack_call(struct places *places, const struct hit *hit, size_t frame);
 /* Enters what a recording knows: the name of a user address, or a source line, which it takes. */
 void places_learn(struct places *places, u64 addr, u32 pid, const char *label, const char *module,
 		  struct source *source);
-/* Decodes each instruction once. NULL if it can't; the result lasts until places_forget(). */
-const struct insn *places_insn(struct places *places, u64 addr);
 bool places_are_many(const struct places *places);
 void places_forget(struct places *places);
 

@@ -12,6 +12,8 @@
 #include <unistd.h>
 #include <linux/perf_event.h>
 
+#include "base/io.h"
+#include "base/say.h"
 #include "base/table.h"
 #include "symbols/elfsyms.h"
 #include "symbols/mappings.h"
@@ -164,7 +166,7 @@ static int open_event(int cpu)
 	return (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0);
 }
 
-struct mappings *mappings_open(const struct ids *pids)
+struct mappings *mappings_open(const u32 *pids, size_t nr_pids)
 {
 	struct mappings *mappings;
 	struct stat ns;
@@ -185,14 +187,9 @@ struct mappings *mappings_open(const struct ids *pids)
 			*vector_add(&mappings->rings) = ring;
 		close(fd); /* the mapping keeps the event */
 	}
-	for (size_t i = 0; i < pids->len; i++)
-		read_proc(get_process(mappings, pids->at[i]), pids->at[i]);
+	for (size_t i = 0; i < nr_pids; i++)
+		read_proc(get_process(mappings, pids[i]), pids[i]);
 	return mappings;
-}
-
-static void free_file(void *file)
-{
-	elfsyms_free(file);
 }
 
 void mappings_close(struct mappings *mappings)
@@ -204,7 +201,7 @@ void mappings_close(struct mappings *mappings)
 	free(mappings->rings.at);
 	table_clear(&mappings->processes, free_process);
 	table_clear(&mappings->older_processes, free_process);
-	table_clear(&mappings->files, free_file);
+	table_clear(&mappings->files, elfsyms_free);
 	free(mappings);
 }
 
@@ -277,7 +274,7 @@ char *mapping_label(struct mappings *mappings, const struct mapping *mapping, u3
 
 	if (!file) {
 		if (mappings->files.len == MAX_FILES)
-			table_clear(&mappings->files, free_file);
+			table_clear(&mappings->files, elfsyms_free);
 		table_put(&mappings->files, key, file = load_file(mapping, pid));
 	}
 	label = elfsyms_label(file, offset);

@@ -3,7 +3,7 @@
 #ifndef LBRCAP_SYMBOLS_MAPPINGS_H
 #define LBRCAP_SYMBOLS_MAPPINGS_H
 
-#include "cmd/options.h"
+#include "base/util.h"
 
 struct mapping {
 	u64 start, end, offset, inode;
@@ -15,7 +15,7 @@ struct mapping {
 struct mappings;
 
 /* Returns NULL, and says why, if no name could be trusted. It looks at @pids at once. */
-struct mappings *mappings_open(const struct ids *pids);
+struct mappings *mappings_open(const u32 *pids, size_t nr_pids);
 void mappings_close(struct mappings *mappings);
 /* Takes in what processes have mapped since the last call. */
 void mappings_update(struct mappings *mappings);

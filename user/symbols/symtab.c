@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "arch/x86/abi.h"
 #include "base/table.h"
 #include "symbols/symtab.h"
 
@@ -9,34 +10,6 @@
 #define CHUNK_SIZE 65536
 #define IS_DATA	   0 /* the rank of a symbol that only marks where a function ends */
 #define IS_MARKER  1 /* such as __sched_text_start */
-
-enum role name_role(const char *name)
-{
-	static const struct {
-		const char *prefix;
-		enum role role;
-	} roles[] = {
-		{ "__pfx_", ROLE_PADDING },
-		{ "__cfi_", ROLE_PADDING },
-		{ "__x86_indirect_", ROLE_INDIRECT_THUNK },
-		{ "__x86_retpoline_", ROLE_INDIRECT_THUNK },
-		{ "__x86_return_", ROLE_RETURN_THUNK },
-		{ "srso_safe_ret", ROLE_RETURN_THUNK },
-		{ "srso_alias_safe_ret", ROLE_RETURN_THUNK },
-		{ "__stack_chk_fail", ROLE_NO_RETURN },
-		{ "__fortify_panic", ROLE_NO_RETURN },
-		{ "fortify_panic", ROLE_NO_RETURN },
-	};
-
-	if (strstr(name, ".cold"))
-		return ROLE_COLD;
-	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
-		if (*name == *roles[i].prefix && starts_with(name, roles[i].prefix))
-			return roles[i].role;
-	if (ends_with(name, "_return_thunk") && !starts_with(name, "set_"))
-		return ROLE_RETURN_THUNK;
-	return ROLE_FUNCTION;
-}
 
 bool is_entry_name(const char *name)
 {
@@ -243,26 +216,10 @@ bool symtab_load(struct symtab *symtab, const char *path)
 	return got == 0;
 }
 
-/* The number of symbols at or below @addr. */
-static size_t count_up_to(const struct symtab *symtab, u64 addr)
-{
-	size_t low = 0, high = symtab->symbols.len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symtab->symbols.at[middle].addr <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 const struct symbol *symtab_find(const struct symtab *symtab, u64 addr)
 {
 	const struct symbol *at = symtab->symbols.at, *best;
-	size_t i = count_up_to(symtab, addr);
+	size_t i = vector_count_below(&symtab->symbols, addr + 1);
 
 	if (!i-- || addr - at[i].addr >= at[i].size)
 		return NULL;
@@ -274,12 +231,13 @@ const struct symbol *symtab_find(const struct symtab *symtab, u64 addr)
 
 void symtab_insert(struct symtab *symtab, u64 addr, u32 size, const char *name, const char *module)
 {
-	size_t first = count_up_to(symtab, addr), end, len = symtab->symbols.len;
+	size_t first = vector_count_below(&symtab->symbols, addr + 1), end,
+	       len = symtab->symbols.len;
 	struct symbol *at;
 
 	if (!size || addr + size < addr)
 		return;
-	end = count_up_to(symtab, addr + size - 1);
+	end = vector_count_below(&symtab->symbols, addr + size);
 	if (symtab_find(symtab, addr))
 		first--;
 	(void)vector_add(&symtab->symbols);

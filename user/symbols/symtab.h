@@ -56,18 +56,6 @@ static inline void symbol_prefer(struct symbol *symbol)
 	symbol->rank = 0xff;
 }
 
-enum role {
-	ROLE_FUNCTION,
-	ROLE_COLD,    /* the rarely run part of a function */
-	ROLE_PADDING, /* before a function */
-
-	/* A recording names all of these. */
-	ROLE_INDIRECT_THUNK,
-	ROLE_RETURN_THUNK,
-	ROLE_NO_RETURN,
-};
-
-enum role name_role(const char *name);
 /* Whether a call can arrive at this symbol: it is neither padding nor a cold part. */
 bool is_entry_name(const char *name);
 /* The length of the name that the source gave to a clone such as "name.isra.0". */

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "arch/x86/cpuid.h"
+#include "base/io.h"
 
 #define PMUS "/sys/bus/event_source/devices/"
 

@@ -60,7 +60,6 @@ void print_verdict(struct check *check, enum status status, const char *text);
 
 /* check_system.c: needs neither the module nor root. */
 void check_system(struct check *check);
-bool file_has(const char *path, const char *text);
 
 /* check_module.c */
 void check_module(struct check *check);

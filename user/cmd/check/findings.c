@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/say.h"
 #include "cmd/check/check.h"
 #include "model/names.h"
 

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/io.h"
 #include "cmd/check/check.h"
 #include "cmd/refusal.h"
 #include "model/names.h"

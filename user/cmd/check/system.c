@@ -3,22 +3,13 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/io.h"
 #include "cmd/check/check.h"
 #include "symbols/debuginfo.h"
 
-#define SECURITY     "/sys/kernel/security/"
-#define SECURE_BOOT  "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
-#define EFI_VALUE    4 /* after a variable's attributes */
-#define UNMOVED_TEXT 0xffffffff81000000ULL
-
-bool file_has(const char *path, const char *text)
-{
-	char *content = read_file(path, NULL);
-	bool found = content && strstr(content, text);
-
-	free(content);
-	return found;
-}
+#define SECURITY    "/sys/kernel/security/"
+#define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+#define EFI_VALUE   4 /* after a variable's attributes */
 
 static bool has_symbol(const struct symtab *symtab, const char *name)
 {
@@ -171,7 +162,7 @@ static void check_debuginfo(struct check *check, struct kernel *kernel)
 
 	if (!core->base) /* hidden from us, but any address will do to find the file */
 		core->base = UNMOVED_TEXT;
-	usable = debuginfo_check_options(kernel);
+	usable = debuginfo_check_paths(kernel);
 	found = usable && debuginfo_get(kernel, core, false);
 	field_bool(check, "found", found);
 	if (found)
@@ -220,7 +211,7 @@ void check_system(struct check *check)
 	struct kernel kernel = { 0 };
 
 	if (has_symbols)
-		kernel_open(&kernel, check->output.options);
+		kernel_open(&kernel, &check->output.options->debug);
 	check_kernel(check, has_symbols ? &kernel : NULL);
 	check_cpu(check);
 	check_signatures(check, check_lockdown(check));

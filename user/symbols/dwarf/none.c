@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A reader without libdw has no debug information, and the options that name some are refused. */
-#ifndef HAVE_LIBDW
+#include <unistd.h>
+
+#include "model/trace.h"
 #include "symbols/debuginfo.h"
+#include "symbols/elfsyms.h"
 
 const bool have_debuginfo = false;
 
-bool debuginfo_check_options(struct kernel *kernel)
+bool debuginfo_check_paths(struct kernel *kernel)
 {
 	return true;
 }
@@ -13,10 +16,6 @@ bool debuginfo_check_options(struct kernel *kernel)
 struct debuginfo *debuginfo_get(struct kernel *kernel, struct image *image, bool may_fetch)
 {
 	return NULL;
-}
-
-void debuginfo_close(struct debuginfo *debuginfo)
-{
 }
 
 void debuginfo_source(struct debuginfo *debuginfo, u64 addr, struct source *source)
@@ -37,4 +36,19 @@ int debuginfo_find_line(struct debuginfo *debuginfo, const char *file, int line,
 {
 	return -1;
 }
-#endif
+
+struct elfsyms *elfsyms_load(int fd)
+{
+	close(fd);
+	return xzalloc(0);
+}
+
+void elfsyms_free(void *elfsyms)
+{
+	free(elfsyms);
+}
+
+char *elfsyms_label(const struct elfsyms *file, u64 offset)
+{
+	return NULL;
+}

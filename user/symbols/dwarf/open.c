@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the debug information of an image, and makes sure that it is of the same build. */
-#ifdef HAVE_LIBDW
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/say.h"
 #include "symbols/dwarf/dies.h"
 #include "symbols/dwarf/unzstd.h"
 
@@ -108,6 +108,16 @@ static const char *load(struct debuginfo *debuginfo, const struct image *image, 
 	return NULL;
 }
 
+static void debuginfo_close(struct debuginfo *debuginfo)
+{
+	dwfl_end(debuginfo->dwfl);
+	free(debuginfo->relocations.at);
+	free(debuginfo->units.at);
+	free(debuginfo->ranges.at);
+	free(debuginfo->source_root);
+	free(debuginfo);
+}
+
 /* Takes over @fd. Returns NULL once the image has its debug information, or else why not. */
 static const char *try_fd(struct image *image, int fd)
 {
@@ -120,6 +130,7 @@ static const char *try_fd(struct image *image, int fd)
 		debuginfo_close(debuginfo);
 	else
 		image->debuginfo = debuginfo;
+	image->close_debuginfo = debuginfo_close;
 	return problem;
 }
 
@@ -196,8 +207,8 @@ static void search_trees(struct kernel *kernel, struct image *image)
 {
 	if (!kernel->has_debug_files) {
 		kernel->has_debug_files = true;
-		for (size_t i = 0; i < kernel->options->debug_dirs.len; i++)
-			walk(kernel, kernel->options->debug_dirs.at[i], "");
+		for (size_t i = 0; i < kernel->paths->folders.len; i++)
+			walk(kernel, kernel->paths->folders.at[i], "");
 		walk(kernel, SYSTEM_DEBUG_DIR "/lib/modules", kernel->release);
 		walk(kernel, SYSTEM_DEBUG_DIR "/usr/lib/modules", kernel->release);
 		walk(kernel, "/lib/modules", kernel->release);
@@ -209,16 +220,14 @@ static void search_trees(struct kernel *kernel, struct image *image)
 
 static void search(struct kernel *kernel, struct image *image)
 {
-	const struct options *options = kernel->options;
-
-	for (size_t i = 0; i < options->debug_dirs.len; i++)
-		search_folder(kernel, image, options->debug_dirs.at[i]);
+	for (size_t i = 0; i < kernel->paths->folders.len; i++)
+		search_folder(kernel, image, kernel->paths->folders.at[i]);
 	search_folder(kernel, image, SYSTEM_DEBUG_DIR);
 	if (is_core(image)) {
 		try_candidate(image, xprintf("/boot/vmlinux-%s", kernel->release));
 		try_candidate(image, xprintf("/lib/modules/%s/build/vmlinux", kernel->release));
 	}
-	if (!image->debuginfo && (!is_core(image) || options->debug_dirs.len))
+	if (!image->debuginfo && (!is_core(image) || kernel->paths->folders.len))
 		search_trees(kernel, image);
 }
 
@@ -264,46 +273,32 @@ struct debuginfo *debuginfo_get(struct kernel *kernel, struct image *image, bool
 	return image->debuginfo;
 }
 
-bool debuginfo_check_options(struct kernel *kernel)
+bool debuginfo_check_paths(struct kernel *kernel)
 {
-	const struct options *options = kernel->options;
 	struct image *core = kernel_image(kernel, CORE_IMAGE);
 	const char *problem = "the kernel has no build ID to compare it with";
 	char *id;
 
-	for (size_t i = 0; i < options->debug_dirs.len; i++) {
-		char *path = xprintf("%s/.", options->debug_dirs.at[i]);
+	for (size_t i = 0; i < kernel->paths->folders.len; i++) {
+		char *path = xprintf("%s/.", kernel->paths->folders.at[i]);
 		int error = access(path, R_OK) ? errno : 0;
 
 		free(path);
 		if (error) {
-			say("--debug-dir %s: %s", options->debug_dirs.at[i], strerror(error));
+			say("--debug-dir %s: %s", kernel->paths->folders.at[i], strerror(error));
 			return false;
 		}
 	}
-	if (!options->vmlinux)
+	if (!kernel->paths->vmlinux)
 		return true;
 	image_describe(kernel, core);
 	if (core->build_id_size)
-		problem = try_file(core, options->vmlinux);
+		problem = try_file(core, kernel->paths->vmlinux);
 	if (!problem)
 		return true;
 	id = hex_id(core->build_id, core->build_id_size);
 	say("can't use --vmlinux %s: %s\n  pass the unstripped vmlinux of %s, with build ID %s",
-	    options->vmlinux, problem, kernel->release, id);
+	    kernel->paths->vmlinux, problem, kernel->release, id);
 	free(id);
 	return false;
 }
-
-void debuginfo_close(struct debuginfo *debuginfo)
-{
-	if (!debuginfo)
-		return;
-	dwfl_end(debuginfo->dwfl);
-	free(debuginfo->relocations.at);
-	free(debuginfo->units.at);
-	free(debuginfo->ranges.at);
-	free(debuginfo->source_root);
-	free(debuginfo);
-}
-#endif

@@ -6,7 +6,6 @@
  * then names one of the duplicates, but from gcc 8 on the line table marks a statement, and the
  * entry of an inlined function, in each. A call or a line gives its hit only if all have a site.
  */
-#ifdef HAVE_LIBDW
 #include <dwarf.h>
 
 #include "symbols/dwarf/dies.h"
@@ -142,7 +141,7 @@ static void add_duplicates(struct function_search *search, Dwarf_Die *unit)
 	/* A copy whose site isn't at its mark would get two. */
 	if (known != search->entries.len)
 		copies->all.len = before;
-	table_clear(&seen, NULL);
+	table_drop(&seen);
 	free(statements.all.at);
 }
 
@@ -170,7 +169,7 @@ void debuginfo_find_function(struct debuginfo *debuginfo, const char *name, stru
 			walk_unit(&search, unit);
 		if (search.entries.len && !search.is_split && is_from_gcc(unit))
 			add_duplicates(&search, unit);
-		table_clear(&search.entries, NULL);
+		table_drop(&search.entries);
 	}
 }
 
@@ -240,7 +239,7 @@ static int search_unit(struct debuginfo *debuginfo, Dwarf_Die *unit, const char 
 			      table_mark(&seen, copy_around(unit, &statements, i, file))))
 			*vector_add(&copies->all) = (struct copy){ to_live(debuginfo, it->addr) };
 	}
-	table_clear(&seen, NULL);
+	table_drop(&seen);
 	free(statements.all.at);
 	return next_line;
 }
@@ -261,4 +260,3 @@ int debuginfo_find_line(struct debuginfo *debuginfo, const char *file, int line,
 				search_unit(debuginfo, &units[i], file, line, next_line, copies);
 	return next_line;
 }
-#endif

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From an address to its source line, and to its function's type. */
-#ifdef HAVE_LIBDW
 #include <dwarf.h>
 
+#include "model/trace.h"
 #include "symbols/dwarf/dies.h"
-
-#define KNOWN_FOLDER "/arch/x86/" /* at the top of the source */
 
 u64 to_live(const struct debuginfo *debuginfo, u64 addr)
 {
@@ -16,12 +14,6 @@ u64 to_live(const struct debuginfo *debuginfo, u64 addr)
 			return addr - text->dwarf + text->live;
 	}
 	return 0;
-}
-
-static int by_start(const void *a, const void *b)
-{
-	return COMPARE(((const struct unit_range *)a)->start,
-		       ((const struct unit_range *)b)->start);
 }
 
 const char *string_of(Dwarf_Die *die, unsigned int name)
@@ -60,11 +52,11 @@ void debuginfo_index(struct debuginfo *debuginfo)
 					(struct unit_range){ start, end, debuginfo->units.len };
 		*vector_add(&debuginfo->units) = unit;
 		name = dwarf_diename(&unit);
-		if (!debuginfo->source_root && name && strstr(name, KNOWN_FOLDER))
+		if (!debuginfo->source_root && name && strstr(name, ARCH_FOLDER))
 			debuginfo->source_root =
-				xstrndup(name, strstr(name, KNOWN_FOLDER) - name + 1);
+				xstrndup(name, strstr(name, ARCH_FOLDER) - name + 1);
 	}
-	vector_sort(&debuginfo->ranges, by_start);
+	vector_sort(&debuginfo->ranges, by_key);
 }
 
 /* Turns @addr into DWARF's, and returns the unit that holds it or NULL. */
@@ -72,22 +64,16 @@ static Dwarf_Die *find_unit(struct debuginfo *debuginfo, u64 *addr)
 {
 	const struct relocation *text = debuginfo->relocations.at;
 	const struct unit_range *ranges = debuginfo->ranges.at;
-	size_t low = 0, high = debuginfo->ranges.len;
+	size_t below;
 
 	while (*addr - text->live >= text->size)
 		if (++text == debuginfo->relocations.at + debuginfo->relocations.len)
 			return NULL;
 	*addr += text->dwarf - text->live;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (ranges[middle].start <= *addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && *addr < ranges[low - 1].end ? &debuginfo->units.at[ranges[low - 1].unit] :
-						    NULL;
+	below = vector_count_below(&debuginfo->ranges, *addr + 1);
+	return below && *addr < ranges[below - 1].end ?
+		       &debuginfo->units.at[ranges[below - 1].unit] :
+		       NULL;
 }
 
 bool is_scope(int tag)
@@ -203,4 +189,3 @@ u8 debuginfo_result(struct debuginfo *debuginfo, u64 addr)
 	}
 	return RESULT_UNKNOWN;
 }
-#endif

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/util.h"
+#include "base/io.h"
 #include "symbols/dwarf/unzstd.h"
-
-#ifdef HAVE_ZSTD
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -40,9 +38,3 @@ int unzstd(int fd)
 	ZSTD_freeDStream(stream);
 	return fd;
 }
-#else
-int unzstd(int fd)
-{
-	return fd;
-}
-#endif

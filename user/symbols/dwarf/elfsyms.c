@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <gelf.h>
 #include <unistd.h>
 
 #include "base/buf.h"
@@ -13,9 +14,6 @@ struct elfsyms {
 	VECTOR(struct function) functions;
 	struct buf names;
 };
-
-#ifdef HAVE_LIBDW
-#include <gelf.h>
 
 static void add_symbols(struct elfsyms *file, Elf *elf, Elf_Scn *table, size_t strings)
 {
@@ -47,11 +45,6 @@ static void read_functions(struct elfsyms *file, int fd)
 			add_symbols(file, elf, section, header.sh_link);
 	elf_end(elf);
 }
-#else
-static void read_functions(struct elfsyms *file, int fd)
-{
-}
-#endif
 
 static int by_offset(const void *a, const void *b)
 {
@@ -72,8 +65,10 @@ struct elfsyms *elfsyms_load(int fd)
 	return file;
 }
 
-void elfsyms_free(struct elfsyms *file)
+void elfsyms_free(void *elfsyms)
 {
+	struct elfsyms *file = elfsyms;
+
 	free(file->functions.at);
 	buf_free(&file->names);
 	free(file);

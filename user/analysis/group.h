@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a summary is made of: groups of hits with one result, and the paths in each. */
+#ifndef LBRCAP_ANALYSIS_GROUP_H
+#define LBRCAP_ANALYSIS_GROUP_H
+
+#include "analysis/decide_value.h"
+
+/* A path, and the hits that took it. It holds all its places. */
+struct tally {
+	u64 key;
+	const struct group *group;
+	struct path path;
+	u64 count;
+	struct decision decision;
+	bool leads_elsewhere;	  /* the decision's first lead is outside the site's function */
+	struct choice difference; /* from the successes; only for a path with no check */
+
+	size_t nr_samples;
+	u32 *cycles; /* a row with one for each step, for each of a fair sample of the hits */
+};
+
+/* The hits that share a check, or a difference. */
+struct verdict {
+	const struct tally *tally; /* the most frequent of their paths */
+	const struct choice *choice;
+	u64 count;
+};
+
+struct verdicts {
+	VECTOR(struct verdict) all;
+};
+
+/* The hits that are undecided for one reason. */
+struct open_case {
+	enum obstacle obstacle;
+	struct place *const *leads; /* a decision's; NULL for hits with no path */
+	bool leads_elsewhere;
+	u64 count;
+};
+
+/* One site's hits with one error; or that return 0; or that return anything else. */
+struct group {
+	const struct site *site;
+	unsigned int error;
+	bool has_value;
+	s64 lowest, highest;
+
+	u64 count;
+	u64 without_history;
+	u64 on_rare_paths; /* which had to make room for others */
+	VECTOR(struct tally *) tallies;
+
+	/* For an error, after summary_finish(). */
+	struct verdicts checks, differences;
+	VECTOR(struct open_case) open_cases;
+	u64 undecided;
+	enum doubt { /* what a comparison with the successes makes of those */
+		TOO_SHORT,
+		NO_SUCCESS, /* to compare with */
+		SAME_PATH,  /* as a success's, from the entry on */
+	} doubt;
+};
+
+#endif

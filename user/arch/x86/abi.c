@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "arch/x86/abi.h"
+
+enum role name_role(const char *name)
+{
+	static const struct {
+		const char *prefix;
+		enum role role;
+	} roles[] = {
+		{ "__pfx_", ROLE_PADDING },
+		{ "__cfi_", ROLE_PADDING },
+		{ "__x86_indirect_", ROLE_INDIRECT_THUNK },
+		{ "__x86_retpoline_", ROLE_INDIRECT_THUNK },
+		{ "__x86_return_", ROLE_RETURN_THUNK },
+		{ "srso_safe_ret", ROLE_RETURN_THUNK },
+		{ "srso_alias_safe_ret", ROLE_RETURN_THUNK },
+		{ "__stack_chk_fail", ROLE_NO_RETURN },
+		{ "__fortify_panic", ROLE_NO_RETURN },
+		{ "fortify_panic", ROLE_NO_RETURN },
+	};
+
+	if (strstr(name, ".cold"))
+		return ROLE_COLD;
+	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
+		if (*name == *roles[i].prefix && starts_with(name, roles[i].prefix))
+			return roles[i].role;
+	if (ends_with(name, "_return_thunk") && !starts_with(name, "set_"))
+		return ROLE_RETURN_THUNK;
+	return ROLE_FUNCTION;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Messages on stderr. After the first line, the cause and the next step begin with "\n  ". */
+#ifndef LBRCAP_BASE_SAY_H
+#define LBRCAP_BASE_SAY_H
+
+#include "base/util.h"
+
+#define EXIT_USAGE 2
+
+PRINTF(1) void say(const char *format, ...);
+PRINTF(1) NORETURN void die(const char *format, ...);
+PRINTF(1) NORETURN void die_usage(const char *format, ...);
+
+#endif
