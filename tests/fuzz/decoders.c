@@ -12,10 +12,10 @@
 #include "base/crc32c.h"
 #include "base/io.h"
 #include "base/say.h"
+#include "cmd/modes.h"
 #include "cmd/refusal.h"
 #include "cmd/session.h"
 #include "recording/format.h"
-#include "recording/reader.h"
 
 static const char *const outputs[] = {
 	"--json",    "--format text",	 "--format brstack",

@@ -28,7 +28,7 @@ void fake_report_with(struct report *report, const struct options *options)
 	kernel_add_image(&report->kernel, CORE_IMAGE, FAKE_TEXT);
 	report->trace.lbr = (struct lbrcap_lbr){ LBRCAP_LBR_INTEL, 5, 32,
 						 LBRCAP_CAP_MISPREDICT | LBRCAP_CAP_CYCLES };
-	report->trace.branch = options->branch;
+	report->trace.branch = options->session.branch;
 }
 
 void fake_begin(struct report *report)
@@ -62,6 +62,11 @@ void fake_record(struct buf *buf, struct lbrcap_hit head, const struct lbrcap_br
 		buf_add(buf, &branches[i], sizeof(*branches));
 	for (u64 word = FAKE_TEXT; words--; word += 0x111)
 		buf_add(buf, &word, sizeof(word));
+}
+
+bool fake_hits(struct report *report, const void *records, size_t size)
+{
+	return protocol_hits(records, size, &report->trace, report_event, report);
 }
 
 bool fake_end(struct report *report, u64 hits)

@@ -16,6 +16,8 @@ struct site *fake_site(struct report *report, u64 addr, const char *probe, enum 
 void fake_begin(struct report *report);
 /* Appends a record as the module makes them. @branches are newest first. */
 void fake_record(struct buf *buf, struct lbrcap_hit head, const struct lbrcap_branch *branches);
+/* Hands such records to the pipeline. Returns false if one is malformed. */
+bool fake_hits(struct report *report, const void *records, size_t size);
 /* Ends a report with this many delivered hits, and the losses that it was given. */
 bool fake_end(struct report *report, u64 hits);
 

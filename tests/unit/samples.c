@@ -46,7 +46,7 @@ void sample_hit(struct report *report, const char *branches, s64 retval)
 		newest->to = sample_address(strsep(&rest, " "));
 	}
 	fake_record(&record, head, newest);
-	CHECK(report_hits(report, record.data, record.len));
+	CHECK(fake_hits(report, record.data, record.len));
 	buf_free(&record);
 	free(copy);
 }

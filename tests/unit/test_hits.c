@@ -119,7 +119,7 @@ TEST(what_the_hardware_lacks_is_left_out)
 	report.trace.lbr.caps = 0;
 	fake_record(&record, (struct lbrcap_hit){ .retval = 1ULL << 53, .nr_branches = 1 },
 		    &branch);
-	CHECK(report_hits(&report, record.data, record.len));
+	CHECK(fake_hits(&report, record.data, record.len));
 	fake_end(&report, 1);
 	CHECK_HAS(printed(),
 		  "\"retval_raw\":\"0x20000000000000\",\"wasted\":0,\"flags\":[],\"branches\":["
@@ -187,15 +187,15 @@ TEST(a_summary_stays_bounded_and_keeps_the_common_and_the_failing_paths)
 		fake_record(&record,
 			    (struct lbrcap_hit){ .retval = i == 1 ? -1 : 0, .nr_branches = 2 },
 			    branches);
-		CHECK(report_hits(&report, record.data, record.len));
+		CHECK(fake_hits(&report, record.data, record.len));
 		if (places_are_many(&report.places))
-			report_forget(&report);
-		CHECK(report.summary->tallies_by_key.len <= 1024 &&
+			report_event(&report, &(struct event){ EVENT_FORGET });
+		CHECK(report.output.summary->tallies_by_key.len <= 1024 &&
 		      report.places.cache.len < 20000);
 	}
-	summary_finish(report.summary);
-	successes = report.summary->groups.at[0];
-	failures = report.summary->groups.at[1];
+	summary_ops.end(report.output.summary);
+	successes = report.output.summary->groups.at[0];
+	failures = report.output.summary->groups.at[1];
 	CHECK(failures->error == 1 && failures->tallies.len == 1);
 	CHECK_EQUAL(successes->tallies.at[0]->count, 10000);
 	CHECK_EQUAL(tally_median_cycles(successes->tallies.at[0], 2), 10);

@@ -83,17 +83,17 @@ TEST(values_are_taken_as_people_write_them)
 		"--func f --errno=einval,-2,22,ERESTARTSYS --cpu 1,8-9 --pid 010\n7 --buffer 2MiB "
 		"--duration 0.25 --rate 0 --branch cond,u --comm 0123456789abcdefgh -- ls --json");
 
-	CHECK(options->query.at_return && options->filter.errors && options->has_rate &&
-	      !options->rate);
+	CHECK(options->query.at_return && options->filter.errors && options->session.has_rate &&
+	      !options->session.rate);
 	CHECK(options->filter.errnos.len == 3 &&
 	      memcmp(options->filter.errnos.at, (u16[]){ 22, 2, 512 }, 6) == 0);
 	CHECK(options->filter.cpus_size == 2 && options->filter.cpus[0] == 2 &&
 	      options->filter.cpus[1] == 3);
 	CHECK(options->filter.pids.len == 2 && options->filter.pids.at[0] == 10 &&
 	      options->filter.pids.at[1] == 7);
-	CHECK_EQUAL(options->buffer, 2 << 20);
-	CHECK_EQUAL(options->duration_ns, NSEC_PER_SEC / 4);
-	CHECK_EQUAL(options->branch, BRANCH_COND | BRANCH_USER | BRANCH_KERNEL);
+	CHECK_EQUAL(options->session.buffer, 2 << 20);
+	CHECK_EQUAL(options->session.duration_ns, NSEC_PER_SEC / 4);
+	CHECK_EQUAL(options->session.branch, BRANCH_COND | BRANCH_USER | BRANCH_KERNEL);
 	CHECK_TEXT(options->filter.comm, "0123456789abcde");
 	CHECK_TEXT(options->command[1], "--json");
 	CHECK_EQUAL(options->format, FORMAT_TEXT);

@@ -5,8 +5,8 @@
 
 #include "base/crc32c.h"
 #include "base/io.h"
+#include "cmd/modes.h"
 #include "recording/format.h"
-#include "recording/reader.h"
 #include "samples.h"
 #include "test.h"
 
@@ -37,7 +37,7 @@ static void random_hit(struct report *report, size_t depth)
 		branches[i] = (struct lbrcap_branch){ random_address(), random_address(),
 						      random_u64(), 0, random_u64() };
 	fake_record(&record, head, branches);
-	CHECK(report_hits(report, record.data, record.len));
+	CHECK(fake_hits(report, record.data, record.len));
 	buf_free(&record);
 }
 
@@ -57,7 +57,7 @@ static void record(const char *options, size_t hits, size_t depth)
 		struct source source = { { 0 } };
 
 		if (depth > 8 && !random_below(20))
-			report_forget(&report);
+			report_event(&report, &(struct event){ EVENT_FORGET });
 		*vector_add(&source.frames) =
 			(struct frame){ xstrdup("inl\"ined"), xstrdup("a.h:1") };
 		*vector_add(&source.frames) = (struct frame){ NULL, xstrdup("a.c:2") };
@@ -132,9 +132,9 @@ TEST(a_history_that_is_nearly_a_repeat_is_named_too)
 			if (i >= 2)
 				*(field % 2 ? &branch->to : &branch->from) = other;
 			if (i == 4)
-				report_forget(&report);
+				report_event(&report, &(struct event){ EVENT_FORGET });
 			fake_record(&hit, (struct lbrcap_hit){ .nr_branches = 2 }, branches);
-			CHECK(report_hits(&report, hit.data, hit.len));
+			CHECK(fake_hits(&report, hit.data, hit.len));
 			buf_free(&hit);
 		}
 		CHECK(fake_end(&report, 6));
@@ -271,6 +271,7 @@ TEST(any_size_limit_gives_a_whole_file)
 /* Writes a hit, a loss, a detach and as many more hits and losses. */
 static void record_events(const char *options, size_t more)
 {
+	const struct detach detach = { 2000, 0, LBRCAP_REASON_OVERLOAD, "\033[2J\"" };
 	char *words = xprintf("--func f --write recording --output live %s", options);
 	struct report report;
 
@@ -280,11 +281,11 @@ static void record_events(const char *options, size_t more)
 	fake_begin(&report);
 	for (size_t i = 0; i <= more; i++) {
 		random_hit(&report, 3);
-		report_loss(&report, &(struct loss){ 1000, 7, 1 });
+		report_event(&report,
+			     &(struct event){ EVENT_LOSS, .loss = &(struct loss){ 1000, 7, 1 } });
 		if (!i)
-			CHECK(report_detach(
-				&report,
-				&(struct detach){ 2000, 0, LBRCAP_REASON_OVERLOAD, "\033[2J\"" }));
+			CHECK(report_event(&report,
+					   &(struct event){ EVENT_DETACH, .detach = &detach }));
 	}
 	CHECK(fake_end(&report, 1 + more));
 	free(words);

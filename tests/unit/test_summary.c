@@ -2,7 +2,7 @@
 /* What --summary prints about the functions of samples.S: checks, differences and paths. */
 #include <fcntl.h>
 
-#include "recording/reader.h"
+#include "cmd/modes.h"
 #include "samples.h"
 #include "test.h"
 
@@ -318,7 +318,7 @@ static void add_hit(struct lbrcap_hit head, u64 from, u64 to)
 	struct buf record = { 0 };
 
 	fake_record(&record, head, &(struct lbrcap_branch){ from, to });
-	CHECK(report_hits(&report, record.data, record.len));
+	CHECK(fake_hits(&report, record.data, record.len));
 	buf_free(&record);
 }
 

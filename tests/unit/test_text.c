@@ -4,6 +4,7 @@
 
 #include "arch/x86/cpuid.h"
 #include "base/crc32c.h"
+#include "base/json.h"
 #include "recording/format.h"
 #include "test.h"
 
@@ -17,7 +18,7 @@ TEST(numbers_print_as_printf_has_them)
 
 		snprintf(theirs, sizeof(theirs), "%llu%lld0x%llx", value, (s64)-value, value);
 		buf_unsigned(&ours, value);
-		buf_signed(&ours, (s64)-value);
+		buf_printf(&ours, "%lld", (s64)-value);
 		buf_hex(&ours, value);
 		CHECK_TEXT(buf_string(&ours), theirs);
 	}
@@ -40,7 +41,7 @@ TEST(any_bytes_become_plain_text)
 	struct buf buf = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++, buf.len = 0) {
-		buf_json(&buf, cases[i][0]);
+		json_string(&buf, NULL, cases[i][0]);
 		CHECK_TEXT(buf_string(&buf), cases[i][1]);
 		buf.len = 0;
 		buf_plain(&buf, cases[i][0]);

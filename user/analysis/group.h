@@ -50,7 +50,7 @@ struct group {
 	u64 on_rare_paths; /* which had to make room for others */
 	VECTOR(struct tally *) tallies;
 
-	/* For an error, after summary_finish(). */
+	/* For an error, once the summary has ended. */
 	struct verdicts checks, differences;
 	VECTOR(struct open_case) open_cases;
 	u64 undecided;

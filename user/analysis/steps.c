@@ -95,13 +95,3 @@ u64 path_hash(const struct path *path)
 		hash = hash_mix(hash_mix(hash, place_hash(step->from)), place_hash(step->to));
 	return hash;
 }
-
-const char *flow_name(enum flow flow)
-{
-	static const char *const names[] = {
-		[FLOW_NEXT] = "",     [FLOW_COND] = "cond",  [FLOW_JUMP] = "jump",
-		[FLOW_CALL] = "call", [FLOW_RETURN] = "ret", [FLOW_OTHER] = "far",
-	};
-
-	return names[flow];
-}

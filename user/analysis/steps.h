@@ -32,6 +32,5 @@ u64 place_hash(const struct place *place);
 /* Whether the steps from @first on have the same ends, by the same names. */
 bool path_equal(const struct path *a, const struct path *b, size_t first);
 u64 path_hash(const struct path *path);
-const char *flow_name(enum flow flow); /* "" for FLOW_NEXT */
 
 #endif

@@ -236,7 +236,7 @@ static void count_hit(struct tally *tally, const struct path *path)
 		tally->cycles[row * path->steps.len + i] = path->steps.at[i].cycles;
 }
 
-void summary_add(struct summary *summary, const struct hit *hit)
+static void summary_add(struct summary *summary, const struct hit *hit)
 {
 	AUTO_FREE struct path path = path_of(hit, summary->places);
 	struct tally *tally, draft;
@@ -354,8 +354,16 @@ size_t summary_site_groups(const struct summary *summary, size_t first, u64 *hit
 	return end - first;
 }
 
-void summary_finish(struct summary *summary)
+static bool summary_event(void *summary, const struct event *event)
 {
+	if (event->type == EVENT_HIT)
+		summary_add(summary, event->hit);
+	return true;
+}
+
+static bool summary_end(void *sink)
+{
+	struct summary *summary = sink;
 	u64 hits;
 
 	vector_sort(&summary->groups, by_site_and_count);
@@ -368,7 +376,10 @@ void summary_finish(struct summary *summary)
 	for (size_t i = 0; i < summary->groups.len; i++)
 		if (summary->groups.at[i]->error)
 			gather_verdicts(summary->groups.at[i]);
+	return true;
 }
+
+const struct sink_ops summary_ops = { NULL, summary_event, summary_end };
 
 static int by_value(const void *a, const void *b)
 {

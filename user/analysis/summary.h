@@ -4,6 +4,7 @@
 #define LBRCAP_ANALYSIS_SUMMARY_H
 
 #include "analysis/group.h"
+#include "model/event.h"
 
 struct summary {
 	const struct trace *trace;
@@ -13,9 +14,8 @@ struct summary {
 };
 
 struct summary *summary_new(const struct trace *trace, struct places *places);
-void summary_add(struct summary *summary, const struct hit *hit);
-/* Ranks the sites, their groups and their paths, and finds the deciding branches. */
-void summary_finish(struct summary *summary);
+/* A sink that takes the hits. At its end it ranks all, and compares failures with successes. */
+extern const struct sink_ops summary_ops;
 void summary_free(struct summary *summary);
 
 /* The number of groups from @first on that belong to the same site, and their hits. */

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/buf.h"
-
-#define REPLACEMENT_CHARACTER 0xfffd
 
 void buf_grow(struct buf *buf, size_t more)
 {
@@ -37,13 +34,6 @@ void buf_unsigned(struct buf *buf, u64 value)
 		*--end = (char)('0' + value % 10);
 }
 
-void buf_signed(struct buf *buf, s64 value)
-{
-	if (value < 0)
-		buf_char(buf, '-');
-	buf_unsigned(buf, value < 0 ? -(u64)value : (u64)value);
-}
-
 void buf_hex(struct buf *buf, u64 value)
 {
 	size_t len = (67 - __builtin_clzll(value | 1)) / 4;
@@ -72,8 +62,8 @@ void buf_printf(struct buf *buf, const char *format, ...)
 	}
 }
 
-/* The length of the UTF-8 character at @text, or 0. mbrtowc() would depend on the locale. */
-static int decode_utf8(const char *text, u32 *code)
+/* mbrtowc() would depend on the locale. */
+int decode_utf8(const char *text, u32 *code)
 {
 	static const u32 lowest[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	u8 lead = text[0];
@@ -96,30 +86,10 @@ static int decode_utf8(const char *text, u32 *code)
 }
 
 /* C0 and C1 controls, line separators, and the marks that turn the writing direction around. */
-static bool is_control(u32 code)
+bool is_control(u32 code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
 	       (code >= 0x2066 && code <= 0x2069);
-}
-
-void buf_json(struct buf *buf, const char *text)
-{
-	buf_char(buf, '"');
-	while (*text) {
-		u32 code;
-		int len = decode_utf8(text, &code);
-
-		if (*text == '"' || *text == '\\')
-			buf_char(buf, '\\');
-		if (!len || is_control(code))
-			buf_printf(buf, "\\u%04x", len ? code : REPLACEMENT_CHARACTER);
-		else if (len == 1)
-			buf_char(buf, *text);
-		else
-			buf_add(buf, text, len);
-		text += MAX(len, 1);
-	}
-	buf_char(buf, '"');
 }
 
 void buf_plain(struct buf *buf, const char *text)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A growing byte buffer, with formatting that is several times as fast as printf(). */
+/* A growing byte buffer. Empty when zeroed; AUTO_FREE frees a local one. */
 #ifndef LBRCAP_BASE_BUF_H
 #define LBRCAP_BASE_BUF_H
 
@@ -45,13 +45,14 @@ static inline char *buf_string(struct buf *buf)
 }
 
 void buf_spaces(struct buf *buf, size_t count);
+/* printf() would take most of the time that a hit may cost in JSON. */
 void buf_unsigned(struct buf *buf, u64 value);
-void buf_signed(struct buf *buf, s64 value);
 void buf_hex(struct buf *buf, u64 value); /* with "0x" */
 PRINTF(2) void buf_printf(struct buf *buf, const char *format, ...);
 
-/* Any bytes as a quoted JSON string. Invalid UTF-8 becomes U+FFFD. */
-void buf_json(struct buf *buf, const char *text);
+/* The length of the character at @text, or 0 if it is invalid UTF-8. */
+int decode_utf8(const char *text, u32 *code);
+bool is_control(u32 code);
 /* Any bytes as text that is safe on a terminal: controls and invalid UTF-8 become \xNN. */
 void buf_plain(struct buf *buf, const char *text);
 /* The same as a new string. NULL stays NULL. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/say.h"
-#include "cmd/list.h"
+#include "cmd/modes.h"
+#include "cmd/pipeline.h"
+#include "output/json.h"
 #include "output/output.h"
 #include "sites/resolve.h"
 
@@ -31,9 +33,9 @@ static void list_text(struct output *output)
 static void list_json(struct output *output)
 {
 	for (size_t i = 0; i < output->trace->sites.len; i++) {
-		buf_str(&output->buf, "{\"type\":\"site\",");
+		json_begin_line(&output->buf, "site");
 		json_site(output, &output->trace->sites.at[i]);
-		buf_str(&output->buf, "}\n");
+		json_end_line(&output->buf);
 	}
 }
 
@@ -53,9 +55,9 @@ static u64 pack_exits(struct output *output, const struct site *site)
 	return packed;
 }
 
-static void add_event(struct output *output, const struct site *site, unsigned int error)
+static void add_event(struct output *output, const struct options *options, const struct site *site,
+		      unsigned int error)
 {
-	const struct options *options = output->options;
 	struct buf *buf = &output->buf;
 
 	buf_printf(buf, "%s" LBRCAP_GENL_NAME "/addr=%#llx", buf->len ? "," : "", site->addr);
@@ -73,38 +75,31 @@ static void add_event(struct output *output, const struct site *site, unsigned i
 }
 
 /* One list for "perf -e", with an event for each site and error. */
-static void list_events(struct output *output)
+static void list_events(struct output *output, const struct options *options)
 {
-	const struct options *options = output->options;
 
 	for (size_t i = 0; i < output->trace->sites.len; i++)
 		for (size_t j = 0; j < MAX(options->filter.errnos.len, 1); j++)
-			add_event(output, &output->trace->sites.at[i],
+			add_event(output, options, &output->trace->sites.at[i],
 				  options->filter.errnos.len ? options->filter.errnos.at[j] : 0);
 	buf_char(&output->buf, '\n');
 }
 
 int list_run(const struct options *options)
 {
-	struct trace trace = { 0 };
-	struct kernel kernel;
-	struct places places = { .kernel = &kernel };
-	struct output output = { .trace = &trace, .places = &places };
+	struct report report;
+	bool ok;
 
-	kernel_open(&kernel, &options->debug);
-	if (!kernel.symtab.hidden && !debuginfo_check_paths(&kernel))
-		exit(EXIT_FAILURE);
-	sites_resolve(&trace, &kernel, &options->query);
-	output_open(&output, options);
+	report_init(&report, options);
+	report_find_sites(&report);
+	open_output(&report.output, options);
 	if (options->mode == MODE_PERF_EVENT)
-		list_events(&output);
+		list_events(&report.output, options);
 	else if (options->format == FORMAT_JSON)
-		list_json(&output);
+		list_json(&report.output);
 	else
-		list_text(&output);
-
-	places_forget(&places);
-	trace_free(&trace);
-	kernel_free(&kernel);
-	return output_close(&output) ? EXIT_SUCCESS : EXIT_FAILURE;
+		list_text(&report.output);
+	ok = output_close(&report.output);
+	report_free(&report);
+	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

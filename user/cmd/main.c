@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/files.h"
 #include "base/io.h"
-#include "cmd/check/run.h"
-#include "cmd/list.h"
-#include "cmd/trace.h"
-#include "recording/reader.h"
+#include "cmd/modes.h"
 
 int main(int argc, char **argv)
 {

@@ -8,6 +8,7 @@
 #include "base/say.h"
 #include "cmd/options.h"
 #include "model/names.h"
+#include "output/output.h"
 #include "symbols/debuginfo.h"
 #include "symbols/insn.h"
 
@@ -109,6 +110,17 @@ static const struct option_row {
 	[OPT_CHECK] = { "check", "", MODE_CHECK, "diagnose this machine" },
 	[OPT_HELP] = { "help", "", ALL, "print this help" },
 	[OPT_VERSION] = { "version", "", ALL, "print the version" },
+};
+
+static const struct {
+	const char *name;
+	const struct sink_ops *hits, *summary;
+} formats[] = {
+	[FORMAT_TEXT] = { "text", &text_ops, &summary_text_ops },
+	[FORMAT_JSON] = { "json", &json_ops, &summary_json_ops },
+	[FORMAT_BRSTACK] = { "brstack", &brstack_ops, NULL },
+	[FORMAT_DOT] = { "dot", NULL, &dot_ops },
+	[FORMAT_NONE] = { NULL },
 };
 
 static NORETURN void print_help(void)
@@ -223,7 +235,7 @@ static void add_item(struct options *options, enum option_id id, char *item)
 	else if (id == OPT_ERRNO)
 		add_errno(options, item);
 	else if (branch_by_name(item))
-		options->branch |= branch_by_name(item);
+		options->session.branch |= branch_by_name(item);
 	else
 		bad_value(id, item, rows[id].help);
 }
@@ -260,14 +272,13 @@ static enum lbrcap_route route(const char *value)
 
 static void set_format(struct options *options, const char *value)
 {
-	static const char *const names[] = { "text", "json", "brstack", "dot" };
 	enum format format = 0;
 
-	while (strcmp(value, names[format]) != 0)
-		if (++format == ARRAY_SIZE(names))
+	while (strcmp(value, formats[format].name) != 0)
+		if (++format == FORMAT_NONE)
 			bad_value(OPT_FORMAT, value, rows[OPT_FORMAT].help);
 	if (options->format != FORMAT_NONE && options->format != format)
-		die_usage("choose one format: %s or %s", names[options->format], value);
+		die_usage("choose one format: %s or %s", formats[options->format].name, value);
 	options->format = format;
 }
 
@@ -279,29 +290,29 @@ static void set_value(struct options *options, enum option_id id, const char *va
 		add_spec(options, value);
 		break;
 	case OPT_ATTACH:
-		options->query.route = route(value);
+		options->query.route = options->session.route = route(value);
 		break;
 	case OPT_DEPTH:
-		options->depth = number(id, value, 1, LBRCAP_MAX_DEPTH);
+		options->session.depth = number(id, value, 1, LBRCAP_MAX_DEPTH);
 		break;
 	case OPT_COMM: /* the kernel cuts a task's name in the same way */
 		snprintf(options->filter.comm, sizeof(options->filter.comm), "%s", value);
 		break;
 	case OPT_COUNT:
-		options->count = number(id, value, 1, LLONG_MAX);
+		options->session.count = number(id, value, 1, LLONG_MAX);
 		break;
 	case OPT_DURATION:
-		options->duration_ns = nanoseconds(value);
+		options->session.duration_ns = nanoseconds(value);
 		break;
 	case OPT_RATE:
-		options->rate = number(id, value, 0, UINT_MAX);
+		options->session.rate = number(id, value, 0, UINT_MAX);
 		break;
 	case OPT_BUFFER:
-		options->buffer = size(id, value, LBRCAP_MIN_BUFFER, LBRCAP_MAX_MEMORY,
-				       "a size from 16K to 1G");
+		options->session.buffer = size(id, value, LBRCAP_MIN_BUFFER, LBRCAP_MAX_MEMORY,
+					       "a size from 16K to 1G");
 		break;
 	case OPT_MAXACTIVE:
-		options->maxactive = number(id, value, 1, LBRCAP_MAX_INSTANCES);
+		options->session.maxactive = number(id, value, 1, LBRCAP_MAX_INSTANCES);
 		break;
 	case OPT_FORMAT:
 		set_format(options, value);
@@ -356,7 +367,7 @@ static void check_conflicts(const struct options *options, const bool *given)
 	bool prints = options->format != FORMAT_NONE && !options->output;
 
 	for (size_t i = 0; i < ARRAY_SIZE(need_lbr); i++)
-		if (options->no_lbr && given[need_lbr[i]])
+		if (given[OPT_NO_LBR] && given[need_lbr[i]])
 			die_usage("--%s can't be used with --no-lbr", rows[need_lbr[i]].name);
 	if (options->format > FORMAT_JSON && !(options->mode & HITS))
 		die_usage("--list and --check print text or json");
@@ -364,12 +375,21 @@ static void check_conflicts(const struct options *options, const bool *given)
 		die_usage("--format brstack has no room for --summary or --insn");
 	if (options->insn && options->summary)
 		die_usage("--insn shows single hits, so it can't be used with a summary or dot");
-	if (options->insn && !(options->branch & (BRANCH_ANY | BRANCH_COND)))
+	if (options->insn && !(options->session.branch & (BRANCH_ANY | BRANCH_COND)))
 		die_usage("--insn needs the conditional branches: use --branch any or cond");
 	if (options->max_size && !options->write)
 		die_usage("--max-size is the size of a recording, and needs --write");
 	if (options->write && strcmp(options->write, "-") == 0 && (prints || isatty(STDOUT_FILENO)))
 		die_usage("--write - needs stdout for itself, and not on a terminal");
+}
+
+static u32 session_flags(const struct options *options, const bool *given)
+{
+	bool may_narrow = !options->session.route && !given[OPT_BRANCH] && !given[OPT_NO_LBR];
+
+	return (given[OPT_ARGS] ? LBRCAP_F_ARGS : 0) | (given[OPT_STACK] ? LBRCAP_F_STACK : 0) |
+	       (given[OPT_NO_LBR] ? LBRCAP_F_NO_LBR : 0) |
+	       (given[OPT_ERRNO] ? LBRCAP_F_ERRORS : 0) | (may_narrow ? LBRCAP_F_MAY_NARROW : 0);
 }
 
 static void finish(struct options *options, const bool *given)
@@ -378,22 +398,21 @@ static void finish(struct options *options, const bool *given)
 	options->query.is_unlimited = options->mode == MODE_LIST;
 	options->filter.errors = options->query.must_fail = given[OPT_ERRNO];
 	options->query.at_return = given[OPT_RETURN] || given[OPT_ERRNO];
-	options->no_lbr = given[OPT_NO_LBR];
-	options->args = given[OPT_ARGS];
-	options->stack = given[OPT_STACK];
+	options->session.flags = session_flags(options, given);
 	options->insn = given[OPT_INSN];
-	options->has_rate = given[OPT_RATE];
+	options->session.has_rate = given[OPT_RATE];
 	options->summary = given[OPT_SUMMARY] || options->format == FORMAT_DOT;
 
-	options->has_branch = given[OPT_BRANCH];
-	if (!(options->branch & ~BRANCH_LEVELS))
-		options->branch |= BRANCH_ANY;
-	options->branch |= BRANCH_KERNEL | (given[OPT_USER] ? BRANCH_USER : 0);
+	if (!(options->session.branch & ~BRANCH_LEVELS))
+		options->session.branch |= BRANCH_ANY;
+	options->session.branch |= BRANCH_KERNEL | (given[OPT_USER] ? BRANCH_USER : 0);
 
 	if (options->format == FORMAT_NONE &&
 	    (!options->write || options->output || options->summary))
 		options->format = FORMAT_TEXT;
 	check_conflicts(options, given);
+	options->sink =
+		options->summary ? formats[options->format].summary : formats[options->format].hits;
 
 	if (options->insn && !have_disassembler)
 		die("--insn " NEEDS_CAPSTONE);

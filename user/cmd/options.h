@@ -6,6 +6,7 @@
 #include <linux/lbrcap.h>
 
 #include "model/filter.h"
+#include "netlink/protocol.h"
 #include "sites/resolve.h"
 
 /* Bits, so that an option can list the modes that it belongs to. */
@@ -29,24 +30,13 @@ enum format {
 struct options {
 	enum mode mode;
 	struct site_query query;
+	struct session_config session;
 	struct filter filter;
 	char **command;
 
-	u32 branch; /* BRANCH_*, with the defaults filled in */
-	bool has_branch;
-	bool no_lbr;
-	u32 depth;
-	bool args, stack, insn;
-
-	u64 count;
-	u64 duration_ns;
-	u32 rate;
-	bool has_rate;
-	u32 buffer;
-	u32 maxactive;
-
 	enum format format;
-	bool summary;
+	bool summary, insn;
+	const struct sink_ops *sink; /* for those; NULL with FORMAT_NONE */
 	const char *output;
 	const char *write;
 	u64 max_size;

@@ -1,187 +1,178 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "analysis/cfg.h"
 #include "analysis/summary.h"
+#include "base/say.h"
 #include "cmd/pipeline.h"
-#include "output/advice.h"
 #include "output/totals.h"
 #include "recording/writer.h"
 
 #define FLUSH_SIZE (64 << 10)
 
-void report_init(struct report *report, const struct options *options)
+/* @path may be NULL, or "-" for @standard_fd. */
+static bool is_file(const struct stat *file, const char *path, int standard_fd)
 {
-	memset(report, 0, sizeof(*report));
-	report->options = options;
-	report->kernel.paths = &options->debug;
-	report->places.kernel = &report->kernel;
-	report->output.trace = &report->trace;
-	report->output.places = &report->places;
+	struct stat other;
+
+	if (!path || (strcmp(path, "-") == 0 ? fstat(standard_fd, &other) : stat(path, &other)))
+		return false;
+	return file->st_dev == other.st_dev && file->st_ino == other.st_ino;
 }
 
+void open_output(struct output *output, const struct options *options)
+{
+	struct stat file;
+
+	output_open(output, options->output);
+	if (fstat(output->fd, &file) || !S_ISREG(file.st_mode))
+		return;
+	if (is_file(&file, options->read, STDIN_FILENO) ||
+	    is_file(&file, options->write, STDOUT_FILENO))
+		die_usage("the output would overwrite the recording");
+	if (is_file(&file, options->debug.vmlinux, -1))
+		die_usage("the output would overwrite %s", options->debug.vmlinux);
+}
+
+void report_init(struct report *report, const struct options *options)
+{
+	*report = (struct report){ options, .kernel.paths = &options->debug };
+	report->places.kernel = &report->kernel;
+	report->output = (struct output){ &report->trace, &report->places, NULL, options->insn };
+}
+
+void report_find_sites(struct report *report)
+{
+	kernel_open(&report->kernel, &report->options->debug);
+	if (!report->kernel.symtab.hidden && !debuginfo_check_paths(&report->kernel))
+		exit(EXIT_FAILURE);
+	sites_resolve(&report->trace, &report->kernel, &report->options->query);
+}
+
+static void add_sink(struct report *report, const struct sink_ops *ops, void *state)
+{
+	*vector_add(&report->sinks) = (struct sink){ ops, state };
+}
+
+/* The writer is first: a hit that it has no room for isn't shown either. */
 void report_open(struct report *report)
 {
-	if (report->options->write)
-		report->recorder = recorder_open(report->options, &report->trace, &report->places);
-	output_open(&report->output, report->options);
+	const struct options *options = report->options;
+
+	if (options->write)
+		add_sink(report, &recorder_ops,
+			 recorder_open(options->write, options->max_size, &report->trace,
+				       &report->places));
+	if (options->summary) {
+		report->output.summary = summary_new(&report->trace, &report->places);
+		add_sink(report, &summary_ops, report->output.summary);
+	}
+	if (options->sink) {
+		open_output(&report->output, options);
+		add_sink(report, options->sink, &report->output);
+	}
 }
 
 void report_begin(struct report *report)
 {
-	if (report->recorder)
-		recorder_begin(report->recorder);
-	if (report->options->format == FORMAT_JSON)
-		json_header(&report->output);
-	if (report->options->summary)
-		report->summary = summary_new(&report->trace, &report->places);
+	vector_for_each(sink, &report->sinks)
+		if (sink->ops->begin)
+			sink->ops->begin(sink->state);
 }
 
-static void show(struct report *report, struct hit *hit)
+/* Returns false if the event is a hit that a sink has refused. The later sinks don't see that. */
+static bool deliver(struct report *report, const struct event *event)
 {
-	enum format format = report->options->format;
-
-	if (report->summary)
-		summary_add(report->summary, hit);
-	else if (format == FORMAT_JSON)
-		json_hit(&report->output, hit);
-	else if (format == FORMAT_TEXT)
-		text_hit(&report->output, hit);
-	else
-		brstack_hit(&report->output, hit);
+	vector_for_each(sink, &report->sinks) {
+		if (!sink->ops->event || sink->ops->event(sink->state, event))
+			continue;
+		report->trace.is_full = true;
+		if (event->type == EVENT_HIT)
+			return false;
+	}
+	return true;
 }
 
-void report_hit(struct report *report, struct hit *hit, const void *record)
+static void take_hit(struct report *report, const struct event *event)
 {
 	const struct options *options = report->options;
+	struct hit *hit = event->hit;
 
 	report->received++;
-	if (report->is_full ||
+	if (report->trace.is_full ||
 	    (options->mode == MODE_READ && !filter_passes(&options->filter, hit)))
 		return;
-	if (options->depth)
-		hit->nr_branches = MIN(hit->nr_branches, options->depth);
-	if (report->recorder && !recorder_hit(report->recorder, hit, record)) {
-		report->is_full = true;
+	if (options->session.depth)
+		hit->nr_branches = MIN(hit->nr_branches, options->session.depth);
+	if (!deliver(report, event))
 		return;
-	}
-	if (report->summary || options->format != FORMAT_NONE)
-		show(report, hit);
-
 	hit->site->shown++;
 	report->stale += !!(hit->head.flags & LBRCAP_HIT_STALE);
-	report->is_full = ++report->shown == options->count;
-	if (report->output.buf.len >= FLUSH_SIZE)
-		report_flush(report);
+	report->trace.is_full = ++report->shown == options->session.count;
 }
 
-bool report_hits(struct report *report, const void *records, size_t size)
+static void forget_addresses(struct report *report)
 {
-	struct hit hit;
-
-	for (size_t at = 0, len; at < size; at += len) {
-		const char *record = (const char *)records + at;
-
-		len = hit_decode(&hit, &report->trace, record, size - at);
-		if (!len)
-			return false;
-		report_hit(report, &hit, record);
-	}
-	return true;
-}
-
-/* brstack and dot have no syntax for an event, and a summary in text has one line for all losses.
- */
-void report_loss(struct report *report, const struct loss *loss)
-{
-	const struct options *options = report->options;
-
-	report->lost += loss->count;
-	if (report->recorder && !recorder_loss(report->recorder, loss))
-		report->is_full = true;
-	if (options->format == FORMAT_JSON)
-		json_loss(&report->output, loss);
-	else if (options->format == FORMAT_TEXT && !options->summary && !report->is_full)
-		text_loss(&report->output, loss);
-	if (report->output.buf.len >= FLUSH_SIZE)
-		report_flush(report);
-}
-
-bool report_detach(struct report *report, const struct detach *detach)
-{
-	if (detach->site >= report->trace.sites.len)
-		return false;
-	report->trace.sites.at[detach->site].is_detached = true;
-	report->trace.sites.at[detach->site].detach_reason = detach->reason;
-	if (report->recorder && !recorder_detach(report->recorder, detach))
-		report->is_full = true;
-	if (report->options->format == FORMAT_JSON)
-		json_detach(&report->output, detach);
-	else if (report->options->format == FORMAT_TEXT)
-		text_detach(&report->output, detach);
-	return true;
+	places_forget(&report->places);
+	cfg_forget(&report->kernel);
+	output_forget(&report->output);
 }
 
 void report_flush(struct report *report)
 {
-	if (!output_flush(&report->output))
-		report->is_full = true;
-	if (report->recorder && !recorder_flush(report->recorder))
-		report->is_full = true;
+	report->trace.is_full |= !output_flush(&report->output);
+	deliver(report, &(struct event){ EVENT_FLUSH });
 }
 
-void report_forget(struct report *report)
+bool report_event(void *sink, const struct event *event)
 {
-	places_forget(&report->places);
-	cfg_forget(&report->kernel);
-	if (report->recorder)
-		recorder_forget(report->recorder);
-}
+	struct report *report = sink;
 
-/* A loss has no place if the hits vanished on the way here, or if the module is an older one. */
-static void settle_losses(struct report *report)
-{
-	const struct options *options = report->options;
-	u64 lost = report->trace.totals.lost;
-
-	if (options->mode == MODE_TRACE && lost > report->lost)
-		report_loss(report, &(struct loss){ 0, lost - report->lost, UNKNOWN_CPU });
-	if (lost && options->summary && options->format == FORMAT_TEXT)
-		text_loss(&report->output, &(struct loss){ 0, lost, UNKNOWN_CPU });
+	if (event->type == EVENT_LOSS) {
+		report->lost += event->loss->count;
+	} else if (event->type == EVENT_DETACH) {
+		report->trace.sites.at[event->detach->site].is_detached = true;
+		report->trace.sites.at[event->detach->site].detach_reason = event->detach->reason;
+	} else if (event->type == EVENT_FORGET) {
+		forget_addresses(report);
+	}
+	if (event->type == EVENT_HIT)
+		take_hit(report, event);
+	else if (event->type != EVENT_FLUSH)
+		deliver(report, event);
+	if (event->type == EVENT_FLUSH || report->output.buf.len >= FLUSH_SIZE)
+		report_flush(report);
+	return !report->trace.is_full;
 }
 
 bool report_end(struct report *report)
 {
 	const struct options *options = report->options;
-	struct output *output = &report->output;
+	struct loss rest = { .cpu = UNKNOWN_CPU };
 	bool is_whole = true;
 
+	/* No event has told of the hits that vanished on the way here, or that an older module
+	 * lost. */
 	trace_settle(&report->trace, report->received);
-	settle_losses(report);
-	if (report->recorder)
-		is_whole = recorder_end(report->recorder);
-	if (report->summary)
-		summary_finish(report->summary);
-	if (options->format == FORMAT_DOT)
-		summary_dot(report->summary, output);
-	else if (options->summary && options->format == FORMAT_JSON)
-		summary_json(report->summary, output);
-	else if (options->summary)
-		summary_text(report->summary, output);
-	if (options->format == FORMAT_JSON)
-		json_totals(output);
+	rest.count = report->trace.totals.lost - report->lost;
+	if (options->mode == MODE_TRACE && report->trace.totals.lost > report->lost)
+		report_event(report, &(struct event){ EVENT_LOSS, .loss = &rest });
+	vector_for_each(sink, &report->sinks)
+		is_whole &= !sink->ops->end || sink->ops->end(sink->state);
 
-	if (!output_flush(output) || options->format != FORMAT_JSON || options->output)
+	if (!output_flush(&report->output) || options->format != FORMAT_JSON || options->output)
 		totals_say(&report->trace, &report->places);
 	totals_advise(&report->trace, report->stale);
-	return output_close(output) && is_whole;
+	return output_close(&report->output) && is_whole;
 }
 
 void report_free(struct report *report)
 {
-	summary_free(report->summary);
-	recorder_free(report->recorder);
-	places_forget(&report->places);
-	cfg_forget(&report->kernel);
+	summary_free(report->output.summary);
+	forget_addresses(report);
 	trace_free(&report->trace);
 	kernel_free(&report->kernel);
 	buf_free(&report->output.buf);
+	free(report->sinks.at);
 }

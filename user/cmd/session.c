@@ -10,64 +10,6 @@
 
 #define FEW_ENTRIES 4
 
-static u32 flags_for(const struct options *options)
-{
-	bool may_narrow = options->query.route == LBRCAP_ROUTE_AUTO && !options->has_branch &&
-			  !options->no_lbr;
-
-	return (options->args ? LBRCAP_F_ARGS : 0) | (options->stack ? LBRCAP_F_STACK : 0) |
-	       (options->no_lbr ? LBRCAP_F_NO_LBR : 0) |
-	       (options->filter.errors ? LBRCAP_F_ERRORS : 0) |
-	       (may_narrow ? LBRCAP_F_MAY_NARROW : 0);
-}
-
-/* Leaves out what is empty, or 0. */
-static void put_array(struct nl_msg *request, enum lbrcap_attr type, const void *data, size_t size)
-{
-	if (size && nla_put(request, type, (int)size, data))
-		die("the request is too large\n  give fewer sites or errors");
-}
-
-static void put_u32(struct nl_msg *request, enum lbrcap_attr type, u32 value)
-{
-	put_array(request, type, &value, value ? sizeof(value) : 0);
-}
-
-static struct nl_msg *build_request(struct link *link, struct report *report, u32 ancestor)
-{
-	struct nl_msg *request = link_request(link, LBRCAP_CMD_START);
-	const struct options *options = report->options;
-	const struct trace *trace = &report->trace;
-
-	for (size_t i = 0; i < trace->sites.len; i++) {
-		struct lbrcap_site site = site_request(&trace->sites.at[i], trace, &report->kernel,
-						       options->query.route);
-
-		put_array(request, LBRCAP_A_SITE, &site, sizeof(site));
-	}
-	put_u32(request, LBRCAP_A_FLAGS, trace->flags);
-	put_u32(request, LBRCAP_A_BRANCH, options->no_lbr ? 0 : options->branch);
-	put_u32(request, LBRCAP_A_ROUTE, options->query.route);
-	put_u32(request, LBRCAP_A_DEPTH, options->depth);
-	put_u32(request, LBRCAP_A_BUFFER, options->buffer);
-	put_u32(request, LBRCAP_A_MAXACTIVE, options->maxactive);
-	put_u32(request, LBRCAP_A_ANCESTOR, ancestor);
-	put_array(request, LBRCAP_A_RATE, &options->rate, options->has_rate ? sizeof(u32) : 0);
-	put_array(request, LBRCAP_A_COUNT, &options->count, options->count ? sizeof(u64) : 0);
-	put_array(request, LBRCAP_A_DURATION, &options->duration_ns,
-		  options->duration_ns ? sizeof(u64) : 0);
-	put_array(request, LBRCAP_A_PIDS, options->filter.pids.at,
-		  options->filter.pids.len * sizeof(u32));
-	put_array(request, LBRCAP_A_TIDS, options->filter.tids.at,
-		  options->filter.tids.len * sizeof(u32));
-	put_array(request, LBRCAP_A_COMM, options->filter.comm,
-		  *options->filter.comm ? strlen(options->filter.comm) + 1 : 0);
-	put_array(request, LBRCAP_A_CPUS, options->filter.cpus, options->filter.cpus_size);
-	put_array(request, LBRCAP_A_ERRNOS, options->filter.errnos.at,
-		  options->filter.errnos.len * sizeof(u16));
-	return request;
-}
-
 /* "name", or "name at caller+0x24". To be freed. */
 static char *site_title(struct report *report, const struct site *site)
 {
@@ -151,7 +93,7 @@ void session_announce(const struct report *report)
 			buf_printf(&line, "%s%s", shown++ ? " and " : " by ", route_name(route));
 	if (trace->lbr.kind)
 		buf_printf(&line, ", with a %u-entry LBR", trace->lbr.depth);
-	if (!options->command && !options->count && !options->duration_ns)
+	if (!options->command && !options->session.count && !options->session.duration_ns)
 		buf_str(&line, "; Ctrl-C ends it");
 	say("tracing %s", buf_string(&line));
 	buf_free(&line);
@@ -161,13 +103,18 @@ bool session_start(struct link *link, struct report *report, u32 ancestor)
 {
 	const struct options *options = report->options;
 	struct trace *trace = &report->trace;
+	struct nl_msg *request =
+		protocol_start(link, &options->session, &options->filter, ancestor);
 	struct message reply;
 	unsigned int wasted;
 	int error;
 
-	trace->flags = flags_for(options);
+	vector_for_each(site, &trace->sites)
+		protocol_add_site(request,
+				  site_request(site, trace, &report->kernel, options->query.route));
+	trace->flags = options->session.flags;
 	trace->boot_time_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
-	error = link_call(link, build_request(link, report, ancestor), &reply);
+	error = link_call(link, request, &reply);
 	if (link->is_cancelled) {
 		if (!error)
 			link_abandon(link);
@@ -182,7 +129,7 @@ bool session_start(struct link *link, struct report *report, u32 ancestor)
 	trace->branch = message_u32(&reply, LBRCAP_A_BRANCH);
 	wasted = take_states(report, &reply);
 
-	if (trace->lbr.kind && (options->branch & ~trace->branch & BRANCH_ANY))
+	if (trace->lbr.kind && (options->session.branch & ~trace->branch & BRANCH_ANY))
 		say("recording only conditional branches (--branch cond): with 'any', the way to the probe would use most of the LBR");
 	if (trace->lbr.kind && wasted + FEW_ENTRIES >= trace->lbr.depth)
 		say("the way to the probe uses %u of the LBR's %u entries, which leaves %s\n"
@@ -192,55 +139,13 @@ bool session_start(struct link *link, struct report *report, u32 ancestor)
 	return true;
 }
 
-static bool take_totals(struct trace *trace, const struct message *message)
-{
-	for (size_t i = 0; i < trace->sites.len; i++)
-		message_copy(message, LBRCAP_A_SITE_TOTALS, i, &trace->sites.at[i].totals,
-			     sizeof(struct lbrcap_site_totals));
-	return message_copy(message, LBRCAP_A_TOTALS, 0, &trace->totals, sizeof(trace->totals));
-}
-
-static bool take_hits(struct report *report, const struct message *message)
-{
-	struct nlattr *attr = message->attrs[LBRCAP_A_HITS];
-	const char *hits = attr ? nla_data(attr) : "";
-	size_t size = attr ? nla_len(attr) : 0, at = 0;
-	struct lbrcap_loss loss;
-
-	for (size_t i = 0; message_copy(message, LBRCAP_A_LOSSES, i, &loss, sizeof(loss)); i++) {
-		if (loss.offset < at || loss.offset > size ||
-		    !report_hits(report, hits + at, loss.offset - at))
-			return false;
-		report_loss(report, &(struct loss){ loss.time_ns, loss.count, loss.cpu });
-		at = loss.offset;
-	}
-	return report_hits(report, hits + at, size - at);
-}
-
-static bool take_detach(struct report *report, const struct message *message)
-{
-	struct detach detach = { .site = message_u32(message, LBRCAP_A_INDEX),
-				 .reason = message_u32(message, LBRCAP_A_REASON),
-				 .text = message_string(message, LBRCAP_A_TEXT) };
-
-	message_copy(message, LBRCAP_A_TIME, 0, &detach.time_ns, sizeof(detach.time_ns));
-	if (!report_detach(report, &detach))
-		return false;
-	report_flush(report);
-	say_refusal(report, message, 0, "detached");
-	return true;
-}
-
 bool session_take(struct report *report, const struct message *message)
 {
-	switch (message->cmd) {
-	case LBRCAP_MSG_HITS:
-		return take_hits(report, message);
-	case LBRCAP_MSG_DETACHED:
-		return take_detach(report, message);
-	case LBRCAP_MSG_END:
-		return take_totals(&report->trace, message);
-	default:
-		return true;
+	if (!protocol_events(message, &report->trace, report_event, report))
+		return false;
+	if (message->cmd == LBRCAP_MSG_DETACHED) {
+		report_flush(report);
+		say_refusal(report, message, 0, "detached");
 	}
+	return true;
 }

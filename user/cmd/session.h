@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Asks the module to attach the sites. */
+/* Asks the module to attach the sites, and tells the user what it answers. */
 #ifndef LBRCAP_CMD_SESSION_H
 #define LBRCAP_CMD_SESSION_H
 

@@ -11,9 +11,9 @@
 #include "base/io.h"
 #include "base/say.h"
 #include "cmd/command.h"
+#include "cmd/modes.h"
 #include "cmd/refusal.h"
 #include "cmd/session.h"
-#include "cmd/trace.h"
 #include "sites/resolve.h"
 #include "symbols/mappings.h"
 
@@ -144,7 +144,7 @@ static void refresh_names(struct report *report)
 	if (report->places.mappings)
 		mappings_update(report->places.mappings);
 	if (kernel_refresh(&report->kernel) || places_are_many(&report->places))
-		report_forget(report);
+		report_event(report, &(struct event){ EVENT_FORGET });
 }
 
 static void wait_for_message(struct report *report, const struct command *command)
@@ -163,13 +163,13 @@ static void wait_for_message(struct report *report, const struct command *comman
 
 	if (poll(fds, ARRAY_SIZE(fds), 0) == 0) {
 		report_flush(report);
-		if (report->is_full)
+		if (report->trace.is_full)
 			stop();
 		poll(fds, ARRAY_SIZE(fds), report->places.mappings ? MAPPINGS_PERIOD_MS : -1);
 	}
 	if (fds[OUTPUT].revents) /* the pipe was closed while there was nothing to write */
-		report->is_full = true;
-	if (fds[COMMAND].revents || report->is_full)
+		report->trace.is_full = true;
+	if (fds[COMMAND].revents || report->trace.is_full)
 		stop();
 	if (report->places.mappings)
 		mappings_update(report->places.mappings);
@@ -217,14 +217,9 @@ static bool stdout_is_data(const struct options *options)
 
 static void prepare(struct report *report)
 {
-	const struct options *options = report->options;
-
-	check_cpus(options);
+	check_cpus(report->options);
 	connect_to_module();
-	kernel_open(&report->kernel, &options->debug);
-	if (!report->kernel.symtab.hidden && !debuginfo_check_paths(&report->kernel))
-		exit(EXIT_FAILURE);
-	sites_resolve(&report->trace, &report->kernel, &options->query);
+	report_find_sites(report);
 	read_sites_code(report);
 	/* The first name opens the debug information, which mustn't hold up the first hits. */
 	places_get(&report->places, report->kernel.symtab.text_start);
@@ -236,7 +231,7 @@ static void attach(struct report *report)
 
 	catch_signals();
 	report_open(report);
-	if (options->branch & BRANCH_USER)
+	if (options->session.branch & BRANCH_USER)
 		report->places.mappings =
 			mappings_open(options->filter.pids.at, options->filter.pids.len);
 	if (!session_start(&module, report, supervisor))

@@ -22,16 +22,14 @@ u32 branch_by_name(const char *name)
 	return 0;
 }
 
-void buf_branch_types(struct buf *buf, u32 branch)
+char *branch_filter_name(u32 filter)
 {
-	const char *separator = "";
+	struct buf name = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(branch_words); i++) {
-		if (branch & branch_words[i].bit & ~BRANCH_LEVELS) {
-			buf_printf(buf, "%s%s", separator, branch_words[i].name);
-			separator = ",";
-		}
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(branch_words); i++)
+		if (filter & branch_words[i].bit & ~BRANCH_LEVELS)
+			buf_printf(&name, "%s%s", name.len ? "," : "", branch_words[i].name);
+	return buf_string(&name);
 }
 
 const struct branch_type *branch_type(u32 flags)

@@ -21,8 +21,8 @@
 
 /* The bit for a word of "perf record -j", or 0. */
 u32 branch_by_name(const char *name);
-/* Adds the types in a branch filter, such as "any_call,cond". */
-void buf_branch_types(struct buf *buf, u32 branch);
+/* The types in a branch filter, such as "any_call,cond". To be freed. */
+char *branch_filter_name(u32 filter);
 
 #define ONE_FILTER "a CPU has one LBR filter, which all its users share"
 

@@ -68,14 +68,13 @@ const char *detach_reason_name(unsigned int reason)
 	return reason < ARRAY_SIZE(names) && names[reason] ? names[reason] : "other";
 }
 
-void buf_lbr_name(struct buf *buf, const struct lbrcap_lbr *lbr)
+char *lbr_name(const struct lbrcap_lbr *lbr)
 {
+	static const char *const names[] = {
+		"none", [LBRCAP_LBR_INTEL_ARCH] = "intel-arch", [LBRCAP_LBR_AMD_V2] = "amd-v2"
+	};
+
 	if (lbr->kind == LBRCAP_LBR_INTEL)
-		buf_printf(buf, "intel-format-%u", lbr->format);
-	else if (lbr->kind == LBRCAP_LBR_INTEL_ARCH)
-		buf_str(buf, "intel-arch");
-	else if (lbr->kind == LBRCAP_LBR_AMD_V2)
-		buf_str(buf, "amd-v2");
-	else
-		buf_str(buf, lbr->kind ? "unknown" : "none");
+		return xprintf("intel-format-%u", lbr->format);
+	return xstrdup(lbr->kind < ARRAY_SIZE(names) ? names[lbr->kind] : "unknown");
 }

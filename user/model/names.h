@@ -13,7 +13,7 @@ unsigned int errno_by_name(const char *name); /* 0 if unknown */
 
 const char *route_name(unsigned int route);
 const char *detach_reason_name(unsigned int reason);
-/* Adds "intel-format-5", "intel-arch", "amd-v2" or "none". */
-void buf_lbr_name(struct buf *buf, const struct lbrcap_lbr *lbr);
+/* "intel-format-5", "intel-arch", "amd-v2" or "none". To be freed. */
+char *lbr_name(const struct lbrcap_lbr *lbr);
 
 #endif

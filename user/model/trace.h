@@ -44,27 +44,11 @@ struct trace {
 	u32 flags;  /* LBRCAP_F_* */
 	VECTOR(struct site) sites;
 
+	bool is_full; /* no more hits are shown: the count is reached, or a sink takes no more */
 	struct lbrcap_totals totals;
 	bool has_command_status;
 	int command_status;
 	bool is_cut_short; /* a recording's end wasn't read: the totals count only what was */
-};
-
-/* The events that come among the hits. A time is 0 if it is unknown. */
-
-#define UNKNOWN_CPU (~0U)
-
-struct loss {
-	u64 time_ns;
-	u64 count;
-	u32 cpu;
-};
-
-struct detach {
-	u64 time_ns;
-	u32 site; /* its index */
-	u32 reason;
-	const char *text;
 };
 
 const char *site_at_name(enum site_at at);

@@ -68,19 +68,21 @@ static const char *next_options(const struct trace *trace, const struct open_cas
 	}
 }
 
-void buf_next_command(struct buf *buf, const struct trace *trace, const struct site *site,
-		      const struct open_case *open)
+char *next_command(const struct trace *trace, const struct site *site, const struct open_case *open)
 {
-	buf_str(buf, "lbrcap-read");
+	struct buf line = { 0 };
+
+	buf_str(&line, "lbrcap-read");
 	for (size_t i = 0; open->leads_elsewhere && i < MAX_LEADS && open->leads[i]; i++) {
-		buf_str(buf, " --func ");
+		buf_str(&line, " --func ");
 		if (open->leads[i]->module)
-			buf_printf(buf, "%s:", open->leads[i]->module);
-		buf_function(buf, open->leads[i]);
+			buf_printf(&line, "%s:", open->leads[i]->module);
+		buf_function(&line, open->leads[i]);
 	}
 	if (!open->leads_elsewhere) {
-		buf_str(buf, " --func ");
-		buf_plain(buf, site->probe);
+		buf_str(&line, " --func ");
+		buf_plain(&line, site->probe);
 	}
-	buf_printf(buf, " %s", next_options(trace, open));
+	buf_printf(&line, " %s", next_options(trace, open));
+	return buf_string(&line);
 }

@@ -2,7 +2,7 @@
 /* The syntax of "perf script -F brstack": a line for each hit, newest branch first. */
 #include "output/output.h"
 
-void brstack_hit(struct output *output, const struct hit *hit)
+static void add_hit(struct output *output, const struct hit *hit)
 {
 	for (size_t i = 0; i < hit->nr_branches; i++) {
 		struct lbrcap_branch branch = hit_branch(hit, i);
@@ -16,3 +16,13 @@ void brstack_hit(struct output *output, const struct hit *hit)
 	}
 	buf_char(&output->buf, '\n');
 }
+
+/* There is no syntax for any other event. */
+static bool brstack_event(void *output, const struct event *event)
+{
+	if (event->type == EVENT_HIT)
+		add_hit(output, event->hit);
+	return true;
+}
+
+const struct sink_ops brstack_ops = { .event = brstack_event };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A node is a straight run of code, a call that has returned, or a result. An edge is a branch. */
 #include "analysis/summary.h"
-#include "output/advice.h"
+#include "output/text.h"
 
 #define MAX_PEN	      5.0
 #define FAILING	      "#c62828"
@@ -117,19 +117,16 @@ static void mark_decision(struct item *node, const struct group *group,
 			  const struct choice *decision)
 {
 	const struct source *source = &decision->at->source;
-	struct buf text = { 0 }, line = { 0 };
+	AUTO_FREE char *result = group_result_text(group);
+	AUTO_FREE struct buf text = { 0 }, line = { 0 };
 
-	buf_str(&text, "decides ");
-	buf_group_result(&text, group);
-	buf_printf(&text, ": %s%s", decision->at->label,
+	buf_printf(&text, "decides %s: %s%s", result, decision->at->label,
 		   decision->outcome == NOT_TAKEN ? " not taken" : "");
 	if (source->frames.len)
 		buf_printf(&text, ", %s", source->frames.at[source->frames.len - 1].line);
 	add_line(&line, buf_string(&text));
 	if (!strstr(buf_string(&node->decides), buf_string(&line)))
 		buf_str(&node->decides, line.data);
-	buf_free(&text);
-	buf_free(&line);
 }
 
 /* @step is NULL for the edge to the result. */
@@ -218,17 +215,15 @@ static void add_group(struct graph *graph, const struct group *group, size_t num
 {
 	size_t result = count_item(&graph->nodes, number, group, group->count);
 	struct item *node = &graph->nodes.all.at[result];
-	struct buf text = { 0 };
+	AUTO_FREE char *value = group_result_text(group);
+	AUTO_FREE struct buf text = { 0 };
 
 	buf_plain(&text, group->site->probe);
-	if (group->site->at == AT_RETURN) {
-		buf_str(&text, " returns ");
-		buf_group_result(&text, group);
-	}
+	if (group->site->at == AT_RETURN)
+		buf_printf(&text, " returns %s", value);
 	node->is_result = true;
 	add_line(&node->label, buf_string(&text));
 	buf_printf(&node->label, "%llu hit%s", group->count, plural(group->count));
-	buf_free(&text);
 	for (size_t i = 0; i < group->tallies.len; i++)
 		if (group_shows(group, i))
 			add_path(graph, group, group->tallies.at[i], result);
@@ -261,8 +256,10 @@ static void free_items(struct items *items)
 	table_drop(&items->indexes);
 }
 
-void summary_dot(const struct summary *summary, struct output *output)
+static bool dot_end(void *sink)
 {
+	struct output *output = sink;
+	const struct summary *summary = output->summary;
 	struct graph graph = { { { 0 } } };
 	struct buf *buf = &output->buf;
 	u64 most = 1;
@@ -294,4 +291,7 @@ void summary_dot(const struct summary *summary, struct output *output)
 	free_items(&graph.nodes);
 	free_items(&graph.edges);
 	table_drop(&graph.successes);
+	return true;
 }
+
+const struct sink_ops dot_ops = { .end = dot_end };

@@ -1,336 +1,290 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/names.h"
+#include "output/json.h"
 #include "output/listing.h"
-#include "output/output.h"
 
 #define SCHEMA	      1
 #define MAX_EXACT_INT ((1LL << 53) - 1) /* in a double, as most JSON readers hold numbers */
+#define MAX_CACHED    32768
 
-/* These are inlined, so that the length of each key is a constant. */
-static inline void number(struct buf *buf, const char *key, u64 value)
-{
-	buf_str(buf, key);
-	buf_unsigned(buf, value);
-}
+struct name_keys {
+	const char *sym, *module, *src, *inlined;
+};
 
-static inline void string(struct buf *buf, const char *key, const char *value)
-{
-	buf_str(buf, key);
-	buf_json(buf, value);
-}
+static const struct name_keys plain_keys = { "sym", "module", "src", "inlined" };
+static const struct name_keys from_keys = { "from_sym", "from_module", "from_src", "from_inlined" };
+static const struct name_keys to_keys = { "to_sym", "to_module", "to_src", "to_inlined" };
 
-static inline void begin_item(struct buf *buf, size_t index)
+/* The symbol of @place, and the source line of @line, which differ only in a stack. */
+static void add_names(struct buf *buf, const struct name_keys *keys, const struct place *place,
+		      const struct place *line)
 {
-	if (index)
-		buf_char(buf, ',');
-}
+	const struct frame *frames = line->source.frames.at;
 
-void json_address(struct buf *buf, u64 addr)
-{
-	buf_char(buf, '"');
-	buf_hex(buf, addr);
-	buf_char(buf, '"');
-}
-
-void json_retval(struct buf *buf, s64 value)
-{
-	if (value >= -MAX_EXACT_INT && value <= MAX_EXACT_INT) {
-		buf_str(buf, ",\"retval\":");
-		buf_signed(buf, value);
-	}
-}
-
-void json_error(struct buf *buf, unsigned int error)
-{
-	if (errno_name(error))
-		string(buf, ",\"errno\":", errno_name(error));
-	else
-		buf_printf(buf, ",\"errno\":\"%u\"", error);
-}
-
-static void prefixed(struct buf *buf, const char *prefix, const char *key, const char *value)
-{
-	if (!value)
+	json_string(buf, keys->sym, place->is_named ? place->label : NULL);
+	json_string(buf, keys->module, place->module);
+	json_string(buf, keys->src, place_line(line));
+	if (line->source.frames.len < 2)
 		return;
-	buf_printf(buf, ",\"%s%s\":", prefix, key);
-	buf_json(buf, value);
-}
-
-static void add_name(struct buf *buf, const char *prefix, const struct place *place)
-{
-	prefixed(buf, prefix, "sym", place->is_named ? place->label : NULL);
-	prefixed(buf, prefix, "module", place->module);
-}
-
-static void add_source(struct buf *buf, const char *prefix, const struct place *place)
-{
-	const struct frame *frames = place->source.frames.at;
-
-	prefixed(buf, prefix, "src", place_line(place));
-	if (place->source.frames.len < 2)
-		return;
-	buf_printf(buf, ",\"%sinlined\":[", prefix);
-	for (size_t i = 0; i + 1 < place->source.frames.len; i++) {
-		begin_item(buf, i);
-		string(buf, "{\"function\":", frames[i].function ? frames[i].function : "?");
-		string(buf, ",\"called_at\":", frames[i + 1].line);
+	json_open(buf, keys->inlined, '[');
+	for (size_t i = 0; i + 1 < line->source.frames.len; i++) {
+		json_open(buf, NULL, '{');
+		json_string(buf, "function", frames[i].function ? frames[i].function : "?");
+		json_string(buf, "called_at", frames[i + 1].line);
 		buf_char(buf, '}');
 	}
 	buf_char(buf, ']');
 }
 
-static void add_place(struct buf *buf, const char *prefix, const struct place *place)
+/* Names are most of a hit's text, so those of a branch's end are escaped only once. */
+static void add_cached_names(struct output *output, const struct name_keys *keys,
+			     const struct place *place)
 {
-	add_name(buf, prefix, place);
-	add_source(buf, prefix, place);
-}
+	u64 key = 2 * place->id + (keys == &to_keys);
+	char *names = table_get(&output->json_names, key);
 
-/* An end is formatted once: a byte that says where its names begin, its address, its names. */
-static inline const struct buf *end_text(struct place *place, bool is_to)
-{
-	struct buf *text = &place->json[is_to];
+	if (!names) {
+		struct buf members = { 0 };
 
-	if (!text->len) {
-		buf_char(text, 0);
-		buf_str(text, is_to ? ",\"to\":" : "\"from\":");
-		json_address(text, place->addr);
-		text->data[0] = (char)text->len;
-		add_place(text, is_to ? "to_" : "from_", place);
+		if (output->json_names.len == MAX_CACHED)
+			output_forget(output);
+		add_names(&members, keys, place, place);
+		table_put(&output->json_names, key, names = buf_string(&members));
 	}
-	return text;
+	json_splice(&output->buf, names);
 }
 
-void json_ends(struct output *output, struct place *from, struct place *to)
+void json_ends(struct output *output, const struct place *from, const struct place *to)
 {
-	const struct buf *ends[] = { end_text(from, false), to ? end_text(to, true) : NULL };
-
-	for (size_t i = 0; i < ARRAY_SIZE(ends) && ends[i]; i++)
-		buf_add(&output->buf, ends[i]->data + 1, ends[i]->data[0] - 1);
-	for (size_t i = 0; i < ARRAY_SIZE(ends) && ends[i]; i++)
-		buf_add(&output->buf, ends[i]->data + ends[i]->data[0],
-			ends[i]->len - ends[i]->data[0]);
+	json_hex(&output->buf, "from", from->addr);
+	if (to)
+		json_hex(&output->buf, "to", to->addr);
+	add_cached_names(output, &from_keys, from);
+	if (to)
+		add_cached_names(output, &to_keys, to);
 }
 
-void json_header(struct output *output)
+void json_result(struct buf *buf, struct result result)
 {
-	const struct trace *trace = output->trace;
-	struct buf *buf = &output->buf;
-
-	number(buf, "{\"type\":\"header\",\"schema\":", SCHEMA);
-	string(buf, ",\"kernel\":", output->places->kernel->release);
-	if (trace->lbr.kind) {
-		buf_str(buf, ",\"lbr\":\"");
-		buf_lbr_name(buf, &trace->lbr);
-		number(buf, "\",\"depth\":", trace->lbr.depth);
-		buf_str(buf, ",\"branch\":\"");
-		buf_branch_types(buf, trace->branch);
-		buf_str(buf, trace->branch & BRANCH_USER ? "\",\"user\":true" : "\"");
-	}
-	number(buf, ",\"boot_time_ns\":\"", trace->boot_time_ns);
-	buf_str(buf, "\"}\n");
+	if (result.has_value && result.value >= -MAX_EXACT_INT && result.value <= MAX_EXACT_INT)
+		buf_printf(json_key(buf, "retval"), "%lld", result.value);
+	if (errno_name(result.error))
+		json_string(buf, "errno", errno_name(result.error));
+	else if (result.error)
+		buf_printf(json_key(buf, "errno"), "\"%u\"", result.error);
 }
 
 void json_site(struct output *output, const struct site *site)
 {
-	struct buf *buf = &output->buf;
+	const struct place *place = places_get(output->places, site->addr);
 
-	string(buf, "\"probe\":", site->probe);
-	buf_str(buf, ",\"ip\":");
-	json_address(buf, site->addr);
-	add_place(buf, "", places_get(output->places, site->addr));
-	string(buf, ",\"at\":", site_at_name(site->at));
+	json_string(&output->buf, "probe", site->probe);
+	json_hex(&output->buf, "ip", site->addr);
+	add_names(&output->buf, &plain_keys, place, place);
+	json_string(&output->buf, "at", site_at_name(site->at));
 }
 
-static void add_result(struct buf *buf, const struct hit *hit)
+void json_header(void *sink)
 {
-	struct result result = hit_result(hit);
+	struct output *output = sink;
+	const struct trace *trace = output->trace;
+	struct buf *buf = &output->buf;
 
-	buf_str(buf, ",\"retval_raw\":");
-	json_address(buf, hit->head.retval);
-	if (result.has_value)
-		json_retval(buf, result.value);
-	if (result.error)
-		json_error(buf, result.error);
+	json_begin_line(buf, "header");
+	json_unsigned(buf, "schema", SCHEMA);
+	json_string(buf, "kernel", output->places->kernel->release);
+	if (trace->lbr.kind) {
+		AUTO_FREE char *lbr = lbr_name(&trace->lbr),
+			       *types = branch_filter_name(trace->branch);
+
+		json_string(buf, "lbr", lbr);
+		json_unsigned(buf, "depth", trace->lbr.depth);
+		json_string(buf, "branch", types);
+		if (trace->branch & BRANCH_USER)
+			json_bool(buf, "user", true);
+	}
+	buf_printf(json_key(buf, "boot_time_ns"), "\"%llu\"", trace->boot_time_ns);
+	json_end_line(buf);
 }
 
 static void add_flags(struct buf *buf, u16 flags)
 {
-	static const char *const names[] = { "\"stale\"", "\"disturbed\"", "\"exhausted\"",
-					     "\"cut\"", "\"shared\"" };
-	size_t count = 0;
+	static const char *const names[] = { "stale", "disturbed", "exhausted", "cut", "shared" };
 
-	buf_str(buf, ",\"flags\":[");
-	for (size_t bit = 0; bit < ARRAY_SIZE(names); bit++) {
-		if (flags & 1 << bit) {
-			begin_item(buf, count++);
-			buf_str(buf, names[bit]);
-		}
-	}
+	json_open(buf, "flags", '[');
+	for (size_t bit = 0; bit < ARRAY_SIZE(names); bit++)
+		if (flags & 1 << bit)
+			json_string(buf, NULL, names[bit]);
 	buf_char(buf, ']');
 }
 
 static void add_args_and_stack(struct buf *buf, struct places *places, const struct hit *hit)
 {
-	for (size_t i = 0; i < hit->head.nr_args; i++) {
-		buf_str(buf, i ? "," : ",\"args\":[");
-		json_address(buf, hit->args[i]);
-	}
-	if (hit->head.nr_args)
+	if (hit->head.nr_args) {
+		json_open(buf, "args", '[');
+		for (size_t i = 0; i < hit->head.nr_args; i++)
+			json_hex(buf, NULL, hit->args[i]);
 		buf_char(buf, ']');
-	for (size_t i = 0; i < hit->head.nr_stack; i++) {
-		buf_str(buf, i ? ",{\"ip\":" : ",\"stack\":[{\"ip\":");
-		json_address(buf, hit->stack[i]);
-		add_name(buf, "", places_in_hit(places, hit, hit->stack[i]));
-		add_source(buf, "", places_stack_call(places, hit, i));
-		buf_char(buf, '}');
 	}
-	if (hit->head.nr_stack)
-		buf_char(buf, ']');
-}
-
-static void add_insns(struct output *output, const struct hit *hit, size_t i)
-{
-	struct lbrcap_branch branch = hit_branch(hit, i);
-	const struct run *run =
-		i ? run_between(output->places, output->trace, branch.to,
-				hit_branch(hit, i - 1).from, hit_branch(hit, i - 1).to) :
-		    run_to_hit(output->places, output->trace, branch.to, hit);
-	struct buf *buf = &output->buf;
-
-	if (!run)
+	if (!hit->head.nr_stack)
 		return;
-	buf_str(buf, ",\"insns\":[");
-	for (size_t j = 0; j < run->len; j++) {
-		begin_item(buf, j);
-		buf_str(buf, "{\"ip\":");
-		json_address(buf, run->insns[j].addr);
-		string(buf, ",\"text\":", run->insns[j].text);
+	json_open(buf, "stack", '[');
+	for (size_t i = 0; i < hit->head.nr_stack; i++) {
+		json_open(buf, NULL, '{');
+		json_hex(buf, "ip", hit->stack[i]);
+		add_names(buf, &plain_keys, places_in_hit(places, hit, hit->stack[i]),
+			  places_stack_call(places, hit, i));
 		buf_char(buf, '}');
 	}
 	buf_char(buf, ']');
 }
 
-static void add_branch(struct output *output, const struct hit *hit, size_t i)
+static void add_listing(struct buf *buf, const struct listing *listing)
 {
-	struct lbrcap_branch branch = hit_branch(hit, i);
-	u32 caps = output->trace->lbr.caps;
+	if (!listing)
+		return;
+	json_open(buf, "insns", '[');
+	for (size_t i = 0; i < listing->len; i++) {
+		json_open(buf, NULL, '{');
+		json_hex(buf, "ip", listing->lines[i].addr);
+		json_string(buf, "text", listing->lines[i].text);
+		buf_char(buf, '}');
+	}
+	buf_char(buf, ']');
+}
+
+static void add_branches(struct output *output, const struct hit *hit)
+{
+	struct leg after = leg_to_hit(0, hit);
 	struct buf *buf = &output->buf;
 
-	buf_char(buf, '{');
-	json_ends(output, places_in_hit(output->places, hit, branch.from),
-		  places_in_hit(output->places, hit, branch.to));
-	if ((caps & LBRCAP_CAP_MISPREDICT) && (branch.flags & LBRCAP_BRANCH_MISPREDICTED))
-		buf_str(buf, ",\"mispredicted\":true");
-	else if (caps & LBRCAP_CAP_MISPREDICT)
-		buf_str(buf, ",\"mispredicted\":false");
-	if ((caps & LBRCAP_CAP_CYCLES) && branch.cycles)
-		number(buf, ",\"cycles\":", branch.cycles);
-	if (caps & LBRCAP_CAP_TYPE) {
-		buf_str(buf, ",\"type\":\"");
-		buf_str(buf, branch_type(branch.flags)->name);
-		buf_char(buf, '"');
+	json_open(buf, "branches", '[');
+	for (size_t i = 0; i < hit->nr_branches; i++) {
+		struct lbrcap_branch branch = hit_branch(hit, i);
+
+		json_open(buf, NULL, '{');
+		json_ends(output, places_in_hit(output->places, hit, branch.from),
+			  places_in_hit(output->places, hit, branch.to));
+		if (hit->caps & LBRCAP_CAP_MISPREDICT)
+			json_bool(buf, "mispredicted", branch.flags & LBRCAP_BRANCH_MISPREDICTED);
+		if (branch.cycles)
+			json_unsigned(buf, "cycles", branch.cycles);
+		if (hit->caps & LBRCAP_CAP_TYPE)
+			json_string(buf, "type", branch_type(branch.flags)->name);
+		if (branch.flags & LBRCAP_BRANCH_IN_TX)
+			json_bool(buf, "in_tx", true);
+		if (branch.flags & LBRCAP_BRANCH_ABORT)
+			json_bool(buf, "abort", true);
+		after.start = branch.to;
+		if (output->shows_insns)
+			add_listing(buf, listing_of(output, after));
+		after = (struct leg){ 0, branch.from, branch.to };
+		buf_char(buf, '}');
 	}
-	if ((caps & LBRCAP_CAP_TSX) && (branch.flags & LBRCAP_BRANCH_IN_TX))
-		buf_str(buf, ",\"in_tx\":true");
-	if ((caps & LBRCAP_CAP_TSX) && (branch.flags & LBRCAP_BRANCH_ABORT))
-		buf_str(buf, ",\"abort\":true");
-	if (output->options->insn)
-		add_insns(output, hit, i);
+	buf_char(buf, ']');
+}
+
+static void add_hit(struct output *output, const struct hit *hit)
+{
+	struct buf *buf = &output->buf;
+
+	json_begin_line(buf, "hit");
+	json_unsigned(buf, "time_ns", hit->head.time_ns);
+	json_unsigned(buf, "cpu", hit->head.cpu);
+	json_unsigned(buf, "pid", hit->head.pid);
+	json_unsigned(buf, "tid", hit->head.tid);
+	json_string(buf, "comm", hit->comm);
+	json_string(buf, "probe", hit->site->probe);
+	json_string(buf, "at", site_at_name(hit->site->at));
+	json_string(buf, "attach", route_name(hit->site->route));
+	json_hex(buf, "ip", hit->site->addr);
+	if (hit->site->at == AT_RETURN)
+		json_hex(buf, "retval_raw", hit->head.retval);
+	json_result(buf, hit_result(hit));
+	if (output->trace->lbr.kind)
+		json_unsigned(buf, "wasted", hit->head.wasted);
+	add_flags(buf, hit->head.flags);
+	add_args_and_stack(buf, output->places, hit);
+	add_branches(output, hit);
+	json_end_line(buf);
+}
+
+static void add_loss(struct output *output, const struct loss *loss)
+{
+	json_begin_line(&output->buf, "lost");
+	if (loss->cpu != UNKNOWN_CPU)
+		json_unsigned(&output->buf, "cpu", loss->cpu);
+	json_unsigned(&output->buf, "count", loss->count);
+	if (loss->time_ns)
+		json_unsigned(&output->buf, "time_ns", loss->time_ns);
+	json_end_line(&output->buf);
+}
+
+static void add_detach(struct output *output, const struct detach *detach)
+{
+	json_begin_line(&output->buf, "detached");
+	json_site(output, &output->trace->sites.at[detach->site]);
+	json_string(&output->buf, "reason", detach_reason_name(detach->reason));
+	json_string(&output->buf, "text", detach->text);
+	if (detach->time_ns)
+		json_unsigned(&output->buf, "time_ns", detach->time_ns);
+	json_end_line(&output->buf);
+}
+
+bool json_event(void *sink, const struct event *event)
+{
+	if (event->type == EVENT_HIT)
+		add_hit(sink, event->hit);
+	else if (event->type == EVENT_LOSS)
+		add_loss(sink, event->loss);
+	else if (event->type == EVENT_DETACH)
+		add_detach(sink, event->detach);
+	return true;
+}
+
+static void add_site_totals(struct output *output, const struct site *site)
+{
+	struct buf *buf = &output->buf;
+
+	json_open(buf, NULL, '{');
+	json_site(output, site);
+	json_unsigned(buf, "hits", site->totals.hits);
+	json_unsigned(buf, "delivered", site->totals.delivered);
+	json_unsigned(buf, "missed", site->totals.missed);
+	if (site->is_detached)
+		json_string(buf, "detached", detach_reason_name(site->detach_reason));
 	buf_char(buf, '}');
 }
 
-void json_hit(struct output *output, const struct hit *hit)
+bool json_totals(void *sink)
 {
-	const struct lbrcap_hit *head = &hit->head;
-	struct buf *buf = &output->buf;
-
-	number(buf, "{\"type\":\"hit\",\"time_ns\":", head->time_ns);
-	number(buf, ",\"cpu\":", head->cpu);
-	number(buf, ",\"pid\":", head->pid);
-	number(buf, ",\"tid\":", head->tid);
-	string(buf, ",\"comm\":", hit->comm);
-	string(buf, ",\"probe\":", hit->site->probe);
-	string(buf, ",\"at\":", site_at_name(hit->site->at));
-	string(buf, ",\"attach\":", route_name(hit->site->route));
-	buf_str(buf, ",\"ip\":");
-	json_address(buf, hit->site->addr);
-	if (hit->site->at == AT_RETURN)
-		add_result(buf, hit);
-	if (output->trace->lbr.kind)
-		number(buf, ",\"wasted\":", head->wasted);
-	add_flags(buf, head->flags);
-	add_args_and_stack(buf, output->places, hit);
-	buf_str(buf, ",\"branches\":[");
-	for (size_t i = 0; i < hit->nr_branches; i++) {
-		begin_item(buf, i);
-		add_branch(output, hit, i);
-	}
-	buf_str(buf, "]}\n");
-}
-
-static void end_event(struct buf *buf, u64 time_ns)
-{
-	if (time_ns)
-		number(buf, ",\"time_ns\":", time_ns);
-	buf_str(buf, "}\n");
-}
-
-void json_loss(struct output *output, const struct loss *loss)
-{
-	struct buf *buf = &output->buf;
-
-	buf_str(buf, "{\"type\":\"lost\"");
-	if (loss->cpu != UNKNOWN_CPU)
-		number(buf, ",\"cpu\":", loss->cpu);
-	number(buf, ",\"count\":", loss->count);
-	end_event(buf, loss->time_ns);
-}
-
-void json_detach(struct output *output, const struct detach *detach)
-{
-	struct buf *buf = &output->buf;
-
-	buf_str(buf, "{\"type\":\"detached\",");
-	json_site(output, &output->trace->sites.at[detach->site]);
-	string(buf, ",\"reason\":", detach_reason_name(detach->reason));
-	string(buf, ",\"text\":", detach->text);
-	end_event(buf, detach->time_ns);
-}
-
-void json_totals(struct output *output)
-{
+	struct output *output = sink;
 	const struct trace *trace = output->trace;
 	struct buf *buf = &output->buf;
-	size_t count = 0;
+	size_t skipped = 0;
 
-	number(buf, "{\"type\":\"totals\",\"hits\":", trace->totals.hits);
-	number(buf, ",\"delivered\":", trace->totals.delivered);
-	number(buf, ",\"filtered\":", trace->totals.filtered);
-	number(buf, ",\"throttled\":", trace->totals.throttled);
-	number(buf, ",\"lost\":", trace->totals.lost);
-	number(buf, ",\"missed\":", trace->totals.missed);
+	json_begin_line(buf, "totals");
+	json_unsigned(buf, "hits", trace->totals.hits);
+	json_unsigned(buf, "delivered", trace->totals.delivered);
+	json_unsigned(buf, "filtered", trace->totals.filtered);
+	json_unsigned(buf, "throttled", trace->totals.throttled);
+	json_unsigned(buf, "lost", trace->totals.lost);
+	json_unsigned(buf, "missed", trace->totals.missed);
 	if (trace->has_command_status)
-		number(buf, ",\"command_status\":", trace->command_status);
+		json_unsigned(buf, "command_status", trace->command_status);
 	if (trace->is_cut_short)
-		buf_str(buf, ",\"cut_short\":true");
-	buf_str(buf, ",\"sites\":[");
-	for (size_t i = 0; i < trace->sites.len; i++) {
-		const struct site *site = &trace->sites.at[i];
-
-		if (site->is_refused)
-			continue;
-		begin_item(buf, count++);
-		buf_char(buf, '{');
-		json_site(output, site);
-		number(buf, ",\"hits\":", site->totals.hits);
-		number(buf, ",\"delivered\":", site->totals.delivered);
-		number(buf, ",\"missed\":", site->totals.missed);
-		if (site->is_detached)
-			string(buf, ",\"detached\":", detach_reason_name(site->detach_reason));
-		buf_char(buf, '}');
+		json_bool(buf, "cut_short", true);
+	json_open(buf, "sites", '[');
+	vector_for_each(site, &trace->sites) {
+		skipped += site->is_refused;
+		if (!site->is_refused)
+			add_site_totals(output, site);
 	}
 	buf_char(buf, ']');
-	if (count < trace->sites.len)
-		number(buf, ",\"skipped_sites\":", trace->sites.len - count);
-	buf_str(buf, "}\n");
+	if (skipped)
+		json_unsigned(buf, "skipped_sites", skipped);
+	json_end_line(buf);
+	return true;
 }
+
+const struct sink_ops json_ops = { json_header, json_event, json_totals };

@@ -3,17 +3,17 @@
 
 #include "output/listing.h"
 
-#define UNKNOWN (~0UL) /* the length of a run that the cache remembers as a failure */
+#define MAX_LISTINGS 16384
 
 /* Names a target only where a recording will be able to. */
-static void describe(struct run_insn *line, const struct insn *insn, struct kernel *kernel,
+static void describe(struct listing_line *line, const struct insn *insn, struct kernel *kernel,
 		     u64 next)
 {
 	const struct symtab *symtab = &kernel->symtab;
 	u8 bytes[MAX_INSN];
-	char *text = decode_text(insn->addr, bytes,
-				 kernel_read(kernel, insn->addr, bytes, MAX_INSN)),
-	     *name = NULL;
+	AUTO_FREE char *text = decode_text(insn->addr, bytes,
+					   kernel_read(kernel, insn->addr, bytes, MAX_INSN)),
+		       *name = NULL;
 	const char *operand = insn->branch.flow == FLOW_NEXT ? NULL : strstr(text, " 0x");
 	u64 target = operand ? strtoull(operand, NULL, 16) : 0;
 	const struct symbol *symbol = symtab_find(symtab, target);
@@ -27,40 +27,36 @@ static void describe(struct run_insn *line, const struct insn *insn, struct kern
 			 text, name, target - symbol->addr);
 	else
 		snprintf(line->text, sizeof(line->text), "%s", text);
-	free(name);
-	free(text);
 }
 
-static struct run *new_run(struct places *places, const struct trace *trace, struct leg leg)
+static struct listing *new_listing(struct kernel *kernel, u32 branch_filter, struct leg leg)
 {
 	AUTO_FREE struct trail trail = { { 0 } };
-	bool is_known = walk_leg(&trail, places->kernel, trace->branch, leg);
+	bool is_known = walk_leg(&trail, kernel, branch_filter, leg);
 	size_t len = is_known ? trail.all.len : 0;
-	struct run *run = xzalloc(sizeof(*run) + len * sizeof(*run->insns));
+	struct listing *listing = xzalloc(sizeof(*listing) + len * sizeof(*listing->lines));
 
-	run->leg = leg;
-	run->len = is_known ? len : UNKNOWN;
+	*listing = (struct listing){ leg, is_known, len };
 	for (size_t i = 0; i < len; i++)
-		describe(&run->insns[i], trail.all.at[i].insn, places->kernel, leg.next);
-	return run;
+		describe(&listing->lines[i], trail.all.at[i].insn, kernel, leg.next);
+	return listing;
 }
 
-const struct run *run_between(struct places *places, const struct trace *trace, u64 start, u64 end,
-			      u64 next)
+static bool is_listing_of(const void *listing, const void *leg)
 {
-	u64 key = hash_mix(hash_mix(hash_mix(0, start), end), next);
-	struct run *run = table_get(&places->runs, key);
+	return memcmp(&((const struct listing *)listing)->leg, leg, sizeof(struct leg)) == 0;
+}
 
-	if (!run || run->leg.start != start || run->leg.end != end || run->leg.next != next) {
-		run = new_run(places, trace, (struct leg){ start, end, next });
-		free(table_put(&places->runs, key, run));
+const struct listing *listing_of(struct output *output, struct leg leg)
+{
+	u64 hash = hash_mix(hash_mix(hash_mix(0, leg.start), leg.end), leg.next);
+	struct listing *listing = table_find(&output->listings, hash, is_listing_of, &leg);
+
+	if (!listing) {
+		if (output->listings.len == MAX_LISTINGS)
+			output_forget(output);
+		listing = new_listing(output->places->kernel, output->trace->branch, leg);
+		table_add(&output->listings, hash, listing);
 	}
-	return run->len == UNKNOWN ? NULL : run;
-}
-
-const struct run *run_to_hit(struct places *places, const struct trace *trace, u64 start,
-			     const struct hit *hit)
-{
-	return run_between(places, trace, start, hit->site->at == AT_RETURN ? 0 : hit->site->addr,
-			   0);
+	return listing->is_known ? listing : NULL;
 }

@@ -4,21 +4,25 @@
 #define LBRCAP_OUTPUT_LISTING_H
 
 #include "analysis/walk.h"
+#include "output/output.h"
 
-struct run {
+struct listing {
 	struct leg leg;
+	bool is_known;
 	size_t len;
-	struct run_insn {
+	struct listing_line {
 		u64 addr;
 		char text[120];
-	} insns[];
+	} lines[];
 };
 
-/* The addresses are those of a struct leg. NULL where walk_leg() fails. */
-const struct run *run_between(struct places *places, const struct trace *trace, u64 start, u64 end,
-			      u64 next);
+/* NULL where walk_leg() fails. It lasts until the next call. */
+const struct listing *listing_of(struct output *output, struct leg leg);
+
 /* The run from @start, the newest entry's target, to the hit. */
-const struct run *run_to_hit(struct places *places, const struct trace *trace, u64 start,
-			     const struct hit *hit);
+static inline struct leg leg_to_hit(u64 start, const struct hit *hit)
+{
+	return (struct leg){ start, hit->site->at == AT_RETURN ? 0 : hit->site->addr };
+}
 
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -8,41 +7,14 @@
 #include "base/say.h"
 #include "output/output.h"
 
-/* @path may be NULL, or "-" for @standard_fd. */
-static bool is_file(const struct stat *file, const char *path, int standard_fd)
-{
-	struct stat other;
-
-	if (!path || (strcmp(path, "-") == 0 ? fstat(standard_fd, &other) : stat(path, &other)))
-		return false;
-	return file->st_dev == other.st_dev && file->st_ino == other.st_ino;
-}
-
-static void check_overlap(int fd, const struct options *options)
-{
-	struct stat file;
-
-	if (fstat(fd, &file) || !S_ISREG(file.st_mode))
-		return;
-	if (is_file(&file, options->read, STDIN_FILENO) ||
-	    is_file(&file, options->write, STDOUT_FILENO))
-		die_usage("the output would overwrite the recording");
-	if (is_file(&file, options->debug.vmlinux, -1))
-		die_usage("the output would overwrite %s", options->debug.vmlinux);
-}
-
-void output_open(struct output *output, const struct options *options)
+void output_open(struct output *output, const char *path)
 {
 	const char *terminal = getenv("TERM"), *no_colour = getenv("NO_COLOR");
 
-	output->options = options;
-	output->fd = STDOUT_FILENO;
-	if (options->format == FORMAT_NONE)
-		return;
-	output->fd = options->output ? files_create(options->output, 0) : files_stdout();
+	output->path = path;
+	output->fd = path ? files_create(path, 0) : files_stdout();
 	if (output->fd < 0)
-		die("can't write to %s: %s", options->output, strerror(errno));
-	check_overlap(output->fd, options);
+		die("can't write to %s: %s", path, strerror(errno));
 	output->has_colour = isatty(output->fd) && !(no_colour && *no_colour) &&
 			     !(terminal && strcmp(terminal, "dumb") == 0);
 }
@@ -52,7 +24,7 @@ static void begin(struct output *output)
 	output->has_begun = true;
 	files_keep_new();
 	/* EINVAL is for a pipe or a device, which has nothing to empty. */
-	if (output->options->output && ftruncate(output->fd, 0) && errno != EINVAL)
+	if (output->path && ftruncate(output->fd, 0) && errno != EINVAL)
 		output->error = errno;
 }
 
@@ -68,16 +40,23 @@ bool output_flush(struct output *output)
 
 bool output_close(struct output *output)
 {
-	const char *path = output->options->output;
+	const char *path = output->path;
 
 	output_flush(output);
 	buf_free(&output->buf);
+	output_forget(output);
 	if (path && close(output->fd) && !output->error)
 		output->error = errno;
 	if (!output->error || output->error == EPIPE)
 		return true;
 	say("can't write to %s: %s", path ? path : "stdout", strerror(output->error));
 	return false;
+}
+
+void output_forget(struct output *output)
+{
+	table_clear(&output->json_names, free);
+	table_clear(&output->listings, free);
 }
 
 void output_colour(struct output *output, enum colour colour)

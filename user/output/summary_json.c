@@ -1,86 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A summary in JSON: a line for each group, and after it one for each of its paths. */
 #include "output/advice.h"
+#include "output/json.h"
+#include "output/text.h"
 
-static void add_group_key(struct output *output, const char *type, const struct group *group)
+static void begin_line(struct output *output, const char *type, const struct group *group,
+		       u64 count)
 {
+	AUTO_FREE char *result = group_result_text(group);
+	bool is_one_value = group->has_value && group->lowest == group->highest;
 	struct buf *buf = &output->buf;
 
-	buf_printf(buf, "{\"type\":\"%s\",", type);
+	json_begin_line(buf, type);
 	json_site(output, group->site);
-	if (group->site->at != AT_RETURN)
-		return;
-	buf_str(buf, ",\"result\":\"");
-	buf_group_result(buf, group);
-	buf_char(buf, '"');
-	if (group->has_value && group->lowest == group->highest)
-		json_retval(buf, group->lowest);
-	if (group->error)
-		json_error(buf, group->error);
+	json_string(buf, "result", group->site->at == AT_RETURN ? result : NULL);
+	json_result(buf, (struct result){ is_one_value, group->lowest, group->error });
+	json_unsigned(buf, "count", count);
 }
 
-static void add_choice(struct output *output, const struct choice *choice, bool is_check)
+/* @count is left out if it is 0. */
+static void add_choice(struct output *output, const char *key, const struct choice *choice,
+		       const char *found_by, u64 count)
 {
 	static const char *const outcomes[] = {
 		[TAKEN] = "taken", [NOT_TAKEN] = "not_taken", [SELECTED] = "branchless"
 	};
 
+	if (!choice->outcome)
+		return;
+	json_open(&output->buf, key, '{');
 	json_ends(output, choice->at, choice->to);
-	buf_printf(&output->buf, ",\"outcome\":\"%s\",\"found_by\":\"%s\"",
-		   outcomes[choice->outcome], is_check ? "value" : "comparison");
+	json_string(&output->buf, "outcome", outcomes[choice->outcome]);
+	json_string(&output->buf, "found_by", found_by);
+	if (count)
+		json_unsigned(&output->buf, "count", count);
+	buf_char(&output->buf, '}');
 }
 
-static void add_verdicts(struct output *output, const struct verdicts *verdicts, bool are_checks)
+static void add_verdicts(struct output *output, const char *key, const struct verdicts *verdicts,
+			 const char *found_by)
 {
-	struct buf *buf = &output->buf;
-
-	buf_str(buf, are_checks ? ",\"deciding\":[" : ",\"differences\":[");
-	for (size_t i = 0; i < verdicts->all.len; i++) {
-		buf_str(buf, i ? ",{" : "{");
-		add_choice(output, verdicts->all.at[i].choice, are_checks);
-		buf_printf(buf, ",\"count\":%llu}", verdicts->all.at[i].count);
-	}
-	buf_char(buf, ']');
+	json_open(&output->buf, key, '[');
+	vector_for_each(it, &verdicts->all)
+		add_choice(output, NULL, it->choice, found_by, it->count);
+	buf_char(&output->buf, ']');
 }
 
-static void add_open_cases(struct output *output, const struct group *group)
+static void add_open_cases(struct buf *buf, const struct trace *trace, const struct group *group)
 {
-	struct buf *buf = &output->buf, command = { 0 };
+	json_open(buf, "obstacles", '[');
+	vector_for_each(open, &group->open_cases) {
+		AUTO_FREE char *command = next_command(trace, group->site, open);
 
-	buf_str(buf, ",\"obstacles\":[");
-	for (size_t i = 0; i < group->open_cases.len; i++, command.len = 0) {
-		const struct open_case *open = &group->open_cases.at[i];
-
-		buf_next_command(&command, output->trace, group->site, open);
-		buf_printf(buf, "%s{\"obstacle\":\"%s\",\"count\":%llu,\"next\":", i ? "," : "",
-			   obstacle_name(open->obstacle), open->count);
-		buf_json(buf, buf_string(&command));
+		json_open(buf, NULL, '{');
+		json_string(buf, "obstacle", obstacle_name(open->obstacle));
+		json_unsigned(buf, "count", open->count);
+		json_string(buf, "next", command);
 		buf_char(buf, '}');
 	}
 	buf_char(buf, ']');
-	buf_free(&command);
 }
 
 static void add_group(struct output *output, const struct group *group)
 {
-	static const char *const doubts[] = {
+	static const char *const reasons[] = {
 		[TOO_SHORT] = "too_short", [NO_SUCCESS] = "no_success", [SAME_PATH] = "same_path"
 	};
 	struct buf *buf = &output->buf;
 
-	add_group_key(output, "group", group);
-	buf_printf(buf,
-		   ",\"count\":%llu,\"paths\":%zu,\"without_history\":%llu,\"on_rare_paths\":%llu",
-		   group->count, group->tallies.len, group->without_history, group->on_rare_paths);
+	begin_line(output, "group", group, group->count);
+	json_unsigned(buf, "paths", group->tallies.len);
+	json_unsigned(buf, "without_history", group->without_history);
+	json_unsigned(buf, "on_rare_paths", group->on_rare_paths);
 	if (group->error) {
-		add_verdicts(output, &group->checks, true);
-		buf_printf(buf, ",\"undecided\":%llu", group->undecided);
+		add_verdicts(output, "deciding", &group->checks, "value");
+		json_unsigned(buf, "undecided", group->undecided);
 	}
 	if (group->undecided) {
-		buf_printf(buf, ",\"undecided_because\":\"%s\"", doubts[group->doubt]);
-		add_open_cases(output, group);
-		add_verdicts(output, &group->differences, false);
+		json_string(buf, "undecided_because", reasons[group->doubt]);
+		add_open_cases(buf, output->trace, group);
+		add_verdicts(output, "differences", &group->differences, "comparison");
 	}
-	buf_str(buf, "}\n");
+	json_end_line(buf);
 }
 
 static void add_figures(struct output *output, const struct tally *tally, size_t step)
@@ -88,48 +89,48 @@ static void add_figures(struct output *output, const struct tally *tally, size_t
 	u32 cycles = tally_median_cycles(tally, step);
 
 	if (output->trace->lbr.caps & LBRCAP_CAP_MISPREDICT)
-		buf_printf(&output->buf, ",\"mispredict_rate\":%.4g",
+		buf_printf(json_key(&output->buf, "mispredict_rate"), "%.4g",
 			   tally_mispredict_rate(tally, step));
 	if (cycles)
-		buf_printf(&output->buf, ",\"median_cycles\":%u", cycles);
+		json_unsigned(&output->buf, "median_cycles", cycles);
 }
 
-static void add_path(struct output *output, const struct group *group, const struct tally *tally)
+static void add_path(struct output *output, const struct tally *tally)
 {
 	struct buf *buf = &output->buf;
 
-	add_group_key(output, "path", group);
-	buf_printf(buf, ",\"count\":%llu", tally->count);
+	begin_line(output, "path", tally->group, tally->count);
 	add_figures(output, tally, tally->path.steps.len);
-	if (tally->decision.check.outcome) {
-		buf_str(buf, ",\"deciding\":{");
-		add_choice(output, &tally->decision.check, true);
-		buf_char(buf, '}');
-	}
-	if (tally->difference.outcome) {
-		buf_str(buf, ",\"difference\":{");
-		add_choice(output, &tally->difference, false);
-		buf_char(buf, '}');
-	}
-	buf_str(buf, ",\"branches\":[");
+	add_choice(output, "deciding", &tally->decision.check, "value", 0);
+	add_choice(output, "difference", &tally->difference, "comparison", 0);
+	json_open(buf, "branches", '[');
 	for (size_t i = tally->path.steps.len; i--;) {
-		buf_char(buf, '{');
+		json_open(buf, NULL, '{');
 		json_ends(output, tally->path.steps.at[i].from, tally->path.steps.at[i].to);
 		add_figures(output, tally, i);
-		buf_str(buf, i ? "}," : "}");
+		buf_char(buf, '}');
 	}
-	buf_str(buf, "]}\n");
+	buf_char(buf, ']');
+	json_end_line(buf);
 }
 
-void summary_json(const struct summary *summary, struct output *output)
+static bool summary_json_event(void *sink, const struct event *event)
 {
-	for (size_t i = 0; i < summary->groups.len; i++) {
-		const struct group *group = summary->groups.at[i];
+	return event->type == EVENT_HIT || json_event(sink, event);
+}
 
-		add_group(output, group);
-		for (size_t j = 0; j < group->tallies.len; j++) {
-			add_path(output, group, group->tallies.at[j]);
+static bool summary_json_end(void *sink)
+{
+	struct output *output = sink;
+
+	vector_for_each(group, &output->summary->groups) {
+		add_group(output, *group);
+		vector_for_each(tally, &(*group)->tallies) {
+			add_path(output, *tally);
 			output_flush(output);
 		}
 	}
+	return json_totals(output);
 }
+
+const struct sink_ops summary_json_ops = { json_header, summary_json_event, summary_json_end };

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A summary as text: for each site a table of results, and then their common paths. */
 #include "output/advice.h"
+#include "output/text.h"
 
 #define MAX_OPEN_CASES	4 /* for one error; JSON has all */
 #define MAX_DIFFERENCES 2
@@ -19,13 +21,12 @@ static void add_choice(struct output *output, const struct choice *choice)
 static void add_open_case(struct output *output, const struct group *group,
 			  const struct open_case *open, size_t indent)
 {
+	AUTO_FREE char *command = next_command(output->trace, group->site, open);
 	struct buf *buf = &output->buf;
 
 	buf_str(buf, "undecided: ");
 	buf_obstacle(buf, open);
-	buf_printf(buf, "\n%*s  try: ", (int)indent, "");
-	buf_next_command(buf, output->trace, group->site, open);
-	buf_char(buf, '\n');
+	buf_printf(buf, "\n%*s  try: %s\n", (int)indent, "", command);
 }
 
 static void add_comparison(struct output *output, const struct group *group, size_t indent)
@@ -71,27 +72,28 @@ static void add_verdicts(struct output *output, const struct group *group, size_
 
 static void add_results(struct output *output, struct group *const *groups, size_t count)
 {
-	struct buf *buf = &output->buf, result = { 0 };
+	struct buf *buf = &output->buf;
 	int width = strlen("result");
 	bool has_errors = false;
 
-	for (size_t i = 0; i < count; i++, result.len = 0) {
-		buf_group_result(&result, groups[i]);
-		width = MAX(width, (int)result.len);
+	for (size_t i = 0; i < count; i++) {
+		AUTO_FREE char *result = group_result_text(groups[i]);
+
+		width = MAX(width, (int)strlen(result));
 		has_errors |= groups[i]->error;
 	}
 	buf_printf(buf, "  %-*s %8s%s\n", width, "result", "hits",
 		   has_errors ? "  deciding branch" : "");
-	for (size_t i = 0; i < count; i++, result.len = 0) {
-		buf_group_result(&result, groups[i]);
+	for (size_t i = 0; i < count; i++) {
+		AUTO_FREE char *result = group_result_text(groups[i]);
+
 		output_colour(output, groups[i]->error ? RED : PLAIN);
-		buf_printf(buf, "  %-*s", width, buf_string(&result));
+		buf_printf(buf, "  %-*s", width, result);
 		output_colour(output, PLAIN);
 		buf_printf(buf, " %8llu%s", groups[i]->count, groups[i]->error ? "  " : "\n");
 		if (groups[i]->error)
 			add_verdicts(output, groups[i], width + strlen("   12345678  "));
 	}
-	buf_free(&result);
 }
 
 /* With @step equal to the path's length, a blank note for a check that left no entry. */
@@ -141,8 +143,7 @@ static void add_steps(struct output *output, const struct tally *tally)
 
 static void add_paths(struct output *output, const struct group *group)
 {
-	bool is_return = group->site->at == AT_RETURN;
-
+	AUTO_FREE char *result = group_result_text(group);
 	u64 rest = group->count - group->without_history;
 	struct buf *buf = &output->buf;
 
@@ -154,11 +155,8 @@ static void add_paths(struct output *output, const struct group *group)
 			continue;
 		buf_str(buf, "\n  ");
 		output_colour(output, BOLD);
-		if (is_return) {
-			buf_str(buf, group->error ? "" : "result ");
-			buf_group_result(buf, group);
-			buf_str(buf, ", ");
-		}
+		if (group->site->at == AT_RETURN)
+			buf_printf(buf, "%s%s, ", group->error ? "" : "result ", result);
 		buf_printf(buf, "path %zu of %zu", i + 1, group->tallies.len);
 		output_colour(output, PLAIN);
 		buf_printf(buf, ": %llu hit%s (%.0f%%)", tally->count, plural(tally->count),
@@ -193,8 +191,21 @@ static void add_heading(struct output *output, const struct site *site, u64 hits
 		   plural(hits));
 }
 
-void summary_text(const struct summary *summary, struct output *output)
+/* The losses get one line, at the end. */
+static bool summary_text_event(void *sink, const struct event *event)
 {
+	if (event->type == EVENT_DETACH)
+		text_detach(sink, event->detach);
+	return true;
+}
+
+static bool summary_text_end(void *sink)
+{
+	struct output *output = sink;
+	const struct summary *summary = output->summary;
+
+	if (output->trace->totals.lost)
+		text_loss(output, &(struct loss){ 0, output->trace->totals.lost, UNKNOWN_CPU });
 	for (size_t first = 0, count; first < summary->groups.len; first += count) {
 		struct group *const *groups = summary->groups.at + first;
 		u64 hits;
@@ -212,19 +223,7 @@ void summary_text(const struct summary *summary, struct output *output)
 		buf_char(&output->buf, '\n');
 		output_flush(output);
 	}
+	return true;
 }
 
-void buf_group_result(struct buf *buf, const struct group *group)
-{
-	if (group->error) {
-		text_error(buf, group->error);
-	} else if (!group->has_value) {
-		buf_str(buf, "void");
-	} else {
-		text_value(buf, group->lowest);
-		if (group->highest != group->lowest) {
-			buf_str(buf, " to ");
-			text_value(buf, group->highest);
-		}
-	}
-}
+const struct sink_ops summary_text_ops = { NULL, summary_text_event, summary_text_end };

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/names.h"
 #include "output/listing.h"
-#include "output/output.h"
+#include "output/text.h"
 
-#define FLOW_WIDTH   6
 #define MAX_DECIMAL  0xffffffffLL /* anything larger is likely to be an address */
-#define CYCLES_WIDTH 5
 #define MISPREDICTED "  miss"
 #define NO_BRANCH    "(not taken)"
 #define INSN_INDENT  10
 
-void text_error(struct buf *buf, unsigned int error)
+static void text_error(struct buf *buf, unsigned int error)
 {
 	if (errno_name(error))
 		buf_str(buf, errno_name(error));
@@ -18,12 +16,26 @@ void text_error(struct buf *buf, unsigned int error)
 		buf_printf(buf, "errno %u", error);
 }
 
-void text_value(struct buf *buf, s64 value)
+static void text_value(struct buf *buf, s64 value)
 {
-	if (value > MAX_DECIMAL || value < -MAX_DECIMAL)
-		buf_hex(buf, value);
+	buf_printf(buf, value > MAX_DECIMAL || value < -MAX_DECIMAL ? "0x%llx" : "%lld", value);
+}
+
+char *group_result_text(const struct group *group)
+{
+	struct buf text = { 0 };
+
+	if (group->error)
+		text_error(&text, group->error);
+	else if (group->has_value)
+		text_value(&text, group->lowest);
 	else
-		buf_signed(buf, value);
+		buf_str(&text, "void");
+	if (group->highest != group->lowest) {
+		buf_str(&text, " to ");
+		text_value(&text, group->highest);
+	}
+	return buf_string(&text);
 }
 
 static size_t label_width(const struct place *place)
@@ -36,11 +48,8 @@ static size_t label_width(const struct place *place)
 static void add_label(struct buf *buf, const struct place *place, size_t width)
 {
 	buf_str(buf, place->label);
-	if (place->module && !place->pid) {
-		buf_str(buf, " [");
-		buf_str(buf, place->module);
-		buf_char(buf, ']');
-	}
+	if (place->module && !place->pid)
+		buf_printf(buf, " [%s]", place->module);
 	buf_spaces(buf, width - MIN(width, label_width(place)));
 }
 
@@ -59,18 +68,19 @@ void text_end_line(struct output *output, const struct place *place)
 	buf_char(buf, '\n');
 }
 
-static void add_run(struct output *output, const struct run *run)
+static void add_listing(struct output *output, struct leg leg)
 {
+	const struct listing *listing = listing_of(output, leg);
 	const struct symtab *symtab = &output->places->kernel->symtab;
 	struct buf *buf = &output->buf;
 
-	if (run && !run->len)
+	if (listing && !listing->len)
 		return;
 	output_colour(output, FAINT);
-	if (!run)
+	if (!listing)
 		buf_printf(buf, "%*s(instructions unknown)\n", INSN_INDENT, "");
-	for (size_t i = 0; run && i < run->len; i++) {
-		const struct run_insn *insn = &run->insns[i];
+	for (size_t i = 0; listing && i < listing->len; i++) {
+		const struct listing_line *insn = &listing->lines[i];
 		const struct symbol *symbol = symtab_find(symtab, insn->addr);
 
 		buf_printf(buf, "%*s+0x%-5llx %s\n", INSN_INDENT, "",
@@ -84,17 +94,8 @@ static void add_timing(struct output *output, const struct step *step)
 	u32 caps = output->trace->lbr.caps;
 	struct buf *buf = &output->buf;
 
-	if (step->cycles) {
-		size_t digits = 1;
-
-		for (u32 rest = step->cycles; rest >= 10; rest /= 10)
-			digits++;
-		buf_spaces(buf, 1 + CYCLES_WIDTH - MIN(digits, CYCLES_WIDTH));
-		buf_unsigned(buf, step->cycles);
-		buf_str(buf, " cyc");
-	} else if (caps & LBRCAP_CAP_CYCLES) {
-		buf_spaces(buf, 1 + CYCLES_WIDTH + strlen(" cyc"));
-	}
+	if (caps & LBRCAP_CAP_CYCLES)
+		buf_printf(buf, step->cycles ? " %5u cyc" : "          ", step->cycles);
 	if (step->mispredicted || step->aborted) {
 		output_colour(output, RED);
 		buf_str(buf, step->aborted ? " abort" : MISPREDICTED);
@@ -107,6 +108,10 @@ static void add_timing(struct output *output, const struct step *step)
 void text_path(struct output *output, const struct path *path, const struct hit *hit,
 	       char *const *notes)
 {
+	static const char *const flows[] = {
+		[FLOW_NEXT] = "",     [FLOW_COND] = "cond",  [FLOW_JUMP] = "jump",
+		[FLOW_CALL] = "call", [FLOW_RETURN] = "ret", [FLOW_OTHER] = "far",
+	};
 	size_t from_width = 0, to_width = 0;
 	struct buf *buf = &output->buf;
 
@@ -118,9 +123,7 @@ void text_path(struct output *output, const struct path *path, const struct hit 
 	for (size_t i = 0; i < path->steps.len; i++) {
 		const struct step *step = &path->steps.at[i];
 
-		buf_spaces(buf, notes ? 4 : 2);
-		buf_str(buf, flow_name(step->flow));
-		buf_spaces(buf, FLOW_WIDTH - strlen(flow_name(step->flow)));
+		buf_printf(buf, "%*s%-6s", notes ? 4 : 2, "", flows[step->flow]);
 		add_label(buf, step->from, from_width);
 		if (step->to) {
 			buf_str(buf, " -> ");
@@ -135,14 +138,13 @@ void text_path(struct output *output, const struct path *path, const struct hit 
 			add_timing(output, step);
 		text_end_line(output, step->from);
 
-		if (!output->options->insn || !step->to || !is_kernel_address(step->to->addr))
+		if (!output->shows_insns || !step->to || !is_kernel_address(step->to->addr))
 			continue;
 		if (i + 1 == path->steps.len)
-			add_run(output,
-				run_to_hit(output->places, output->trace, step->to->addr, hit));
+			add_listing(output, leg_to_hit(step->to->addr, hit));
 		else
-			add_run(output, run_between(output->places, output->trace, step->to->addr,
-						    step[1].from->addr, step[1].to->addr));
+			add_listing(output, (struct leg){ step->to->addr, step[1].from->addr,
+							  step[1].to->addr });
 	}
 }
 
@@ -168,10 +170,8 @@ static void add_heading(struct output *output, const struct hit *hit)
 	add_time(buf, head->time_ns);
 	buf_char(buf, '\n');
 
-	for (size_t i = 0; i < head->nr_args; i++) {
-		buf_str(buf, i ? " " : "  args  ");
-		buf_hex(buf, hit->args[i]);
-	}
+	for (size_t i = 0; i < head->nr_args; i++)
+		buf_printf(buf, "%s0x%llx", i ? " " : "  args  ", hit->args[i]);
 	if (head->nr_args)
 		buf_char(buf, '\n');
 	for (size_t i = head->nr_stack; i--;) {
@@ -219,7 +219,7 @@ static void add_result(struct output *output, const struct hit *hit)
 	}
 }
 
-void text_hit(struct output *output, const struct hit *hit)
+static void text_hit(struct output *output, const struct hit *hit)
 {
 	struct buf *buf = &output->buf;
 	AUTO_FREE struct path path = path_of(hit, output->places);
@@ -275,3 +275,18 @@ void text_detach(struct output *output, const struct detach *detach)
 	buf_plain(buf, detach->text);
 	end_event(output, detach->time_ns);
 }
+
+static bool text_event(void *sink, const struct event *event)
+{
+	struct output *output = sink;
+
+	if (event->type == EVENT_HIT)
+		text_hit(output, event->hit);
+	else if (event->type == EVENT_LOSS && !output->trace->is_full)
+		text_loss(output, event->loss);
+	else if (event->type == EVENT_DETACH)
+		text_detach(output, event->detach);
+	return true;
+}
+
+const struct sink_ops text_ops = { .event = text_event };

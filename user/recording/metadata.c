@@ -21,7 +21,7 @@ struct legend {
 	VECTOR(struct cold_part) cold_parts;
 
 	/* What it holds since the last RECORD_FORGET. */
-	struct table symbols, blocks;
+	struct table symbols, blocks, place_ids;
 	struct table histories; /* whose every address it can name */
 	struct table paths;	/* whose deciding branch it can name */
 };
@@ -133,13 +133,23 @@ static void index_symbols(struct legend *legend)
 	}
 }
 
-static void add_new_place(struct legend *legend, struct place *place)
+/* For a set that only saves work, and so may forget. Returns whether @key is new. */
+static bool mark_lately(struct table *set, u64 key)
 {
-	const struct symbol *function = symtab_find(&legend->places->kernel->symtab, place->addr);
+	if (set->len == MAX_REMEMBERED)
+		table_drop(set);
+	return table_mark(set, key);
+}
+
+static void add_place(struct legend *legend, const struct place *place)
+{
+	const struct symbol *function;
 	struct buf *buf = legend->buf;
 	size_t start;
 
-	place->is_recorded = true;
+	if (!mark_lately(&legend->place_ids, place->id))
+		return;
+	function = symtab_find(&legend->places->kernel->symtab, place->addr);
 	if (function)
 		add_function(legend, function);
 	if (is_kernel_address(place->addr) && !place->source.frames.len)
@@ -157,12 +167,6 @@ static void add_new_place(struct legend *legend, struct place *place)
 	record_close(buf, start);
 }
 
-static void add_place(struct legend *legend, struct place *place)
-{
-	if (!place->is_recorded)
-		add_new_place(legend, place);
-}
-
 /* The functions that a run passes through, between those of its ends. */
 static void add_run(struct legend *legend, const struct place *start, const struct place *end)
 {
@@ -174,14 +178,6 @@ static void add_run(struct legend *legend, const struct place *start, const stru
 	     addr < end->function && (symbol = symtab_find(&legend->places->kernel->symtab, addr));
 	     addr = symbol->addr + symbol->size)
 		add_function(legend, symbol);
-}
-
-/* For a set that only saves work, and so may forget. Returns whether @key is new. */
-static bool mark_lately(struct table *set, u64 key)
-{
-	if (set->len == MAX_REMEMBERED)
-		table_drop(set);
-	return table_mark(set, key);
 }
 
 /* A summary names checks that fell through, and callees to probe next. No entry has those. */
@@ -237,7 +233,7 @@ static u64 history_hash(const struct hit *hit)
 	return hash;
 }
 
-void legend_add_hit(struct legend *legend, struct hit *hit)
+void legend_add_hit(struct legend *legend, const struct hit *hit)
 {
 	/* A user address means something else after each mmap() or exec. */
 	if (legend->places->mappings || mark_lately(&legend->histories, history_hash(hit)))
@@ -269,6 +265,7 @@ static void clear_sets(struct legend *legend)
 {
 	table_drop(&legend->symbols);
 	table_drop(&legend->blocks);
+	table_drop(&legend->place_ids);
 	table_drop(&legend->histories);
 	table_drop(&legend->paths);
 }

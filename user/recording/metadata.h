@@ -12,7 +12,7 @@
 struct legend *legend_new(const struct trace *trace, struct places *places, struct buf *buf);
 /* Adds what is needed whatever the hits are. */
 void legend_begin(struct legend *legend);
-void legend_add_hit(struct legend *legend, struct hit *hit);
+void legend_add_hit(struct legend *legend, const struct hit *hit);
 /* Voids what it has added, and begins again. Follows places_forget(). */
 void legend_restart(struct legend *legend);
 void legend_free(struct legend *legend);

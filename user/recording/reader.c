@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/crc32c.h"
 #include "base/say.h"
-#include "cmd/pipeline.h"
 #include "recording/format.h"
 #include "recording/reader.h"
 
@@ -16,20 +14,6 @@
 struct fields {
 	const char *at, *end;
 	bool is_malformed;
-};
-
-struct replay {
-	struct report report;
-	const char *name;
-	int fd;
-	bool is_file; /* and not a stream, which may never end */
-	struct buf input;
-	size_t taken; /* of the input */
-	u64 offset;   /* in the file, of the record in hand */
-	int error;
-
-	bool has_begun, has_ended;
-	u64 nr_hits;
 };
 
 static void get(struct fields *fields, void *value, size_t size)
@@ -70,12 +54,11 @@ static const char *get_string(struct fields *fields)
 	return text;
 }
 
-static void take_trace(struct report *report, struct fields *fields)
+static void take_trace(struct trace *trace, struct kernel *kernel, struct fields *fields)
 {
-	struct trace *trace = &report->trace;
 
 	get_string(fields); /* the writer's release */
-	report->kernel.release = plain_copy(get_string(fields));
+	kernel->release = plain_copy(get_string(fields));
 	trace->boot_time_ns = get_u64(fields);
 	get(fields, &trace->lbr, sizeof(trace->lbr));
 	trace->branch = get_u32(fields);
@@ -96,8 +79,7 @@ static void take_trace(struct report *report, struct fields *fields)
 					trace->sites.len > LBRCAP_MAX_SITES;
 	}
 	/* It becomes part of the paths where debug information is looked for. */
-	fields->is_malformed |=
-		strchr(report->kernel.release, '/') || *report->kernel.release == '.';
+	fields->is_malformed |= strchr(kernel->release, '/') || *kernel->release == '.';
 }
 
 static void take_image(struct kernel *kernel, struct fields *fields)
@@ -160,27 +142,29 @@ static void take_hit(struct replay *replay, struct fields *fields)
 {
 	struct hit hit;
 
-	if (!hit_decode(&hit, &replay->report.trace, fields->at, fields->end - fields->at)) {
+	if (!hit_decode(&hit, replay->trace, fields->at, fields->end - fields->at)) {
 		fields->is_malformed = true;
 		return;
 	}
 	replay->nr_hits++;
 	hit.site->totals.hits++; /* in case the file has no end */
-	report_hit(&replay->report, &hit, fields->at);
+	replay->emit(replay->sink, &(struct event){ EVENT_HIT, .hit = &hit });
 }
 
-static void take_loss(struct report *report, struct fields *fields)
+static void take_loss(struct replay *replay, struct fields *fields)
 {
 	struct loss loss;
 
 	loss.time_ns = get_u64(fields);
 	loss.count = get_u64(fields);
 	loss.cpu = get_u32(fields);
-	if (!fields->is_malformed)
-		report_loss(report, &loss);
+	if (fields->is_malformed)
+		return;
+	replay->nr_lost += loss.count;
+	replay->emit(replay->sink, &(struct event){ EVENT_LOSS, .loss = &loss });
 }
 
-static void take_detach(struct report *report, struct fields *fields)
+static void take_detach(struct replay *replay, struct fields *fields)
 {
 	struct detach detach;
 
@@ -188,19 +172,21 @@ static void take_detach(struct report *report, struct fields *fields)
 	detach.site = get_u32(fields);
 	detach.reason = get_u32(fields);
 	detach.text = get_string(fields);
-	fields->is_malformed = fields->is_malformed || !report_detach(report, &detach);
+	fields->is_malformed |= detach.site >= replay->trace->sites.len;
+	if (!fields->is_malformed)
+		replay->emit(replay->sink, &(struct event){ EVENT_DETACH, .detach = &detach });
 }
 
 static void take_end(struct replay *replay, struct fields *fields)
 {
-	struct trace *trace = &replay->report.trace;
+	struct trace *trace = replay->trace;
 	struct lbrcap_totals totals;
 	u32 status;
 
 	get(fields, &totals, sizeof(totals));
 	status = get_u32(fields);
 	fields->is_malformed |= totals.delivered != replay->nr_hits ||
-				totals.lost < replay->report.lost ||
+				totals.lost < replay->nr_lost ||
 				(status > 0xff && status != NO_COMMAND_STATUS) ||
 				totals.hits != totals.delivered + totals.filtered +
 						       totals.throttled + totals.lost ||
@@ -216,17 +202,11 @@ static void take_end(struct replay *replay, struct fields *fields)
 	replay->has_ended = true;
 }
 
-static void forget(struct report *report)
+static void forget(struct replay *replay, struct kernel *kernel)
 {
-	report_forget(report);
-	symtab_free(&report->kernel.symtab);
-	code_forget(&report->kernel.code);
-}
-
-/* A file is read to its end for the sake of its totals, even when no more hits are wanted. */
-static bool has_enough(const struct replay *replay)
-{
-	return replay->report.is_full && !replay->is_file;
+	replay->emit(replay->sink, &(struct event){ EVENT_FORGET });
+	symtab_free(&kernel->symtab);
+	code_forget(&kernel->code);
 }
 
 /* Makes @size bytes of input available. Returns false where the reading ends, or on an error. */
@@ -242,10 +222,12 @@ static bool fill(struct replay *replay, size_t size)
 			memmove(input->data, input->data + replay->taken, input->len);
 			replay->taken = 0;
 		}
-		/* A pipe from a live trace may now keep us waiting. */
-		if (replay->has_begun)
-			report_flush(&replay->report);
-		if (has_enough(replay))
+		/* A file is read to its end for its totals' sake, even if no more hits are wanted.
+		 */
+		if (replay->has_begun &&
+		    !replay->emit(replay->sink, &(struct event){ EVENT_FLUSH }))
+			replay->has_enough = !replay->is_file;
+		if (replay->has_enough)
 			return false;
 		got = read(replay->fd, buf_room(input, READ_SIZE), READ_SIZE);
 		if (got <= 0) {
@@ -337,30 +319,30 @@ static enum progress read_header(struct replay *replay)
 
 static void take_record(struct replay *replay, u32 type, struct fields *fields)
 {
-	struct report *report = &replay->report;
+	struct kernel *kernel = replay->places->kernel;
 
 	/* First the trace, and only once; then vmlinux's image, with which the output begins. */
-	if ((type == RECORD_TRACE) == (report->kernel.release != NULL) ||
+	if ((type == RECORD_TRACE) == (kernel->release != NULL) ||
 	    (type > RECORD_IMAGE && !replay->has_begun))
 		fields->is_malformed = true;
 	else if (type == RECORD_TRACE)
-		take_trace(report, fields);
+		take_trace(replay->trace, kernel, fields);
 	else if (type == RECORD_IMAGE)
-		take_image(&report->kernel, fields);
+		take_image(kernel, fields);
 	else if (type == RECORD_SYMBOL)
-		take_symbol(&report->kernel, fields);
+		take_symbol(kernel, fields);
 	else if (type == RECORD_CODE)
-		take_code(&report->kernel, fields);
+		take_code(kernel, fields);
 	else if (type == RECORD_PLACE)
-		take_place(&report->places, fields);
+		take_place(replay->places, fields);
 	else if (type == RECORD_HIT)
 		take_hit(replay, fields);
 	else if (type == RECORD_FORGET)
-		forget(report);
+		forget(replay, kernel);
 	else if (type == RECORD_LOST)
-		take_loss(report, fields);
+		take_loss(replay, fields);
 	else if (type == RECORD_DETACHED)
-		take_detach(report, fields);
+		take_detach(replay, fields);
 	else
 		take_end(replay, fields);
 }
@@ -396,84 +378,38 @@ static enum progress read_record(struct replay *replay)
 	return GOT_RECORD;
 }
 
-static void say_what_is_missing(const struct replay *replay)
+bool replay_begin(struct replay *replay)
 {
-	const struct options *options = replay->report.options;
-	const struct trace *trace = &replay->report.trace;
+	enum progress progress = read_header(replay);
+	struct stat file;
 
-	if (options->args && !(trace->flags & LBRCAP_F_ARGS))
-		say("%s was recorded without --args", replay->name);
-	if (options->stack && !(trace->flags & LBRCAP_F_STACK))
-		say("%s was recorded without --stack", replay->name);
-	if ((options->branch & BRANCH_USER) && !(trace->branch & BRANCH_USER))
-		say("%s was recorded without --user", replay->name);
-	if (options->filter.errors && trace->sites.len && trace->sites.at[0].at != AT_RETURN)
-		say("%s was recorded without --return, so no hit has an errno", replay->name);
+	replay->is_file = fstat(replay->fd, &file) == 0 && S_ISREG(file.st_mode);
+	while (progress == GOT_RECORD && !kernel_image(replay->places->kernel, CORE_IMAGE))
+		progress = read_record(replay);
+	if (progress == CUT_SHORT)
+		say("%s is cut short within its header, and holds no hit", replay->name);
+	return replay->has_begun = progress == GOT_RECORD;
 }
 
-static enum progress read_records(struct replay *replay)
+bool replay_events(struct replay *replay)
 {
-	struct report *report = &replay->report;
-	enum progress progress = read_header(replay);
+	enum progress progress = GOT_RECORD;
+	struct trace *trace = replay->trace;
 
-	while (progress == GOT_RECORD && !kernel_image(&report->kernel, CORE_IMAGE))
-		progress = read_record(replay);
-	if (progress != GOT_RECORD || !debuginfo_check_paths(&report->kernel))
-		return progress == GOT_RECORD ? FAILED : progress;
-
-	say_what_is_missing(replay);
-	report_open(report);
-	report_begin(report);
-	replay->has_begun = true;
 	while (progress == GOT_RECORD && !replay->has_ended)
 		progress = read_record(replay);
 	if (replay->has_ended && fill(replay, 1))
-		return damaged(replay, "data follows its end");
-	return progress;
-}
-
-int replay_fd(const struct options *options, int fd)
-{
-	struct replay replay = { .fd = fd, .name = fd == STDIN_FILENO ? "stdin" : options->read };
-	struct trace *trace = &replay.report.trace;
-	enum progress progress;
-	struct stat file;
-	bool ok;
-
-	replay.is_file = fstat(fd, &file) == 0 && S_ISREG(file.st_mode);
-	report_init(&replay.report, options);
-	progress = read_records(&replay);
-	ok = progress != FAILED && replay.has_begun;
-	if (progress == CUT_SHORT && !replay.has_begun)
-		say("%s is cut short within its header, and holds no hit", replay.name);
-	else if (progress == CUT_SHORT && has_enough(&replay))
-		say("stopped reading %s after %llu hit%s; the totals count only those", replay.name,
-		    replay.nr_hits, plural(replay.nr_hits));
-	else if (progress == CUT_SHORT)
-		say("%s is cut short after %llu whole hit%s; the totals count only those",
-		    replay.name, replay.nr_hits, plural(replay.nr_hits));
-	if (!replay.has_ended) {
-		trace->totals.delivered = replay.nr_hits;
-		trace->totals.lost = replay.report.lost;
-		trace->totals.hits = replay.nr_hits + replay.report.lost;
+		progress = damaged(replay, "data follows its end");
+	if (progress == CUT_SHORT)
+		say(replay->has_enough ?
+			    "stopped reading %s after %llu hit%s; the totals count only those" :
+			    "%s is cut short after %llu whole hit%s; the totals count only those",
+		    replay->name, replay->nr_hits, plural(replay->nr_hits));
+	if (!replay->has_ended) {
+		trace->totals.delivered = replay->nr_hits;
+		trace->totals.lost = replay->nr_lost;
+		trace->totals.hits = replay->nr_hits + replay->nr_lost;
 		trace->is_cut_short = true;
 	}
-	if (replay.has_begun)
-		ok &= report_end(&replay.report);
-	report_free(&replay.report);
-	buf_free(&replay.input);
-	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-int replay_run(const struct options *options)
-{
-	bool is_stdin = strcmp(options->read, "-") == 0;
-	int fd = is_stdin ? STDIN_FILENO : open(options->read, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		die("can't read %s: %s%s", options->read, strerror(errno),
-		    errno == EACCES ? "\n  a recording belongs to whoever made it: chown it" : "");
-	if (isatty(fd))
-		die_usage("--read - takes a recording from a pipe or a file, not from a terminal");
-	return replay_fd(options, fd);
+	return progress != FAILED;
 }

@@ -1,12 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Showing a recording. Nothing in the file is trusted. */
+/* A recording as a source of events. Nothing in the file is trusted. */
 #ifndef LBRCAP_RECORDING_READER_H
 #define LBRCAP_RECORDING_READER_H
 
-#include "cmd/options.h"
+#include "model/event.h"
+#include "symbols/location.h"
 
-int replay_run(const struct options *options);
-/* The same from an open file, which it leaves open. */
-int replay_fd(const struct options *options, int fd);
+struct replay {
+	const char *name;
+	int fd;
+	struct trace *trace;   /* filled in from the file, */
+	struct places *places; /* as are these and their kernel */
+	event_fn *emit;
+	void *sink;
+
+	/* The rest starts as zeros. The caller frees @input. */
+	struct buf input;
+	size_t taken; /* of the input */
+	u64 offset;   /* in the file, of the record in hand */
+	int error;
+	bool is_file; /* and not a stream, which may never end */
+	bool has_begun, has_ended, has_enough;
+	u64 nr_hits, nr_lost;
+};
+
+/* Reads up to vmlinux's image. This and the next return false, and say why, on an error. */
+bool replay_begin(struct replay *replay);
+/* Yields all events. Whatever it returns, the trace then has totals that add up. */
+bool replay_events(struct replay *replay);
 
 #endif

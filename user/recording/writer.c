@@ -86,6 +86,18 @@ static int reserve(struct recorder *recorder, u64 size)
 	return 0;
 }
 
+static bool flush(struct recorder *recorder)
+{
+	if (!recorder->has_failed &&
+	    !write_all(recorder->fd, recorder->buf.data, recorder->buf.len)) {
+		recorder->full = errno;
+		recorder->has_failed = true;
+	}
+	recorder->written += recorder->buf.len;
+	recorder->buf.len = 0;
+	return !recorder->full;
+}
+
 /* Keeps what was added since @start if the end will still fit after it. */
 static bool commit(struct recorder *recorder, size_t start)
 {
@@ -98,15 +110,14 @@ static bool commit(struct recorder *recorder, size_t start)
 	if (recorder->full)
 		recorder->buf.len = start;
 	else if (recorder->buf.len >= FLUSH_SIZE)
-		recorder_flush(recorder);
+		flush(recorder);
 	return !recorder->full;
 }
 
-struct recorder *recorder_open(const struct options *options, const struct trace *trace,
+struct recorder *recorder_open(const char *path, u64 max_size, const struct trace *trace,
 			       struct places *places)
 {
 	struct recorder *recorder = xzalloc(sizeof(*recorder));
-	const char *path = options->write;
 	struct rlimit limit;
 	struct stat file;
 
@@ -114,7 +125,7 @@ struct recorder *recorder_open(const struct options *options, const struct trace
 	recorder->release = places->kernel->release;
 	recorder->legend = legend_new(trace, places, &recorder->buf);
 	recorder->path = path;
-	recorder->max_size = options->max_size ? options->max_size : ~0ULL;
+	recorder->max_size = max_size ? max_size : ~0ULL;
 	recorder->size_limit = ~0ULL;
 	if (strcmp(path, "-") == 0) {
 		recorder->fd = files_stdout();
@@ -134,8 +145,9 @@ struct recorder *recorder_open(const struct options *options, const struct trace
 	return recorder;
 }
 
-void recorder_begin(struct recorder *recorder)
+static void recorder_begin(void *sink)
 {
+	struct recorder *recorder = sink;
 	struct recording_header header = { .version = RECORDING_VERSION };
 	const struct trace *trace = recorder->trace;
 	struct buf *buf = &recorder->buf;
@@ -174,65 +186,48 @@ void recorder_begin(struct recorder *recorder)
 		die("can't write to %s: %s", recorder->path, strerror(recorder->full));
 }
 
-bool recorder_hit(struct recorder *recorder, struct hit *hit, const void *record)
+static bool recorder_event(void *sink, const struct event *event)
 {
-	size_t before = recorder->buf.len, start;
+	struct recorder *recorder = sink;
+	struct buf *buf = &recorder->buf;
+	size_t before = buf->len, start;
 
-	legend_add_hit(recorder->legend, hit);
-	start = record_open(&recorder->buf, RECORD_HIT);
-	buf_add(&recorder->buf, record, hit->head.size);
-	record_close(&recorder->buf, start);
+	switch (event->type) {
+	case EVENT_HIT:
+		legend_add_hit(recorder->legend, event->hit);
+		start = record_open(buf, RECORD_HIT);
+		buf_add(buf, event->hit->record, event->hit->head.size);
+		record_close(buf, start);
+		break;
+	case EVENT_LOSS:
+		add_loss(buf, event->loss);
+		if (!commit(recorder, before))
+			return false;
+		recorder->lost += event->loss->count;
+		return true;
+	case EVENT_DETACH:
+		start = record_open(buf, RECORD_DETACHED);
+		put_u64(buf, event->detach->time_ns);
+		put_u32(buf, event->detach->site);
+		put_u32(buf, event->detach->reason);
+		put_string(buf, event->detach->text);
+		record_close(buf, start);
+		break;
+	case EVENT_FORGET:
+		legend_restart(recorder->legend);
+		break;
+	case EVENT_FLUSH:
+		return flush(recorder);
+	}
 	return commit(recorder, before);
 }
 
-bool recorder_loss(struct recorder *recorder, const struct loss *loss)
+static bool recorder_end(void *sink)
 {
-	size_t before = recorder->buf.len;
+	AUTO_FREE struct recorder *recorder = sink;
 
-	add_loss(&recorder->buf, loss);
-	if (!commit(recorder, before))
-		return false;
-	recorder->lost += loss->count;
-	return true;
-}
-
-bool recorder_detach(struct recorder *recorder, const struct detach *detach)
-{
-	struct buf *buf = &recorder->buf;
-	size_t start = record_open(buf, RECORD_DETACHED);
-
-	put_u64(buf, detach->time_ns);
-	put_u32(buf, detach->site);
-	put_u32(buf, detach->reason);
-	put_string(buf, detach->text);
-	record_close(buf, start);
-	return commit(recorder, start);
-}
-
-bool recorder_flush(struct recorder *recorder)
-{
-	if (!recorder->has_failed &&
-	    !write_all(recorder->fd, recorder->buf.data, recorder->buf.len)) {
-		recorder->full = errno;
-		recorder->has_failed = true;
-	}
-	recorder->written += recorder->buf.len;
-	recorder->buf.len = 0;
-	return !recorder->full;
-}
-
-void recorder_forget(struct recorder *recorder)
-{
-	size_t before = recorder->buf.len;
-
-	legend_restart(recorder->legend);
-	commit(recorder, before);
-}
-
-bool recorder_end(struct recorder *recorder)
-{
 	add_end(recorder);
-	recorder_flush(recorder);
+	flush(recorder);
 	/* Gives back the room that was reserved and not used. */
 	if ((recorder->reserved && !recorder->has_failed &&
 	     ftruncate(recorder->fd, (off_t)recorder->written)) ||
@@ -244,14 +239,9 @@ bool recorder_end(struct recorder *recorder)
 	else if (recorder->full && recorder->full != EPIPE)
 		say("stopped, since %s takes no more: %s\n  the hits that it holds can be read; --max-size stops in time",
 		    recorder->path, strerror(recorder->full));
+	legend_free(recorder->legend);
+	buf_free(&recorder->buf);
 	return recorder->full <= 0 || recorder->full == EPIPE;
 }
 
-void recorder_free(struct recorder *recorder)
-{
-	if (!recorder)
-		return;
-	legend_free(recorder->legend);
-	buf_free(&recorder->buf);
-	free(recorder);
-}
+const struct sink_ops recorder_ops = { recorder_begin, recorder_event, recorder_end };

@@ -22,8 +22,6 @@ void place_release(struct place *place)
 	free(place->label);
 	free(place->module);
 	source_free(&place->source);
-	buf_free(&place->json[0]);
-	buf_free(&place->json[1]);
 	free(place);
 }
 
@@ -45,6 +43,7 @@ static struct place *add_place(struct places *places, const struct place *draft)
 {
 	struct place *place = memcpy(xzalloc(sizeof(*place)), draft, sizeof(*place));
 
+	place->id = ++places->last_id;
 	place->users = 1;
 	place->is_named = place->label;
 	if (!place->label)
@@ -136,8 +135,7 @@ void places_learn(struct places *places, u64 addr, u32 pid, const char *label, c
 
 bool places_are_many(const struct places *places)
 {
-	return places->cache.len + places->runs.len > MAX_PLACES ||
-	       places->kernel->insns.len > MAX_INSNS;
+	return places->cache.len > MAX_PLACES || places->kernel->insns.len > MAX_INSNS;
 }
 
 static void release(void *place)
@@ -148,7 +146,6 @@ static void release(void *place)
 void places_forget(struct places *places)
 {
 	table_clear(&places->cache, release);
-	table_clear(&places->runs, free);
 }
 
 struct branch place_branch(struct places *places, struct place *place)

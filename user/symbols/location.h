@@ -10,6 +10,7 @@
 /* Every string is plain text. */
 struct place {
 	u64 addr;
+	u64 id;	      /* never used again, so that others can keep what they know of it by this */
 	u64 function; /* its start, in the kernel */
 	u64 mapping;  /* identifies the process's mapping that named it */
 	u32 pid;      /* 0 in the kernel */
@@ -21,18 +22,15 @@ struct place {
 	enum role role;
 	bool is_named;
 
-	/* Filled in by those who need them. */
-	bool is_recorded;
-	bool has_branch;
+	bool has_branch; /* place_branch() has filled in the next */
 	struct branch branch;
-	struct buf json[2];
 };
 
 struct places {
 	struct kernel *kernel;
 	struct mappings *mappings; /* NULL unless user addresses are to be named */
 	struct table cache;
-	struct table runs; /* for run.c */
+	u64 last_id;
 };
 
 /* These results last until the next hit or places_forget(), unless held. */

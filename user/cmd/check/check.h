@@ -6,6 +6,8 @@
 #include <glob.h>
 
 #include "arch/x86/cpuid.h"
+#include "base/json.h"
+#include "cmd/options.h"
 #include "netlink/socket.h"
 #include "output/output.h"
 
@@ -28,8 +30,10 @@ struct trial {
 };
 
 struct check {
+	const struct options *options;
 	struct output output;
-	struct buf fields; /* more JSON for the next finding */
+	bool is_json;
+	struct buf fields; /* JSON members for the next finding */
 	struct buf failed; /* the names of the findings that have */
 	struct cpu cpu;
 	bool needs_signature;
@@ -46,31 +50,25 @@ struct check {
 	struct trial refused; /* for a reason that no route would escape */
 };
 
-/* check_print.c */
+/* findings.c */
 
 /* Prints a finding. The message's further lines, which begin with "\n  ", are the remedy. */
 PRINTF(4)
 void finding(struct check *check, const char *name, enum status status, const char *format, ...);
-/* These add a field to the JSON of the next finding. */
-void field_string(struct check *check, const char *name, const char *value);
-void field_number(struct check *check, const char *name, long value);
-void field_bool(struct check *check, const char *name, bool value);
-void print_trials(struct check *check);
 void print_verdict(struct check *check, enum status status, const char *text);
 
-/* check_system.c: needs neither the module nor root. */
+/* system.c: needs neither the module nor root. */
 void check_system(struct check *check);
 
-/* check_module.c */
+/* module.c */
 void check_module(struct check *check);
 void check_lbr(struct check *check);
 void check_lbr_users(struct check *check);
 
-/* check_selftest.c */
+/* selftest.c */
 void run_trials(struct check *check);
+void print_trials(struct check *check);
 /* Returns whether there was anything to judge. */
 bool judge_trials(struct check *check);
-/* "right", "exhausted", "wrong", "no-hit", "stale" or "disturbed". */
-const char *result_name(const struct lbrcap_selftest *result);
 
 #endif

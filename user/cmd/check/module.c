@@ -55,7 +55,7 @@ static void describe_module(struct check *check, const struct message *info)
 	check->sessions = message_u32(info, LBRCAP_A_SESSIONS);
 	check->held_branch = message_u32(info, LBRCAP_A_BRANCH);
 	check->foreign_cpus = message_u32(info, LBRCAP_A_FOREIGN_CPUS);
-	field_string(check, "release", release);
+	json_string(&check->fields, "release", release);
 	if (strcmp(release, LBRCAP_RELEASE) == 0)
 		finding(check, "module", STATUS_OK, "%s, loaded", release);
 	else
@@ -73,7 +73,7 @@ void check_module(struct check *check)
 	char *refusal;
 	int error;
 
-	field_bool(check, "loaded", loaded || !problem);
+	json_bool(&check->fields, "loaded", loaded || !problem);
 	if (problem) {
 		if (loaded)
 			finding(check, "module", STATUS_FAILED, "%s", problem);
@@ -95,16 +95,14 @@ void check_module(struct check *check)
 static void describe_lbr(struct check *check)
 {
 	const struct lbrcap_lbr *lbr = &check->lbr;
-	struct buf name = { 0 };
+	AUTO_FREE char *name = lbr_name(lbr);
 
-	buf_lbr_name(&name, lbr);
-	field_string(check, "lbr", buf_string(&name));
-	field_number(check, "depth", lbr->depth);
-	finding(check, "lbr", STATUS_OK, "%s, %u entries%s%s%s", buf_string(&name), lbr->depth,
+	json_string(&check->fields, "lbr", name);
+	json_unsigned(&check->fields, "depth", lbr->depth);
+	finding(check, "lbr", STATUS_OK, "%s, %u entries%s%s%s", name, lbr->depth,
 		lbr->caps & LBRCAP_CAP_MISPREDICT ? ", mispredictions" : "",
 		lbr->caps & LBRCAP_CAP_CYCLES ? ", cycles" : "",
 		lbr->caps & LBRCAP_CAP_TYPE ? ", types" : "");
-	buf_free(&name);
 }
 
 /* Zen 3's branch sampling has a depth too, but is no LBR. Before Linux 4.14, no depth is shown. */
@@ -133,7 +131,7 @@ void check_lbr(struct check *check)
 			cause);
 		free(cause);
 	} else if (cpu->lbr_depth) {
-		field_number(check, "depth", cpu->lbr_depth);
+		json_unsigned(&check->fields, "depth", cpu->lbr_depth);
 		finding(check, "lbr", STATUS_OK, "%ld entries", cpu->lbr_depth);
 	} else {
 		finding(check, "lbr", STATUS_UNKNOWN,
@@ -186,10 +184,12 @@ static enum status describe_users(const struct check *check, struct buf *text)
 		return STATUS_FAILED;
 	}
 	if (check->held_branch) {
-		buf_printf(text, "lbrcap itself (%u reader%s, and any perf events), with --branch ",
-			   check->sessions, plural(check->sessions));
-		buf_branch_types(text, check->held_branch);
-		buf_str(text, check->held_branch & BRANCH_USER ? " --user" : "");
+		AUTO_FREE char *types = branch_filter_name(check->held_branch);
+
+		buf_printf(text,
+			   "lbrcap itself (%u reader%s, and any perf events), with --branch %s%s",
+			   check->sessions, plural(check->sessions), types,
+			   check->held_branch & BRANCH_USER ? " --user" : "");
 		buf_str(text, "\n  " ONE_FILTER ": give the same");
 		return STATUS_WARNING;
 	}
@@ -211,9 +211,9 @@ void check_lbr_users(struct check *check)
 	enum status status = describe_users(check, &text);
 
 	if (check->linked)
-		field_number(check, "sessions", check->sessions);
+		json_unsigned(&check->fields, "sessions", check->sessions);
 	if (check->linked && !check->held_branch)
-		field_number(check, "foreign_cpus", check->foreign_cpus);
+		json_unsigned(&check->fields, "foreign_cpus", check->foreign_cpus);
 	finding(check, "lbr_users", status, "%s", buf_string(&text));
 	buf_free(&text);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/check/check.h"
-#include "cmd/check/run.h"
+#include "cmd/modes.h"
+#include "cmd/pipeline.h"
 
 static enum status conclude(struct check *check, bool tested)
 {
@@ -34,10 +35,10 @@ static void check_free(struct check *check)
 
 int check_run(const struct options *options)
 {
-	struct check check = { .output.options = options };
+	struct check check = { options, .is_json = options->format == FORMAT_JSON };
 	enum status status;
 
-	output_open(&check.output, options);
+	open_output(&check.output, options);
 	cpu_identify(&check.cpu);
 	check_system(&check);
 	check_module(&check);

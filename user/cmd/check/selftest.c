@@ -9,6 +9,8 @@
 
 #define TURN_PROBES_ON "see that /sys/kernel/debug/kprobes/enabled and kernel.ftrace_enabled are 1"
 
+static const char *const at_names[] = { "entry", "offset", "return" };
+
 enum outcome {
 	OUTCOME_RIGHT,
 	OUTCOME_EXHAUSTED, /* the way to the handler is longer than the LBR, which is no fault */
@@ -52,7 +54,7 @@ static enum outcome outcome_of(const struct lbrcap_selftest *result)
 	return result->flags & LBRCAP_HIT_DISTURBED ? OUTCOME_DISTURBED : OUTCOME_EXHAUSTED;
 }
 
-const char *result_name(const struct lbrcap_selftest *result)
+static const char *result_name(const struct lbrcap_selftest *result)
 {
 	return outcomes[outcome_of(result)].name;
 }
@@ -229,7 +231,7 @@ bool judge_trials(struct check *check)
 		worst = MAX(worst, status_of(trial));
 		if (!trouble_of(trial) || repeats_earlier(check, trial))
 			continue;
-		field_string(check, "attach", route_name(trial->route));
+		json_string(&check->fields, "attach", route_name(trial->route));
 		finding(check, "selftest", status_of(trial), "by %s: %s", route_name(trial->route),
 			trouble_of(trial));
 	}
@@ -240,4 +242,85 @@ bool judge_trials(struct check *check)
 	else if (worst != STATUS_FAILED)
 		sum_up(check);
 	return check->trials.len && !check->refused.refusal;
+}
+
+static const char *filter_name(const struct trial *trial)
+{
+	return trial->branch & BRANCH_ANY ? "any" : "cond";
+}
+
+static void json_trial(struct buf *buf, const struct trial *trial)
+{
+	json_begin_line(buf, "selftest");
+	json_string(buf, "at", at_names[trial->at]);
+	json_string(buf, "attach", route_name(trial->route));
+	json_string(buf, "branch", filter_name(trial));
+	json_open(buf, "cpus", '[');
+	vector_for_each(result, &trial->results) {
+		json_open(buf, NULL, '{');
+		json_unsigned(buf, "cpu", result->cpu);
+		json_string(buf, "result", result_name(result));
+		json_unsigned(buf, "wasted", result->wasted);
+		json_unsigned(buf, "kept", result->kept);
+		buf_char(buf, '}');
+	}
+	buf_char(buf, ']');
+	json_end_line(buf);
+}
+
+static bool are_alike(const struct lbrcap_selftest *a, const struct lbrcap_selftest *b)
+{
+	return a->wasted == b->wasted && a->kept == b->kept &&
+	       strcmp(result_name(a), result_name(b)) == 0;
+}
+
+/* Adds the CPUs with a result like @model, as in "0,4-7". */
+static void text_cpus(struct buf *buf, const struct trial *trial,
+		      const struct lbrcap_selftest *model)
+{
+	const struct lbrcap_selftest *end = trial->results.at + trial->results.len, *last;
+
+	for (const struct lbrcap_selftest *first = model; first < end; first = last + 1) {
+		last = first;
+		if (!are_alike(first, model))
+			continue;
+		while (last + 1 < end && last[1].cpu == last->cpu + 1 && are_alike(last + 1, model))
+			last++;
+		buf_printf(buf, "%s%u", first == model ? "" : ",", first->cpu);
+		if (last != first)
+			buf_printf(buf, "-%u", last->cpu);
+	}
+}
+
+/* A row for each different result. */
+static void text_trial(struct buf *buf, const struct trial *trial)
+{
+	for (size_t i = 0; i < trial->results.len; i++) {
+		const struct lbrcap_selftest *result = &trial->results.at[i];
+		const struct lbrcap_selftest *first = trial->results.at;
+
+		while (!are_alike(first, result))
+			first++;
+		if (first != result)
+			continue;
+		buf_printf(buf, "  %-6s  %-10s  %-6s  %-9s  %6u  %4u  ", at_names[trial->at],
+			   route_name(trial->route), filter_name(trial), result_name(result),
+			   result->wasted, result->kept);
+		text_cpus(buf, trial, result);
+		buf_char(buf, '\n');
+	}
+}
+
+void print_trials(struct check *check)
+{
+	struct buf *buf = &check->output.buf;
+	bool has_table = check->trials.len && !check->is_json;
+
+	if (has_table)
+		buf_str(buf, "\n  at      attach      branch  result     wasted  kept  CPUs\n");
+	for (size_t i = 0; i < check->trials.len; i++)
+		if (!check->trials.at[i].refusal)
+			(has_table ? text_trial : json_trial)(buf, &check->trials.at[i]);
+	if (has_table)
+		buf_char(buf, '\n');
 }

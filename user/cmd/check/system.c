@@ -35,7 +35,7 @@ static void check_kernel(struct check *check, const struct kernel *kernel)
 	const char *missing;
 
 	uname(&system);
-	field_string(check, "release", system.release);
+	json_string(&check->fields, "release", system.release);
 	missing = kernel ? missing_option(&kernel->symtab) : NULL;
 	if (!kernel)
 		finding(check, "kernel", STATUS_FAILED,
@@ -55,15 +55,15 @@ static void check_cpu(struct check *check)
 	const struct cpu *cpu = &check->cpu;
 	long online = sysconf(_SC_NPROCESSORS_ONLN);
 
-	field_string(check, "model_name", cpu->name);
-	field_number(check, "family", cpu->family);
-	field_number(check, "model", cpu->model);
-	field_number(check, "online", online);
+	json_string(&check->fields, "model_name", cpu->name);
+	json_unsigned(&check->fields, "family", cpu->family);
+	json_unsigned(&check->fields, "model", cpu->model);
+	json_unsigned(&check->fields, "online", online);
 	finding(check, "cpu", STATUS_OK, "%s (family %u, model %u), %ld online", cpu->name,
 		cpu->family, cpu->model, online);
 
 	if (*cpu->hypervisor)
-		field_string(check, "signature", cpu->hypervisor);
+		json_string(&check->fields, "signature", cpu->hypervisor);
 	finding(check, "hypervisor", STATUS_OK, "%s", *cpu->hypervisor ? cpu->hypervisor : "none");
 }
 
@@ -93,7 +93,7 @@ static bool check_lockdown(struct check *check)
 			"  run 'mount -t securityfs none /sys/kernel/security'");
 		return false;
 	}
-	field_string(check, "level", level);
+	json_string(&check->fields, "level", level);
 	if (strcmp(level, "none") == 0) {
 		finding(check, "lockdown", STATUS_OK, "none");
 		return false;
@@ -123,8 +123,8 @@ static void check_signatures(struct check *check, bool locked_down)
 
 	check->needs_signature =
 		locked_down || file_has("/sys/module/module/parameters/sig_enforce", "Y");
-	field_bool(check, "enforced", check->needs_signature);
-	field_bool(check, "secure_boot", secure_boot);
+	json_bool(&check->fields, "enforced", check->needs_signature);
+	json_bool(&check->fields, "secure_boot", secure_boot);
 	if (check->needs_signature && access("/sys/module/" LBRCAP_GENL_NAME, F_OK))
 		finding(check, "signatures", STATUS_WARNING,
 			"enforced%s: only a signed module loads\n"
@@ -140,7 +140,7 @@ static void check_kptr_restrict(struct check *check, const struct kernel *kernel
 {
 	long setting = read_number("/proc/sys/kernel/kptr_restrict", 0);
 
-	field_number(check, "value", setting);
+	json_unsigned(&check->fields, "value", setting);
 	if (setting >= 2)
 		finding(check, "kptr_restrict", STATUS_FAILED,
 			"%ld, which hides the functions' addresses even from root\n"
@@ -164,7 +164,7 @@ static void check_debuginfo(struct check *check, struct kernel *kernel)
 		core->base = UNMOVED_TEXT;
 	usable = debuginfo_check_paths(kernel);
 	found = usable && debuginfo_get(kernel, core, false);
-	field_bool(check, "found", found);
+	json_bool(&check->fields, "found", found);
 	if (found)
 		finding(check, "debuginfo", STATUS_OK, "found, and of this build");
 	else if (!usable)
@@ -194,7 +194,7 @@ static void check_live_patches(struct check *check)
 		*strrchr(path, '/') = '\0';
 		buf_printf(&names, "%s%s", count++ ? ", " : "", base_name(path));
 	}
-	field_number(check, "count", count);
+	json_unsigned(&check->fields, "count", count);
 	if (count)
 		finding(check, "live_patches", STATUS_WARNING,
 			"%s\n  a patched function runs in its patch's module: probe it as module:name",
@@ -211,7 +211,7 @@ void check_system(struct check *check)
 	struct kernel kernel = { 0 };
 
 	if (has_symbols)
-		kernel_open(&kernel, &check->output.options->debug);
+		kernel_open(&kernel, &check->options->debug);
 	check_kernel(check, has_symbols ? &kernel : NULL);
 	check_cpu(check);
 	check_signatures(check, check_lockdown(check));

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/say.h"
+#include "netlink/protocol.h"
+
+/* Leaves out what is empty, or 0. */
+static void put_array(struct nl_msg *request, enum lbrcap_attr type, const void *data, size_t size)
+{
+	if (size && nla_put(request, type, (int)size, data))
+		die("the request is too large\n  give fewer sites or errors");
+}
+
+static void put_u32(struct nl_msg *request, enum lbrcap_attr type, u32 value)
+{
+	put_array(request, type, &value, value ? sizeof(value) : 0);
+}
+
+struct nl_msg *protocol_start(struct link *link, const struct session_config *config,
+			      const struct filter *filter, u32 ancestor)
+{
+	struct nl_msg *request = link_request(link, LBRCAP_CMD_START);
+
+	put_u32(request, LBRCAP_A_FLAGS, config->flags);
+	put_u32(request, LBRCAP_A_BRANCH, config->flags & LBRCAP_F_NO_LBR ? 0 : config->branch);
+	put_u32(request, LBRCAP_A_ROUTE, config->route);
+	put_u32(request, LBRCAP_A_DEPTH, config->depth);
+	put_u32(request, LBRCAP_A_BUFFER, config->buffer);
+	put_u32(request, LBRCAP_A_MAXACTIVE, config->maxactive);
+	put_u32(request, LBRCAP_A_ANCESTOR, ancestor);
+	put_array(request, LBRCAP_A_RATE, &config->rate, config->has_rate ? sizeof(u32) : 0);
+	put_array(request, LBRCAP_A_COUNT, &config->count, config->count ? sizeof(u64) : 0);
+	put_array(request, LBRCAP_A_DURATION, &config->duration_ns,
+		  config->duration_ns ? sizeof(u64) : 0);
+	put_array(request, LBRCAP_A_PIDS, filter->pids.at, filter->pids.len * sizeof(u32));
+	put_array(request, LBRCAP_A_TIDS, filter->tids.at, filter->tids.len * sizeof(u32));
+	put_array(request, LBRCAP_A_COMM, filter->comm,
+		  *filter->comm ? strlen(filter->comm) + 1 : 0);
+	put_array(request, LBRCAP_A_CPUS, filter->cpus, filter->cpus_size);
+	put_array(request, LBRCAP_A_ERRNOS, filter->errnos.at, filter->errnos.len * sizeof(u16));
+	return request;
+}
+
+void protocol_add_site(struct nl_msg *request, struct lbrcap_site site)
+{
+	put_array(request, LBRCAP_A_SITE, &site, sizeof(site));
+}
+
+bool protocol_hits(const char *records, size_t size, struct trace *trace, event_fn *emit,
+		   void *sink)
+{
+	struct hit hit;
+
+	for (size_t at = 0; at < size; at += hit.head.size) {
+		if (!hit_decode(&hit, trace, records + at, size - at))
+			return false;
+		emit(sink, &(struct event){ EVENT_HIT, .hit = &hit });
+	}
+	return true;
+}
+
+/* Each loss says at which offset among the hits it belongs. */
+static bool take_hits(const struct message *message, struct trace *trace, event_fn *emit,
+		      void *sink)
+{
+	struct nlattr *attr = message->attrs[LBRCAP_A_HITS];
+	const char *hits = attr ? nla_data(attr) : "";
+	size_t size = attr ? nla_len(attr) : 0, at = 0;
+	struct lbrcap_loss loss;
+
+	for (size_t i = 0; message_copy(message, LBRCAP_A_LOSSES, i, &loss, sizeof(loss)); i++) {
+		struct loss lost = { loss.time_ns, loss.count, loss.cpu };
+
+		if (loss.offset < at || loss.offset > size ||
+		    !protocol_hits(hits + at, loss.offset - at, trace, emit, sink))
+			return false;
+		emit(sink, &(struct event){ EVENT_LOSS, .loss = &lost });
+		at = loss.offset;
+	}
+	return protocol_hits(hits + at, size - at, trace, emit, sink);
+}
+
+static bool take_totals(struct trace *trace, const struct message *message)
+{
+	for (size_t i = 0; i < trace->sites.len; i++)
+		message_copy(message, LBRCAP_A_SITE_TOTALS, i, &trace->sites.at[i].totals,
+			     sizeof(struct lbrcap_site_totals));
+	return message_copy(message, LBRCAP_A_TOTALS, 0, &trace->totals, sizeof(trace->totals));
+}
+
+bool protocol_events(const struct message *message, struct trace *trace, event_fn *emit, void *sink)
+{
+	if (message->cmd == LBRCAP_MSG_DETACHED) {
+		struct detach detach = { .site = message_u32(message, LBRCAP_A_INDEX),
+					 .reason = message_u32(message, LBRCAP_A_REASON),
+					 .text = message_string(message, LBRCAP_A_TEXT) };
+
+		message_copy(message, LBRCAP_A_TIME, 0, &detach.time_ns, sizeof(detach.time_ns));
+		if (detach.site >= trace->sites.len)
+			return false;
+		emit(sink, &(struct event){ EVENT_DETACH, .detach = &detach });
+	}
+	if (message->cmd == LBRCAP_MSG_HITS)
+		return take_hits(message, trace, emit, sink);
+	return message->cmd != LBRCAP_MSG_END || take_totals(trace, message);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The parts of the JSON format that a summary and --list use too. */
+#ifndef LBRCAP_OUTPUT_JSON_H
+#define LBRCAP_OUTPUT_JSON_H
+
+#include "base/json.h"
+#include "output/output.h"
+
+void json_header(void *sink);
+bool json_event(void *sink, const struct event *event);
+bool json_totals(void *sink);
+
+/* Adds "probe", "ip", "sym", "at" and so on. */
+void json_site(struct output *output, const struct site *site);
+/* Adds "from", "to" and their names. @to may be NULL. */
+void json_ends(struct output *output, const struct place *from, const struct place *to);
+/* Adds "retval" and "errno", as far as there are any. */
+void json_result(struct buf *buf, struct result result);
+
+#endif
