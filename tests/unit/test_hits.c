@@ -190,12 +190,11 @@ TEST(a_summary_stays_bounded_and_keeps_the_common_and_the_failing_paths)
 		CHECK(fake_hits(&report, record.data, record.len));
 		if (places_are_many(&report.places))
 			report_event(&report, &(struct event){ EVENT_FORGET });
-		CHECK(report.output.summary->tallies_by_key.len <= 1024 &&
-		      report.places.cache.len < 20000);
+		CHECK(report.summary.tallies_by_key.len <= 1024 && report.places.cache.len < 20000);
 	}
-	summary_ops.end(report.output.summary);
-	successes = report.output.summary->groups.at[0];
-	failures = report.output.summary->groups.at[1];
+	summary_ops.end(&report.summary);
+	successes = report.summary.groups.at[0];
+	failures = report.summary.groups.at[1];
 	CHECK(failures->error == 1 && failures->tallies.len == 1);
 	CHECK_EQUAL(successes->tallies.at[0]->count, 10000);
 	CHECK_EQUAL(tally_median_cycles(successes->tallies.at[0], 2), 10);

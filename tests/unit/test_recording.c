@@ -54,16 +54,15 @@ static void record(const char *options, size_t hits, size_t depth)
 	fake_site(&report, sample_address("pre_out"), "a.c:1", AT_OFFSET);
 	fake_begin(&report);
 	for (size_t i = 0; i < hits; i++) {
-		struct source source = { { 0 } };
+		struct source source = { 0 };
 
 		if (depth > 8 && !random_below(20))
 			report_event(&report, &(struct event){ EVENT_FORGET });
-		*vector_add(&source.frames) =
-			(struct frame){ xstrdup("inl\"ined"), xstrdup("a.h:1") };
-		*vector_add(&source.frames) = (struct frame){ NULL, xstrdup("a.c:2") };
+		*vector_add(&source) = (struct frame){ xstrdup("inl\"ined"), xstrdup("a.h:1") };
+		*vector_add(&source) = (struct frame){ NULL, xstrdup("a.c:2") };
 		places_learn(&report.places, sample_address("pre_check"), 0, "", "", &source);
 		places_learn(&report.places, 0x400010, 1, "main+0x1", "a.out",
-			     &(struct source){ { 0 } });
+			     &(struct source){ 0 });
 		random_hit(&report, depth);
 	}
 	CHECK(fake_end(&report, hits));

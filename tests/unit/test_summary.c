@@ -363,7 +363,7 @@ TEST(two_programs_at_one_address_keep_their_own_names)
 	begin(JSON, "loaded");
 	for (u32 i = 0; i < ARRAY_SIZE(names); i++) {
 		places_learn(&report.places, 0x400010, 1 + i, names[i], "a.out",
-			     &(struct source){ { 0 } });
+			     &(struct source){ 0 });
 		add_hit((struct lbrcap_hit){ .pid = 1 + i, .nr_branches = 1 }, 0x400010,
 			sample_address("loaded"));
 	}

@@ -21,9 +21,7 @@ struct comparison {
 	bool has_success; /* even if it has no history */
 };
 
-struct departures {
-	VECTOR(struct choice) all; /* in the path's order */
-};
+NAMED_VECTOR(departures, struct choice); /* in the path's order */
 
 static u64 step_key(const struct place *from, const struct place *to)
 {
@@ -66,7 +64,7 @@ static void note_path(struct comparison *comparison, const struct tally *tally, 
 static void find_departures(const struct comparison *comparison, const struct tally *tally,
 			    struct departures *departures)
 {
-	departures->all.len = 0;
+	departures->len = 0;
 	for (size_t i = 0; i < tally->path.steps.len; i++) {
 		const struct step *step = &tally->path.steps.at[i];
 		const struct fork *fork = fork_from(comparison, step->from->addr);
@@ -76,13 +74,12 @@ static void find_departures(const struct comparison *comparison, const struct ta
 		    (fork->is_conditional ? fork->success_fell && !fork->success_took :
 					    fork->is_indirect && fork->success_took) &&
 		    !table_get(&comparison->success_steps, step_key(step->from, step->to)))
-			*vector_add(&departures->all) =
-				(struct choice){ TAKEN, step->from, step->to, i };
+			*vector_add(departures) = (struct choice){ TAKEN, step->from, step->to, i };
 		for (fork = fork_from(comparison, step->to->addr);
 		     fork < fork_from(comparison, step->falls_until); fork++)
 			if (!fork->at->pid && fork->is_conditional && fork->success_took &&
 			    !fork->success_fell)
-				*vector_add(&departures->all) =
+				*vector_add(departures) =
 					(struct choice){ NOT_TAKEN, fork->at, NULL, i + 1 };
 	}
 }
@@ -105,7 +102,7 @@ static struct support *support_of(struct table *table, const struct choice *choi
 
 static void compare_group(const struct comparison *comparison, struct group *group)
 {
-	struct departures departures = { { 0 } };
+	AUTO_FREE struct departures departures = { 0 };
 	struct table supports = { 0 };
 	u64 open = 0;
 
@@ -116,8 +113,8 @@ static void compare_group(const struct comparison *comparison, struct group *gro
 			continue;
 		open += tally->count;
 		find_departures(comparison, tally, &departures);
-		for (size_t j = 0; j < departures.all.len; j++) {
-			struct support *support = support_of(&supports, &departures.all.at[j]);
+		vector_for_each(it, &departures) {
+			struct support *support = support_of(&supports, it);
 
 			support->hits += support->last == tally ? 0 : tally->count;
 			support->last = tally;
@@ -130,19 +127,18 @@ static void compare_group(const struct comparison *comparison, struct group *gro
 		if (tally->decision.check.outcome)
 			continue;
 		find_departures(comparison, tally, &departures);
-		for (size_t j = 0; j < departures.all.len; j++) {
-			u64 hits = support_of(&supports, &departures.all.at[j])->hits;
+		for (size_t j = 0; j < departures.len; j++) {
+			u64 hits = support_of(&supports, &departures.at[j])->hits;
 
 			if (hits >= best) {
 				best = hits;
-				tally->difference = departures.all.at[j];
+				tally->difference = departures.at[j];
 			}
 		}
 		if (tally->difference.at)
 			place_hold(tally->difference.at);
 	}
 	table_clear(&supports, free);
-	free(departures.all.at);
 }
 
 /* Step for step from the entry on. That each step is some success's wouldn't show it: "a && b". */
@@ -174,7 +170,7 @@ static enum doubt doubt_about(const struct comparison *comparison, const struct 
 
 static void learn_paths(struct comparison *comparison, struct group **groups, size_t nr_groups)
 {
-	struct table seen = { 0 };
+	AUTO_DROP struct table seen = { 0 };
 
 	for (size_t i = 0; i < nr_groups; i++)
 		for (size_t j = 0; j < groups[i]->tallies.len; j++)
@@ -183,7 +179,6 @@ static void learn_paths(struct comparison *comparison, struct group **groups, si
 	for (size_t i = 0; i < nr_groups; i++)
 		for (size_t j = 0; j < groups[i]->tallies.len; j++)
 			note_path(comparison, groups[i]->tallies.at[j], !groups[i]->error);
-	table_drop(&seen);
 }
 
 void compare_with_successes(struct group **groups, size_t nr_groups)

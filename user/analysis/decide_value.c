@@ -236,7 +236,7 @@ static bool accept_result(struct search *search, const struct moment *call)
 	if (is_explained(search, &answer))
 		return true;
 	if (call->callee_end != NOT_ON_TRAIL)
-		search->lead = search->flow->trail->all.at[call->callee_end].insn->addr;
+		search->lead = search->flow->trail->at[call->callee_end].insn->addr;
 	else if (call->insn->branch.target)
 		search->lead = call->insn->branch.target;
 	return reject(search, EARLIER_VERDICT);
@@ -328,8 +328,8 @@ static struct decision decide_constant(struct places *places, struct value_flow 
 	if (search.check)
 		doubt_check(&search);
 	if (search.check) {
-		decision.check = choice_at(
-			places, &flow->trail->all.at[moment_to_name(&search)->index], steps);
+		decision.check =
+			choice_at(places, &flow->trail->at[moment_to_name(&search)->index], steps);
 	} else {
 		decision.obstacle = search.obstacle;
 		decision.leads[0] = places_get(places, search.lead);
@@ -348,7 +348,7 @@ static struct decision give_up(struct places *places, const struct value_flow *f
 	};
 	const struct activation *activation = origin->activation;
 	const struct moment *made = moment_of(activation, origin->value.origin);
-	const struct moment *last = &activation->moments.at[activation->moments.len - 1];
+	const struct moment *last = &vector_last(&activation->moments);
 	const u64 *callees = origin->definitions.callees;
 	struct decision decision = { { UNDECIDED }, obstacles[origin->kind] };
 
@@ -369,7 +369,7 @@ struct decision decide(struct places *places, const struct trace *trace, const s
 		       unsigned int error, const struct path *path)
 {
 	struct decision decision = { { UNDECIDED }, BEFORE_HISTORY };
-	AUTO_FREE struct trail trail = { { 0 } };
+	AUTO_FREE struct trail trail = { 0 };
 	struct value_flow flow;
 	struct origin origin;
 
@@ -379,7 +379,7 @@ struct decision decide(struct places *places, const struct trace *trace, const s
 		return (struct decision){ { UNDECIDED }, NO_CODE };
 	walk_path(&trail, places->kernel, trace->branch, site, path);
 	walk_cut_at_last_gap(&trail);
-	if (trail.all.len) {
+	if (trail.len) {
 		flow_open(&flow, places->kernel, &trail, -(s32)error);
 		origin = flow_error_origin(&flow);
 		decision = origin.kind == FROM_CONSTANT ?

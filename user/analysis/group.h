@@ -26,9 +26,7 @@ struct verdict {
 	u64 count;
 };
 
-struct verdicts {
-	VECTOR(struct verdict) all;
-};
+NAMED_VECTOR(verdicts, struct verdict);
 
 /* The hits that are undecided for one reason. */
 struct open_case {

@@ -6,7 +6,6 @@
 #ifndef LBRCAP_ANALYSIS_MACHINE_H
 #define LBRCAP_ANALYSIS_MACHINE_H
 
-#include "arch/x86/abi.h"
 #include "symbols/insn.h"
 
 #define MAX_SLOTS 16

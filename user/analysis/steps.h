@@ -3,7 +3,6 @@
 #ifndef LBRCAP_ANALYSIS_STEPS_H
 #define LBRCAP_ANALYSIS_STEPS_H
 
-#include "model/branch.h"
 #include "symbols/location.h"
 
 struct step {

@@ -9,15 +9,6 @@
 #define MAX_SHOWN    10
 #define RETURN_SHARE 10 /* a result shows the paths with a tenth of its hits */
 
-struct summary *summary_new(const struct trace *trace, struct places *places)
-{
-	struct summary *summary = xzalloc(sizeof(*summary));
-
-	summary->trace = trace;
-	summary->places = places;
-	return summary;
-}
-
 static void free_tally(struct tally *tally)
 {
 	vector_for_each(step, &tally->path.steps) {
@@ -35,23 +26,20 @@ static void free_tally(struct tally *tally)
 
 void summary_free(struct summary *summary)
 {
-	if (!summary)
-		return;
 	for (size_t i = 0; i < summary->groups.len; i++) {
 		struct group *group = summary->groups.at[i];
 
 		for (size_t j = 0; j < group->tallies.len; j++)
 			free_tally(group->tallies.at[j]);
 		free(group->tallies.at);
-		free(group->checks.all.at);
-		free(group->differences.all.at);
+		free(group->checks.at);
+		free(group->differences.at);
 		free(group->open_cases.at);
 		free(group);
 	}
 	free(summary->groups.at);
 	table_drop(&summary->groups_by_key);
 	table_drop(&summary->tallies_by_key);
-	free(summary);
 }
 
 /* Ties go by the offsets in the paths, so that the order is the same at every boot. */
@@ -95,7 +83,7 @@ static int by_claim(const void *a, const void *b)
 /* Drops the rarer half of the paths; but a busy result is not to crowd out a rare error. */
 static void make_room(struct summary *summary)
 {
-	VECTOR(struct claim) claims = { 0 };
+	AUTO_FREE VECTOR(struct claim) claims = { 0 };
 	size_t reserved = 0;
 
 	for (size_t i = 0; i < summary->groups.len; i++) {
@@ -121,7 +109,6 @@ static void make_room(struct summary *summary)
 			free_tally(claim->tally);
 		}
 	}
-	free(claims.at);
 }
 
 static struct group *get_group(struct summary *summary, const struct hit *hit, u64 *key)
@@ -158,17 +145,16 @@ static u64 falls_until(struct summary *summary, const struct path *path, size_t 
 	bool is_last = i + 1 == path->steps.len;
 	u64 start = step->to->addr, end = is_last ? path->end : step[1].from->addr;
 	struct leg leg = { start, is_last ? 0 : end, is_last ? 0 : step[1].to->addr };
-	AUTO_FREE struct trail trail = { { 0 } };
+	AUTO_FREE struct trail trail = { 0 };
 
 	if ((summary->trace->branch & BRANCH_ANY) && start <= end &&
 	    (is_last ? kernel_same_function(summary->places->kernel, start, end) :
 		       in_one_function(summary, step->to, step[1].from)))
 		return end;
-	if (!walk_leg(&trail, summary->places->kernel, summary->trace->branch, leg) ||
-	    !trail.all.len)
+	if (!walk_leg(&trail, summary->places->kernel, summary->trace->branch, leg) || !trail.len)
 		end = 0;
 	else if (is_last)
-		end = trail.all.at[trail.all.len - 1].insn->addr;
+		end = vector_last(&trail).insn->addr;
 	return end;
 }
 
@@ -198,11 +184,10 @@ static void add_decision(struct summary *summary, struct tally *tally)
 static struct tally *add_tally(struct summary *summary, struct group *group,
 			       const struct tally *draft)
 {
-	struct tally *tally = xzalloc(sizeof(*tally));
+	struct tally *tally = xmemdup(draft, sizeof(*draft));
 
 	if (summary->tallies_by_key.len == MAX_TALLIES)
 		make_room(summary);
-	*tally = *draft;
 	memset(&tally->path.steps, 0, sizeof(tally->path.steps));
 	vector_for_each(seen, &draft->path.steps) {
 		struct step *step = vector_add(&tally->path.steps);
@@ -285,11 +270,11 @@ static void count_choice(struct verdicts *verdicts, const struct tally *tally,
 
 	if (!choice->outcome)
 		return;
-	while (i < verdicts->all.len && !is_same_choice(verdicts->all.at[i].choice, choice))
+	while (i < verdicts->len && !is_same_choice(verdicts->at[i].choice, choice))
 		i++;
-	if (i == verdicts->all.len)
-		*vector_add(&verdicts->all) = (struct verdict){ tally, choice };
-	verdicts->all.at[i].count += tally->count;
+	if (i == verdicts->len)
+		*vector_add(verdicts) = (struct verdict){ tally, choice };
+	verdicts->at[i].count += tally->count;
 }
 
 static u64 lead_function(const struct open_case *open)
@@ -300,9 +285,7 @@ static u64 lead_function(const struct open_case *open)
 static void count_open_case(struct group *group, struct open_case open)
 {
 	group->undecided += open.count;
-	for (size_t i = 0; i < group->open_cases.len; i++) {
-		struct open_case *known = &group->open_cases.at[i];
-
+	vector_for_each(known, &group->open_cases) {
 		if (known->obstacle == open.obstacle &&
 		    lead_function(known) == lead_function(&open)) {
 			known->count += open.count;
@@ -338,8 +321,8 @@ static void gather_verdicts(struct group *group)
 	}
 	count_open_case(group, (struct open_case){ NO_HISTORY, .count = group->without_history });
 	count_open_case(group, (struct open_case){ RARE_PATH, .count = group->on_rare_paths });
-	vector_sort(&group->checks.all, by_verdict_count);
-	vector_sort(&group->differences.all, by_verdict_count);
+	vector_sort(&group->checks, by_verdict_count);
+	vector_sort(&group->differences, by_verdict_count);
 	vector_sort(&group->open_cases, by_case_count);
 }
 
@@ -414,8 +397,8 @@ bool group_shows(const struct group *group, size_t rank)
 {
 	const struct tally *tally = group->tallies.at[rank];
 
-	for (size_t i = 0; i < group->checks.all.len; i++)
-		if (group->checks.all.at[i].tally == tally)
+	vector_for_each(it, &group->checks)
+		if (it->tally == tally)
 			return true;
 	if (rank && group->site->at == AT_RETURN && tally->count * RETURN_SHARE < group->count)
 		return false;

@@ -6,6 +6,7 @@
 #include "analysis/group.h"
 #include "model/event.h"
 
+/* It starts with these two, and zeros. */
 struct summary {
 	const struct trace *trace;
 	struct places *places;
@@ -13,7 +14,6 @@ struct summary {
 	struct table groups_by_key, tallies_by_key;
 };
 
-struct summary *summary_new(const struct trace *trace, struct places *places);
 /* A sink that takes the hits. At its end it ranks all, and compares failures with successes. */
 extern const struct sink_ops summary_ops;
 void summary_free(struct summary *summary);

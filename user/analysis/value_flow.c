@@ -15,14 +15,13 @@ void flow_open(struct value_flow *flow, struct kernel *kernel, const struct trai
 	size_t innermost = NOT_ON_TRAIL;
 
 	*flow = (struct value_flow){ kernel, trail, error,
-				     xzalloc(trail->all.len * sizeof(*flow->calls)) };
+				     xzalloc(trail->len * sizeof(*flow->calls)) };
 	/* The entry of a call holds the call around it, so that the open ones form a stack. */
-	for (size_t i = 0; i < trail->all.len; i++) {
+	for (size_t i = 0; i < trail->len; i++) {
 		flow->calls[i] = innermost;
-		if (enters_callee(&trail->all.at[i]))
+		if (enters_callee(&trail->at[i]))
 			innermost = i;
-		else if (trail->all.at[i].insn->branch.flow == FLOW_RETURN &&
-			 innermost != NOT_ON_TRAIL)
+		else if (trail->at[i].insn->branch.flow == FLOW_RETURN && innermost != NOT_ON_TRAIL)
 			innermost = flow->calls[innermost];
 	}
 }
@@ -42,7 +41,7 @@ void flow_close(struct value_flow *flow)
 /* Activations are gathered backward, so the moment added last is the oldest. */
 static const struct insn *oldest_insn(const struct activation *activation)
 {
-	return activation->moments.at[activation->moments.len - 1].insn;
+	return vector_last(&activation->moments).insn;
 }
 
 static void add_moment(struct activation *activation, const struct insn *insn, size_t index,
@@ -54,11 +53,11 @@ static void add_moment(struct activation *activation, const struct insn *insn, s
 static void add_executed(struct activation *activation, const struct trail *trail, size_t index,
 			 size_t callee_end)
 {
-	const struct executed *it = &trail->all.at[index];
+	const struct executed *it = &trail->at[index];
 
 	add_moment(activation, it->insn, index, callee_end);
 	if (it->insn->branch.flow == FLOW_COND && it->insn->branch.target != insn_end(it->insn))
-		activation->moments.at[activation->moments.len - 1].condition =
+		vector_last(&activation->moments).condition =
 			it->next == insn_end(it->insn) ? IS_FALSE : IS_TRUE;
 }
 
@@ -97,7 +96,7 @@ static void add_lead_in(struct value_flow *flow, struct activation *activation)
 
 static void gather_moments(struct value_flow *flow, struct activation *activation, size_t end)
 {
-	const struct executed *all = flow->trail->all.at;
+	const struct executed *all = flow->trail->at;
 
 	add_executed(activation, flow->trail, end, NOT_ON_TRAIL);
 	for (size_t i = end; i--;) {
@@ -228,7 +227,7 @@ static void classify_load(const struct value_flow *flow, struct origin *origin,
 /* Follows plain copies. It stops at an open conditional move, as at any other data. */
 static struct origin follow(struct value_flow *flow, struct question question, unsigned int size)
 {
-	VECTOR(struct question) callers = { 0 };
+	AUTO_FREE VECTOR(struct question) callers = { 0 };
 	struct origin origin = { FROM_NOWHERE };
 
 	for (int i = 0; i < MAX_HANDOVERS; i++) {
@@ -265,7 +264,6 @@ static struct origin follow(struct value_flow *flow, struct question question, u
 		}
 		origin.kind = FROM_NOWHERE;
 	}
-	free(callers.at);
 	return origin;
 }
 
@@ -317,7 +315,7 @@ static bool next_assumptions(struct assumptions *assumptions)
 /* A history doesn't show what a conditional move did. Each side is tried against the result. */
 struct origin flow_error_origin(struct value_flow *flow)
 {
-	struct question question = result_of(flow, flow->trail->all.len - 1);
+	struct question question = result_of(flow, flow->trail->len - 1);
 	struct origin found = { FROM_NOWHERE, question.activation };
 	struct assumptions tried = { 0 }, fitting = { 0 };
 	struct moment *fork;

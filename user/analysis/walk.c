@@ -12,7 +12,7 @@ struct walker {
 
 static void add(struct walker *walker, const struct insn *insn, u64 next)
 {
-	*vector_add(&walker->trail->all) = (struct executed){ insn, next, walker->step };
+	*vector_add(walker->trail) = (struct executed){ insn, next, walker->step };
 }
 
 /* AMD may record a conditional branch under the instruction before it, fused with it. */
@@ -86,7 +86,7 @@ bool walk_leg(struct trail *trail, struct kernel *kernel, u32 branch_filter, str
 /* The last instruction so far. NULL at the start, and after a gap. */
 static struct executed *last_executed(const struct trail *trail)
 {
-	struct executed *last = trail->all.len ? &trail->all.at[trail->all.len - 1] : NULL;
+	struct executed *last = trail->len ? &vector_last(trail) : NULL;
 
 	return last && last->insn ? last : NULL;
 }
@@ -109,14 +109,14 @@ static bool ends_with_step(const struct walker *walker, u64 to)
 /* Adds the code from @start up to and with a step; or if that fails, a gap. */
 static bool try_step(struct walker *walker, u64 start, const struct step *step)
 {
-	size_t before = walker->trail->all.len;
+	size_t before = walker->trail->len;
 
 	/* A history may begin inside a thunk, whose "ret" can stand for a call. */
 	if (!is_thunk(step->from->role) &&
 	    follow_leg(walker, (struct leg){ start, step->from->addr, step->to->addr }) &&
 	    ends_with_step(walker, step->to->addr))
 		return true;
-	walker->trail->all.len = before;
+	walker->trail->len = before;
 	add(walker, NULL, 0);
 	return false;
 }
@@ -147,7 +147,7 @@ static u64 skip_wrappers(struct walker *walker, u64 function)
 /* Whether a call of @function can come to @end, or with 0 to its return, and leave no entry. */
 static bool is_silently_reached(const struct walker *walker, u64 function, u64 end)
 {
-	AUTO_FREE struct trail trail = { { 0 } };
+	AUTO_FREE struct trail trail = { 0 };
 
 	return follow_leg(&(struct walker){ &trail, walker->kernel, true },
 			  (struct leg){ function, end });
@@ -155,7 +155,7 @@ static bool is_silently_reached(const struct walker *walker, u64 function, u64 e
 
 static bool has_conditional_branch(const struct trail *trail)
 {
-	vector_for_each(it, &trail->all)
+	vector_for_each(it, trail)
 		if (it->insn && it->insn->branch.flow == FLOW_COND)
 			return true;
 	return false;
@@ -208,7 +208,7 @@ static bool walk_conditional_branches(struct walker *walker, const struct site *
 	if (!start) /* with no entry, only a function that has no choice is known */
 		return follow_leg(walker, (struct leg){ function }) &&
 		       !has_conditional_branch(walker->trail);
-	if (may_span_calls && path->steps.at[path->steps.len - 1].to->addr != start &&
+	if (may_span_calls && vector_last(&path->steps).to->addr != start &&
 	    is_silently_reached(walker, function, 0))
 		return false;
 	return follow_leg(walker, (struct leg){ start });
@@ -230,12 +230,11 @@ void walk_path(struct trail *trail, struct kernel *kernel, u32 branch_filter,
 
 void walk_cut_at_last_gap(struct trail *trail)
 {
-	size_t first = trail->all.len;
+	size_t first = trail->len;
 
-	while (first && trail->all.at[first - 1].insn)
+	while (first && trail->at[first - 1].insn)
 		first--;
-	trail->all.len -= first;
+	trail->len -= first;
 	if (first)
-		memmove(trail->all.at, trail->all.at + first,
-			trail->all.len * sizeof(*trail->all.at));
+		memmove(trail->at, trail->at + first, trail->len * sizeof(*trail->at));
 }

@@ -4,21 +4,18 @@
 #define LBRCAP_ANALYSIS_WALK_H
 
 #include "analysis/steps.h"
-#include "arch/x86/decode.h"
 
 /* In assembler code a run may pass several symbols. It is then followed for this many bytes. */
 #define MAX_CROSSING_RUN 1024
 
-/* Instructions in the order in which they ran. Empty when zeroed; AUTO_FREE frees it. */
-struct trail {
-	VECTOR(struct executed {
-		const struct insn
-			*insn; /* NULL for a gap, where unknown code ran: an interrupt, say */
-		u64 next;
-		size_t step; /* the step that it is, or else the first one after it */
-	})
-	all;
+struct executed {
+	const struct insn *insn; /* NULL for a gap, where unknown code ran: an interrupt, say */
+	u64 next;
+	size_t step; /* the step that it is, or else the first one after it */
 };
+
+/* Instructions in the order in which they ran. Empty when zeroed; AUTO_FREE frees it. */
+NAMED_VECTOR(trail, struct executed);
 
 /*
  * The straight code between two entries of a history. It begins at @start, and ends:

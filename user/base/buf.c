@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
 
 #include "base/buf.h"
 
@@ -15,51 +14,36 @@ void buf_free(struct buf *buf)
 	memset(buf, 0, sizeof(*buf));
 }
 
-void buf_spaces(struct buf *buf, size_t count)
+static inline void add_digits(struct buf *buf, u64 value, unsigned int base)
 {
-	memset(buf_room(buf, count), ' ', count);
-	buf->len += count;
+	char digits[20], *first = digits + sizeof(digits);
+
+	do
+		*--first = "0123456789abcdef"[value % base];
+	while (value /= base);
+	buf_add(buf, first, digits + sizeof(digits) - first);
 }
 
 void buf_unsigned(struct buf *buf, u64 value)
 {
-	size_t len = 1;
-	char *end;
-
-	for (u64 rest = value; rest >= 10; rest /= 10)
-		len++;
-	end = buf_room(buf, len) + len;
-	buf->len += len;
-	for (; len--; value /= 10)
-		*--end = (char)('0' + value % 10);
+	add_digits(buf, value, 10);
 }
 
 void buf_hex(struct buf *buf, u64 value)
 {
-	size_t len = (67 - __builtin_clzll(value | 1)) / 4;
-	char *end;
-
 	buf_str(buf, "0x");
-	end = buf_room(buf, len) + len;
-	buf->len += len;
-	for (; len--; value >>= 4)
-		*--end = "0123456789abcdef"[value & 0xf];
+	add_digits(buf, value, 16);
 }
 
 void buf_printf(struct buf *buf, const char *format, ...)
 {
-	for (size_t len = 0;;) {
-		char *room = buf_room(buf, len);
-		va_list args;
+	AUTO_FREE char *text = NULL;
+	va_list args;
 
-		va_start(args, format);
-		len = vsnprintf(room, buf->cap - buf->len, format, args);
-		va_end(args);
-		if (len < buf->cap - buf->len) {
-			buf->len += len;
-			return;
-		}
-	}
+	va_start(args, format);
+	text = xvprintf(format, args);
+	va_end(args);
+	buf_str(buf, text);
 }
 
 /* mbrtowc() would depend on the locale. */

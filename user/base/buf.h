@@ -44,11 +44,11 @@ static inline char *buf_string(struct buf *buf)
 	return buf->data;
 }
 
-void buf_spaces(struct buf *buf, size_t count);
 /* printf() would take most of the time that a hit may cost in JSON. */
 void buf_unsigned(struct buf *buf, u64 value);
 void buf_hex(struct buf *buf, u64 value); /* with "0x" */
 PRINTF(2) void buf_printf(struct buf *buf, const char *format, ...);
+#define buf_spaces(buf, count) buf_printf(buf, "%*s", (int)(count), "")
 
 /* The length of the character at @text, or 0 if it is invalid UTF-8. */
 int decode_utf8(const char *text, u32 *code);

@@ -3,7 +3,11 @@
 #ifndef LBRCAP_BASE_IO_H
 #define LBRCAP_BASE_IO_H
 
+#include <glob.h>
+
 #include "base/util.h"
+
+#define AUTO_GLOB __attribute__((cleanup(globfree))) glob_t
 
 /* The whole file and a NUL, to be freed; or NULL with errno. @size may be NULL. */
 char *read_file(const char *path, size_t *size);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/buf.h"
@@ -7,47 +6,17 @@
 #include "base/say.h"
 
 /* One write, so that a COMMAND's output can't split it; and plain text, whatever it quotes. */
-static void vsay(const char *format, va_list args)
-{
-	char *text = xvprintf(format, args), *rest = text;
-	struct buf message = { 0 };
-
-	buf_str(&message, "lbrcap-read: ");
-	while (rest) {
-		buf_plain(&message, strsep(&rest, "\n"));
-		buf_char(&message, '\n');
-	}
-	write_all(STDERR_FILENO, message.data, message.len);
-	buf_free(&message);
-	free(text);
-}
-
 void say(const char *format, ...)
 {
+	AUTO_FREE struct buf message = { 0 };
+	AUTO_FREE char *text = NULL;
 	va_list args;
 
 	va_start(args, format);
-	vsay(format, args);
+	text = xvprintf(format, args);
 	va_end(args);
-}
-
-void die(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsay(format, args);
-	va_end(args);
-	exit(EXIT_FAILURE);
-}
-
-void die_usage(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsay(format, args);
-	va_end(args);
-	fputs("  see 'lbrcap-read --help'\n", stderr);
-	exit(EXIT_USAGE);
+	buf_str(&message, "lbrcap-read: ");
+	for (char *rest = text; rest; buf_char(&message, '\n'))
+		buf_plain(&message, strsep(&rest, "\n"));
+	write_all(STDERR_FILENO, message.data, message.len);
 }

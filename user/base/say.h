@@ -8,7 +8,8 @@
 #define EXIT_USAGE 2
 
 PRINTF(1) void say(const char *format, ...);
-PRINTF(1) NORETURN void die(const char *format, ...);
-PRINTF(1) NORETURN void die_usage(const char *format, ...);
+#define die(...) (say(__VA_ARGS__), exit(EXIT_FAILURE))
+#define die_usage(format, ...) \
+	(say(format "\n  see 'lbrcap-read --help'", ##__VA_ARGS__), exit(EXIT_USAGE))
 
 #endif

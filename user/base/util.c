@@ -33,6 +33,11 @@ void *xrealloc(void *memory, size_t size)
 	return checked(realloc(memory, size ? size : 1));
 }
 
+void *xmemdup(const void *data, size_t size)
+{
+	return memcpy(xzalloc(size), data, size);
+}
+
 char *xstrdup(const char *text)
 {
 	return text ? checked(strdup(text)) : NULL;

@@ -31,6 +31,7 @@ typedef __s64 s64;
 /* These end the program when memory runs out. */
 void *xzalloc(size_t size);
 void *xrealloc(void *memory, size_t size);
+void *xmemdup(const void *data, size_t size);
 char *xstrdup(const char *text); /* NULL stays NULL */
 char *xstrndup(const char *text, size_t len);
 PRINTF(1) char *xprintf(const char *format, ...);
@@ -41,16 +42,18 @@ char *xvprintf(const char *format, va_list args);
 void free_variable(void *variable);
 
 /* A growing array, empty when zeroed. vector_add() returns a new, zeroed, last element. */
-#define VECTOR(type)             \
-	struct {                 \
+#define NAMED_VECTOR(name, type) \
+	struct name {            \
 		type *at;        \
 		size_t len, cap; \
 	}
+#define VECTOR(type) NAMED_VECTOR(, type)
 
 #define vector_stride(v) sizeof(__typeof__(*(v)->at))
 #define vector_add(v)                                                           \
 	((v)->at = vector_grow((v)->at, (v)->len, &(v)->cap, vector_stride(v)), \
 	 &(v)->at[(v)->len++])
+#define vector_last(v)		((v)->at[(v)->len - 1])
 #define vector_sort(v, compare) sort((v)->at, (v)->len, vector_stride(v), compare)
 
 /* Declares @it as a pointer to each element in turn. The vector must not grow meanwhile. */

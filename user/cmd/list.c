@@ -3,8 +3,6 @@
 #include "cmd/modes.h"
 #include "cmd/pipeline.h"
 #include "output/json.h"
-#include "output/output.h"
-#include "sites/resolve.h"
 
 #define MAX_EXIT_OFFSET 0xfffe
 
@@ -14,10 +12,9 @@ static void list_text(struct output *output)
 	struct buf *buf = &output->buf;
 	int width = 0;
 
-	for (size_t i = 0; i < trace->sites.len; i++)
-		width = MAX(width, (int)strlen(trace->sites.at[i].probe));
-	for (size_t i = 0; i < trace->sites.len; i++) {
-		const struct site *site = &trace->sites.at[i];
+	vector_for_each(site, &trace->sites)
+		width = MAX(width, (int)strlen(site->probe));
+	vector_for_each(site, &trace->sites) {
 		const struct place *place = places_get(output->places, site->addr);
 
 		buf_printf(buf, "%#llx  %-6s  %-*s  %s", site->addr, site_at_name(site->at), width,
@@ -32,9 +29,9 @@ static void list_text(struct output *output)
 
 static void list_json(struct output *output)
 {
-	for (size_t i = 0; i < output->trace->sites.len; i++) {
+	vector_for_each(site, &output->trace->sites) {
 		json_begin_line(&output->buf, "site");
-		json_site(output, &output->trace->sites.at[i]);
+		json_site(output, site);
 		json_end_line(&output->buf);
 	}
 }
@@ -78,17 +75,16 @@ static void add_event(struct output *output, const struct options *options, cons
 static void list_events(struct output *output, const struct options *options)
 {
 
-	for (size_t i = 0; i < output->trace->sites.len; i++)
+	vector_for_each(site, &output->trace->sites)
 		for (size_t j = 0; j < MAX(options->filter.errnos.len, 1); j++)
-			add_event(output, options, &output->trace->sites.at[i],
+			add_event(output, options, site,
 				  options->filter.errnos.len ? options->filter.errnos.at[j] : 0);
 	buf_char(&output->buf, '\n');
 }
 
 int list_run(const struct options *options)
 {
-	struct report report;
-	bool ok;
+	static struct report report;
 
 	report_init(&report, options);
 	report_find_sites(&report);
@@ -99,7 +95,5 @@ int list_run(const struct options *options)
 		list_json(&report.output);
 	else
 		list_text(&report.output);
-	ok = output_close(&report.output);
-	report_free(&report);
-	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+	return output_close(&report.output) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

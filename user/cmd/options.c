@@ -9,8 +9,6 @@
 #include "cmd/options.h"
 #include "model/names.h"
 #include "output/output.h"
-#include "symbols/debuginfo.h"
-#include "symbols/insn.h"
 
 #define MAX_PID	    (1 << 22)
 #define MAX_SECONDS 1e9
@@ -244,14 +242,13 @@ static void add_item(struct options *options, enum option_id id, char *item)
 static void add_list(struct options *options, enum option_id id, const char *value)
 {
 	static const char separators[] = ", \t\r\n";
-	char *copy = xstrdup(value), *rest;
-	char *item = strtok_r(copy, separators, &rest);
+	AUTO_FREE char *copy = xstrdup(value);
+	char *rest, *item = strtok_r(copy, separators, &rest);
 
 	if (!item)
 		bad_value(id, value, "at least one value");
 	for (; item; item = strtok_r(NULL, separators, &rest))
 		add_item(options, id, item);
-	free(copy);
 }
 
 static void add_spec(struct options *options, const char *value)
@@ -481,13 +478,4 @@ void options_parse(struct options *options, int argc, char **argv)
 		options->command = argv + optind;
 	}
 	finish(options, given);
-}
-
-void options_free(struct options *options)
-{
-	for (size_t i = 0; i < options->query.specs.len; i++)
-		spec_free(&options->query.specs.at[i]);
-	free(options->query.specs.at);
-	free(options->filter.errnos.at);
-	free(options->debug.folders.at);
 }

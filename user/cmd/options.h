@@ -5,7 +5,6 @@
 
 #include <linux/lbrcap.h>
 
-#include "model/filter.h"
 #include "netlink/protocol.h"
 #include "sites/resolve.h"
 
@@ -46,6 +45,5 @@ struct options {
 
 /* Ends the program on wrong usage, and after --help and --version. */
 void options_parse(struct options *options, int argc, char **argv);
-void options_free(struct options *options);
 
 #endif

@@ -39,7 +39,9 @@ void report_init(struct report *report, const struct options *options)
 {
 	*report = (struct report){ options, .kernel.paths = &options->debug };
 	report->places.kernel = &report->kernel;
-	report->output = (struct output){ &report->trace, &report->places, NULL, options->insn };
+	report->output =
+		(struct output){ &report->trace, &report->places, &report->summary, options->insn };
+	report->summary = (struct summary){ &report->trace, &report->places };
 }
 
 void report_find_sites(struct report *report)
@@ -64,10 +66,8 @@ void report_open(struct report *report)
 		add_sink(report, &recorder_ops,
 			 recorder_open(options->write, options->max_size, &report->trace,
 				       &report->places));
-	if (options->summary) {
-		report->output.summary = summary_new(&report->trace, &report->places);
-		add_sink(report, &summary_ops, report->output.summary);
-	}
+	if (options->summary)
+		add_sink(report, &summary_ops, &report->summary);
 	if (options->sink) {
 		open_output(&report->output, options);
 		add_sink(report, options->sink, &report->output);
@@ -169,7 +169,7 @@ bool report_end(struct report *report)
 
 void report_free(struct report *report)
 {
-	summary_free(report->output.summary);
+	summary_free(&report->summary);
 	forget_addresses(report);
 	trace_free(&report->trace);
 	kernel_free(&report->kernel);

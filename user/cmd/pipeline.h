@@ -3,6 +3,7 @@
 #ifndef LBRCAP_CMD_PIPELINE_H
 #define LBRCAP_CMD_PIPELINE_H
 
+#include "analysis/summary.h"
 #include "cmd/options.h"
 #include "output/output.h"
 
@@ -11,6 +12,7 @@ struct report {
 	struct kernel kernel;
 	struct trace trace;
 	struct places places;
+	struct summary summary;
 	struct output output;
 	VECTOR(struct sink {
 		const struct sink_ops *ops;

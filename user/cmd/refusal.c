@@ -59,15 +59,10 @@ const char *reason_text(unsigned int reason)
 
 static char *explain_no_lbr(void)
 {
-	char *cause, *message;
-	struct cpu cpu;
+	struct cpu cpu = cpu_identify();
+	AUTO_FREE char *cause = cpu_explain_no_lbr(&cpu);
 
-	cpu_identify(&cpu);
-	cause = cpu_explain_no_lbr(&cpu);
-	message = xprintf("no LBR: %s\n  --no-lbr captures hits, arguments and stacks without it",
-			  cause);
-	free(cause);
-	return message;
+	return xprintf("no LBR: %s\n  " TRY_NO_LBR, cause);
 }
 
 char *refusal_explain(const struct message *answer, int error)

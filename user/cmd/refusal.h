@@ -5,6 +5,8 @@
 
 #include "netlink/socket.h"
 
+#define TRY_NO_LBR "--no-lbr captures hits, arguments and stacks without it"
+
 /* The reason in a few words, for a site that has no text of the module's. */
 const char *reason_text(unsigned int reason);
 /* The whole message for a failed link_call(). To be freed. */

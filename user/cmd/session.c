@@ -6,7 +6,6 @@
 #include "cmd/refusal.h"
 #include "cmd/session.h"
 #include "model/names.h"
-#include "sites/resolve.h"
 
 #define FEW_ENTRIES 4
 
@@ -23,18 +22,16 @@ static char *site_title(struct report *report, const struct site *site)
 static void say_refusal(struct report *report, const struct message *message, int error,
 			const char *verb)
 {
-	char *text = refusal_explain(message, error);
+	AUTO_FREE char *text = refusal_explain(message, error);
 	u32 index = message_u32(message, LBRCAP_A_INDEX);
 
 	if (message->attrs[LBRCAP_A_INDEX] && index < report->trace.sites.len) {
-		char *title = site_title(report, &report->trace.sites.at[index]);
+		AUTO_FREE char *title = site_title(report, &report->trace.sites.at[index]);
 
 		say("%s %s: %s", verb, title, text);
-		free(title);
 	} else {
 		say("%s", text);
 	}
-	free(text);
 }
 
 /* Returns the most entries that a site wastes. */
@@ -55,10 +52,9 @@ static unsigned int take_states(struct report *report, const struct message *rep
 		} else if (site->is_from_glob) {
 			skipped[state.reason < ARRAY_SIZE(skipped) ? state.reason : 0]++;
 		} else {
-			char *title = site_title(report, site);
+			AUTO_FREE char *title = site_title(report, site);
 
 			say("skipping %s: %s", title, reason_text(state.reason));
-			free(title);
 		}
 	}
 	for (unsigned int reason = 0; reason < ARRAY_SIZE(skipped); reason++)
@@ -72,13 +68,13 @@ void session_announce(const struct report *report)
 {
 	const struct trace *trace = &report->trace;
 	const struct options *options = report->options;
-	struct buf line = { 0 };
+	AUTO_FREE struct buf line = { 0 };
 	unsigned int routes = 0;
 	size_t count = 0;
 
-	for (size_t i = 0; i < trace->sites.len; i++) {
-		if (!trace->sites.at[i].is_refused) {
-			routes |= 1U << trace->sites.at[i].route % 32;
+	vector_for_each(site, &trace->sites) {
+		if (!site->is_refused) {
+			routes |= 1U << site->route % 32;
 			count++;
 		}
 	}
@@ -96,7 +92,6 @@ void session_announce(const struct report *report)
 	if (!options->command && !options->session.count && !options->session.duration_ns)
 		buf_str(&line, "; Ctrl-C ends it");
 	say("tracing %s", buf_string(&line));
-	buf_free(&line);
 }
 
 bool session_start(struct link *link, struct report *report, u32 ancestor)

@@ -4,7 +4,6 @@
 #define LBRCAP_CMD_SESSION_H
 
 #include "cmd/pipeline.h"
-#include "netlink/socket.h"
 
 /*
  * Ends the program, with nothing attached, if the module refuses. Returns false, with nothing

@@ -14,7 +14,6 @@
 #include "cmd/modes.h"
 #include "cmd/refusal.h"
 #include "cmd/session.h"
-#include "sites/resolve.h"
 #include "symbols/mappings.h"
 
 #define MAPPINGS_PERIOD_MS 50
@@ -134,8 +133,8 @@ static void read_sites_code(struct report *report)
 	problem = code_problem(&report->kernel.code);
 	if (problem && options->insn)
 		die("--insn needs the kernel's code, and %s", problem);
-	for (size_t i = 0; i < report->trace.sites.len; i++)
-		kernel_read(&report->kernel, report->trace.sites.at[i].addr, bytes, sizeof(bytes));
+	vector_for_each(site, &report->trace.sites)
+		kernel_read(&report->kernel, site->addr, bytes, sizeof(bytes));
 }
 
 /* Brings the names up to date for the hits that have just arrived. */
@@ -201,8 +200,8 @@ static void receive_until_end(struct report *report, const struct command *comma
 
 static bool has_sites_left(const struct trace *trace)
 {
-	for (size_t i = 0; i < trace->sites.len; i++)
-		if (!trace->sites.at[i].is_refused && !trace->sites.at[i].is_detached)
+	vector_for_each(site, &trace->sites)
+		if (!site->is_refused && !site->is_detached)
 			return true;
 	say("no site is left to trace");
 	return false;
@@ -271,8 +270,5 @@ int live_run(const struct options *options)
 	}
 	ok &= report_end(&report);
 	ok &= has_sites_left(&report.trace);
-	link_close(&module);
-	mappings_close(report.places.mappings);
-	report_free(&report);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

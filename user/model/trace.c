@@ -12,9 +12,7 @@ void trace_settle(struct trace *trace, u64 received)
 {
 	u64 shown = 0;
 
-	for (size_t i = 0; i < trace->sites.len; i++) {
-		struct site *site = &trace->sites.at[i];
-
+	vector_for_each(site, &trace->sites) {
 		site->totals.delivered = site->shown;
 		shown += site->shown;
 	}
@@ -25,7 +23,7 @@ void trace_settle(struct trace *trace, u64 received)
 
 void trace_free(struct trace *trace)
 {
-	for (size_t i = 0; i < trace->sites.len; i++)
-		free(trace->sites.at[i].probe);
+	vector_for_each(site, &trace->sites)
+		free(site->probe);
 	free(trace->sites.at);
 }

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/klog.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
@@ -14,6 +12,7 @@
 #include "netlink/socket.h"
 
 #define MAX_QUEUE (8 << 20)
+#define MODPROBE  "PATH=$PATH:/sbin modprobe " LBRCAP_GENL_NAME " >/dev/null 2>&1"
 
 /* The commands of klogctl(), which no header names. */
 #define KLOG_READ_ALL 3
@@ -77,30 +76,14 @@ const char *message_string(const struct message *message, enum lbrcap_attr type)
 	return message->attrs[type] ? nla_data(message->attrs[type]) : "";
 }
 
-static void modprobe(void)
-{
-	pid_t child = fork();
-
-	if (child == 0) {
-		int null = open("/dev/null", O_WRONLY);
-
-		dup2(null, STDOUT_FILENO);
-		dup2(null, STDERR_FILENO);
-		execlp("modprobe", "modprobe", LBRCAP_GENL_NAME, NULL);
-		execl("/sbin/modprobe", "modprobe", LBRCAP_GENL_NAME, NULL);
-		_exit(EXIT_FAILURE);
-	}
-	if (child > 0)
-		waitpid(child, NULL, 0);
-}
-
 /* The words are those of module/release.c. */
 const char *link_mismatch(void)
 {
 	static const char words[] = LBRCAP_GENL_NAME ": built for kernel ";
 	static char problem[256];
 	int size = MAX(klogctl(KLOG_SIZE, NULL, 0), 0);
-	char *log = xzalloc(size + 1), *last = NULL;
+	AUTO_FREE char *log = xzalloc(size + 1);
+	const char *last = NULL;
 
 	klogctl(KLOG_READ_ALL, log, size);
 	for (char *at = log; (at = strstr(at, words)); at += strlen(words))
@@ -110,7 +93,6 @@ const char *link_mismatch(void)
 			 "this kernel has refused an lbrcap.ko that was built for kernel %.*s\n"
 			 "  build one for this kernel with 'make install' or 'dkms autoinstall'",
 			 (int)MIN(strcspn(last, ",\n"), 64), last);
-	free(log);
 	return last ? problem : NULL;
 }
 
@@ -129,10 +111,8 @@ const char *link_open(struct link *link, bool may_load)
 		       "  a seccomp filter or a security module may forbid it";
 	link->fd = nl_socket_get_fd(link->socket);
 	link->family = genl_ctrl_resolve(link->socket, LBRCAP_GENL_NAME);
-	if (link->family < 0 && may_load && geteuid() == 0) {
-		modprobe();
+	if (link->family < 0 && may_load && geteuid() == 0 && system(MODPROBE) != -1)
 		link->family = genl_ctrl_resolve(link->socket, LBRCAP_GENL_NAME);
-	}
 	if (link->family < 0 && access("/sys/module/" LBRCAP_GENL_NAME, F_OK) == 0)
 		return "the lbrcap module is loaded, but out of this network namespace's reach\n"
 		       "  run lbrcap-read on the host, or under 'nsenter -t 1 -n'";
@@ -152,13 +132,6 @@ void link_set_queue(const struct link *link, u32 size)
 	/* The kernel doubles it, to allow for its own overhead. */
 	set_buffer(link->fd, SO_RCVBUFFORCE, SO_RCVBUF,
 		   (int)MIN(MAX(size, LBRCAP_MAX_MESSAGE), MAX_QUEUE) / 2);
-}
-
-void link_close(struct link *link)
-{
-	link->fd = -1; /* for signal handlers */
-	nl_socket_free(link->socket);
-	free(link->buffer);
 }
 
 struct nl_msg *link_request(struct link *link, enum lbrcap_cmd cmd)

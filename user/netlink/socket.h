@@ -42,7 +42,6 @@ const char *link_open(struct link *link, bool may_load);
 void link_set_queue(const struct link *link, u32 size);
 /* If the kernel's log shows a module refused for its release, the cause and the next step. */
 const char *link_mismatch(void);
-void link_close(struct link *link);
 
 /* A request with room for any attributes: add them with nla_put(). */
 struct nl_msg *link_request(struct link *link, enum lbrcap_cmd cmd);

@@ -99,7 +99,7 @@ static void label_run(struct buf *label, const struct place *start, const struct
 {
 	const char *offset = end ? strrchr(end->label, '+') : NULL;
 	const struct place *last = end ? end : start;
-	char *text;
+	AUTO_FREE char *text = NULL;
 
 	if (start && offset && strncmp(start->label, end->label, offset - end->label + 1) == 0)
 		text = start->addr == end->addr ? xstrdup(end->label) :
@@ -110,7 +110,6 @@ static void label_run(struct buf *label, const struct place *start, const struct
 	add_line(label, text);
 	if (last && place_line(last))
 		add_line(label, place_line(last));
-	free(text);
 }
 
 static void mark_decision(struct item *node, const struct group *group,
@@ -122,8 +121,8 @@ static void mark_decision(struct item *node, const struct group *group,
 
 	buf_printf(&text, "decides %s: %s%s", result, decision->at->label,
 		   decision->outcome == NOT_TAKEN ? " not taken" : "");
-	if (source->frames.len)
-		buf_printf(&text, ", %s", source->frames.at[source->frames.len - 1].line);
+	if (source->len)
+		buf_printf(&text, ", %s", vector_last(source).line);
 	add_line(&line, buf_string(&text));
 	if (!strstr(buf_string(&node->decides), buf_string(&line)))
 		buf_str(&node->decides, line.data);
@@ -170,10 +169,10 @@ static size_t add_call(struct graph *graph, const struct group *group, const str
 	struct item *node = &graph->nodes.all.at[index];
 
 	if (!node->label.len) {
-		char *text = xprintf("%.*s()", (int)strcspn(call->to->label, "+"), call->to->label);
+		AUTO_FREE char *text =
+			xprintf("%.*s()", (int)strcspn(call->to->label, "+"), call->to->label);
 
 		add_line(&node->label, text);
-		free(text);
 	}
 	node->is_call = true;
 	node->may_succeed = may_succeed(graph, key);
@@ -248,9 +247,9 @@ static void print_node(struct buf *buf, struct item *node, size_t index)
 
 static void free_items(struct items *items)
 {
-	for (size_t i = 0; i < items->all.len; i++) {
-		buf_free(&items->all.at[i].label);
-		buf_free(&items->all.at[i].decides);
+	vector_for_each(it, &items->all) {
+		buf_free(&it->label);
+		buf_free(&it->decides);
 	}
 	free(items->all.at);
 	table_drop(&items->indexes);
@@ -269,8 +268,8 @@ static bool dot_end(void *sink)
 			note_successes(&graph, summary->groups.at[i]);
 	for (size_t i = 0; i < summary->groups.len; i++)
 		add_group(&graph, summary->groups.at[i], i);
-	for (size_t i = 0; i < graph.edges.all.len; i++)
-		most = MAX(most, graph.edges.all.at[i].hits);
+	vector_for_each(it, &graph.edges.all)
+		most = MAX(most, it->hits);
 
 	buf_str(buf,
 		"digraph lbrcap {\n"
@@ -279,9 +278,7 @@ static bool dot_end(void *sink)
 		"\tedge [fontname=Helvetica, fontsize=9, arrowsize=0.6, color=gray40];\n");
 	for (size_t i = 0; i < graph.nodes.all.len; i++)
 		print_node(buf, &graph.nodes.all.at[i], i);
-	for (size_t i = 0; i < graph.edges.all.len; i++) {
-		const struct item *edge = &graph.edges.all.at[i];
-
+	vector_for_each(edge, &graph.edges.all) {
 		buf_printf(buf, "\tn%zu -> n%zu [label=\" %llu\", penwidth=%.1f%s];\n", edge->tail,
 			   edge->head, edge->hits,
 			   1 + (MAX_PEN - 1) * (double)edge->hits / (double)most,

@@ -19,15 +19,15 @@ static const struct name_keys to_keys = { "to_sym", "to_module", "to_src", "to_i
 static void add_names(struct buf *buf, const struct name_keys *keys, const struct place *place,
 		      const struct place *line)
 {
-	const struct frame *frames = line->source.frames.at;
+	const struct frame *frames = line->source.at;
 
 	json_string(buf, keys->sym, place->is_named ? place->label : NULL);
 	json_string(buf, keys->module, place->module);
 	json_string(buf, keys->src, place_line(line));
-	if (line->source.frames.len < 2)
+	if (line->source.len < 2)
 		return;
 	json_open(buf, keys->inlined, '[');
-	for (size_t i = 0; i + 1 < line->source.frames.len; i++) {
+	for (size_t i = 0; i + 1 < line->source.len; i++) {
 		json_open(buf, NULL, '{');
 		json_string(buf, "function", frames[i].function ? frames[i].function : "?");
 		json_string(buf, "called_at", frames[i + 1].line);

@@ -31,14 +31,14 @@ static void describe(struct listing_line *line, const struct insn *insn, struct 
 
 static struct listing *new_listing(struct kernel *kernel, u32 branch_filter, struct leg leg)
 {
-	AUTO_FREE struct trail trail = { { 0 } };
+	AUTO_FREE struct trail trail = { 0 };
 	bool is_known = walk_leg(&trail, kernel, branch_filter, leg);
-	size_t len = is_known ? trail.all.len : 0;
+	size_t len = is_known ? trail.len : 0;
 	struct listing *listing = xzalloc(sizeof(*listing) + len * sizeof(*listing->lines));
 
 	*listing = (struct listing){ leg, is_known, len };
 	for (size_t i = 0; i < len; i++)
-		describe(&listing->lines[i], trail.all.at[i].insn, kernel, leg.next);
+		describe(&listing->lines[i], trail.at[i].insn, kernel, leg.next);
 	return listing;
 }
 

@@ -10,7 +10,7 @@
 struct output {
 	const struct trace *trace;
 	struct places *places;
-	struct summary *summary; /* NULL if single hits are shown */
+	const struct summary *summary;
 	bool shows_insns;
 	struct table json_names, listings; /* caches */
 
@@ -43,6 +43,10 @@ enum colour {
 };
 
 void output_colour(struct output *output, enum colour colour);
+/* As buf_printf(), in one colour. */
+#define output_printf(output, colour, ...)                                       \
+	(output_colour(output, colour), buf_printf(&(output)->buf, __VA_ARGS__), \
+	 output_colour(output, PLAIN))
 
 /* The formats, each in a file of its name. Their sink is a struct output. */
 extern const struct sink_ops text_ops, json_ops, brstack_ops;

@@ -41,7 +41,7 @@ static void add_verdicts(struct output *output, const char *key, const struct ve
 			 const char *found_by)
 {
 	json_open(&output->buf, key, '[');
-	vector_for_each(it, &verdicts->all)
+	vector_for_each(it, verdicts)
 		add_choice(output, NULL, it->choice, found_by, it->count);
 	buf_char(&output->buf, ']');
 }

@@ -33,8 +33,8 @@ static void add_comparison(struct output *output, const struct group *group, siz
 {
 	struct buf *buf = &output->buf;
 
-	for (size_t i = 0; i < group->differences.all.len && i < MAX_DIFFERENCES; i++) {
-		const struct verdict *difference = &group->differences.all.at[i];
+	for (size_t i = 0; i < group->differences.len && i < MAX_DIFFERENCES; i++) {
+		const struct verdict *difference = &group->differences.at[i];
 
 		buf_printf(buf, "%*s  a difference from the successes, not a cause (%llu hit%s): ",
 			   (int)indent, "", difference->count, plural(difference->count));
@@ -47,15 +47,15 @@ static void add_comparison(struct output *output, const struct group *group, siz
 /* The first line is begun already; the others are indented to match. */
 static void add_verdicts(struct output *output, const struct group *group, size_t indent)
 {
-	size_t nr_checks = group->checks.all.len, nr_open = group->open_cases.len;
+	size_t nr_checks = group->checks.len, nr_open = group->open_cases.len;
 	struct buf *buf = &output->buf;
 	u64 rest = group->undecided;
 
 	for (size_t i = 0; i < nr_checks; i++) {
 		buf_spaces(buf, i ? indent : 0);
 		if (nr_checks + nr_open > 1)
-			buf_printf(buf, "%llu: ", group->checks.all.at[i].count);
-		add_choice(output, group->checks.all.at[i].choice);
+			buf_printf(buf, "%llu: ", group->checks.at[i].count);
+		add_choice(output, group->checks.at[i].choice);
 	}
 	for (size_t i = 0; i < nr_open && i < MAX_OPEN_CASES; i++) {
 		buf_spaces(buf, i || nr_checks ? indent : 0);
@@ -87,9 +87,7 @@ static void add_results(struct output *output, struct group *const *groups, size
 	for (size_t i = 0; i < count; i++) {
 		AUTO_FREE char *result = group_result_text(groups[i]);
 
-		output_colour(output, groups[i]->error ? RED : PLAIN);
-		buf_printf(buf, "  %-*s", width, result);
-		output_colour(output, PLAIN);
+		output_printf(output, groups[i]->error ? RED : PLAIN, "  %-*s", width, result);
 		buf_printf(buf, " %8llu%s", groups[i]->count, groups[i]->error ? "  " : "\n");
 		if (groups[i]->error)
 			add_verdicts(output, groups[i], width + strlen("   12345678  "));

@@ -96,13 +96,10 @@ static void add_timing(struct output *output, const struct step *step)
 
 	if (caps & LBRCAP_CAP_CYCLES)
 		buf_printf(buf, step->cycles ? " %5u cyc" : "          ", step->cycles);
-	if (step->mispredicted || step->aborted) {
-		output_colour(output, RED);
-		buf_str(buf, step->aborted ? " abort" : MISPREDICTED);
-		output_colour(output, PLAIN);
-	} else if (caps & LBRCAP_CAP_MISPREDICT) {
+	if (step->mispredicted || step->aborted)
+		output_printf(output, RED, "%s", step->aborted ? " abort" : MISPREDICTED);
+	else if (caps & LBRCAP_CAP_MISPREDICT)
 		buf_spaces(buf, strlen(MISPREDICTED));
-	}
 }
 
 void text_path(struct output *output, const struct path *path, const struct hit *hit,
@@ -115,10 +112,9 @@ void text_path(struct output *output, const struct path *path, const struct hit 
 	size_t from_width = 0, to_width = 0;
 	struct buf *buf = &output->buf;
 
-	for (size_t i = 0; i < path->steps.len; i++) {
-		from_width = MAX(from_width, label_width(path->steps.at[i].from));
-		to_width = MAX(to_width, path->steps.at[i].to ? label_width(path->steps.at[i].to) :
-								strlen(NO_BRANCH));
+	vector_for_each(it, &path->steps) {
+		from_width = MAX(from_width, label_width(it->from));
+		to_width = MAX(to_width, it->to ? label_width(it->to) : strlen(NO_BRANCH));
 	}
 	for (size_t i = 0; i < path->steps.len; i++) {
 		const struct step *step = &path->steps.at[i];
@@ -193,13 +189,10 @@ static void add_flags(struct output *output, u16 flags)
 
 	if (flags & LBRCAP_HIT_SHARED) /* which says how it was disturbed */
 		flags &= ~LBRCAP_HIT_DISTURBED;
-	for (size_t bit = 0; bit < ARRAY_SIZE(texts); bit++) {
-		if (flags & 1 << bit) {
-			output_colour(output, 1 << bit == LBRCAP_HIT_CUT ? FAINT : RED);
-			buf_str(&output->buf, texts[bit]);
-			output_colour(output, PLAIN);
-		}
-	}
+	for (size_t bit = 0; bit < ARRAY_SIZE(texts); bit++)
+		if (flags & 1 << bit)
+			output_printf(output, 1 << bit == LBRCAP_HIT_CUT ? FAINT : RED, "%s",
+				      texts[bit]);
 }
 
 static void add_result(struct output *output, const struct hit *hit)

@@ -14,7 +14,7 @@ static int by_hits(const void *a, const void *b)
 
 static void add_sites(struct buf *message, const struct trace *trace, struct places *places)
 {
-	VECTOR(struct site) sites = { 0 };
+	AUTO_FREE VECTOR(struct site) sites = { 0 };
 
 	for (size_t i = 0; i < trace->sites.len; i++)
 		if (!trace->sites.at[i].is_refused)
@@ -34,13 +34,12 @@ static void add_sites(struct buf *message, const struct trace *trace, struct pla
 	if (sites.len > MAX_SITES_SHOWN)
 		buf_printf(message, "\n  and %zu more sites, which --json lists",
 			   sites.len - MAX_SITES_SHOWN);
-	free(sites.at);
 }
 
 void totals_say(const struct trace *trace, struct places *places)
 {
 	const struct lbrcap_totals *totals = &trace->totals;
-	struct buf message = { 0 };
+	AUTO_FREE struct buf message = { 0 };
 
 	buf_printf(
 		&message,
@@ -53,7 +52,6 @@ void totals_say(const struct trace *trace, struct places *places)
 		buf_str(&message, "; only of the part that was read");
 	add_sites(&message, trace, places);
 	say("%s", buf_string(&message));
-	buf_free(&message);
 }
 
 /* Whether this is the first site of its probe, and none of them has had a hit. */
@@ -71,8 +69,8 @@ void totals_advise(const struct trace *trace, u64 stale)
 	const struct lbrcap_totals *totals = &trace->totals;
 	size_t detached = 0;
 
-	for (size_t i = 0; i < trace->sites.len; i++)
-		detached += trace->sites.at[i].is_detached;
+	vector_for_each(site, &trace->sites)
+		detached += site->is_detached;
 	if (detached)
 		say("%zu site%s detached before the end, and later hits there are in no count",
 		    detached, detached == 1 ? " was" : "s were");

@@ -7,25 +7,6 @@
 
 #define MAX_REMEMBERED 65536
 
-struct cold_part {
-	u64 hash; /* of its function's name */
-	u64 addr;
-};
-
-struct legend {
-	const struct trace *trace;
-	struct places *places;
-	struct buf *buf;
-
-	VECTOR(const struct symbol *) thunks;
-	VECTOR(struct cold_part) cold_parts;
-
-	/* What it holds since the last RECORD_FORGET. */
-	struct table symbols, blocks, place_ids;
-	struct table histories; /* whose every address it can name */
-	struct table paths;	/* whose deciding branch it can name */
-};
-
 static void add_image(struct legend *legend, const char *name)
 {
 	struct kernel *kernel = legend->places->kernel;
@@ -43,9 +24,9 @@ static void add_image(struct legend *legend, const char *name)
 	put_u32(buf, image->build_id_size);
 	buf_add(buf, image->build_id, image->build_id_size);
 	put_u32(buf, image->sections.len);
-	for (size_t i = 0; i < image->sections.len; i++) {
-		put_string(buf, image->sections.at[i].name);
-		put_u64(buf, image->sections.at[i].addr);
+	vector_for_each(section, &image->sections) {
+		put_string(buf, section->name);
+		put_u64(buf, section->addr);
 	}
 	record_close(buf, start);
 }
@@ -105,32 +86,14 @@ static void add_function(struct legend *legend, const struct symbol *function)
 		return;
 	add_part(legend, function->addr);
 	hash = function_hash(name);
-	for (size_t i = 0; i < legend->cold_parts.len; i++)
-		if (legend->cold_parts.at[i].hash == hash)
-			add_part(legend, legend->cold_parts.at[i].addr);
+	vector_for_each(part, &legend->cold_parts)
+		if (part->hash == hash)
+			add_part(legend, part->addr);
 	/* Slow, but few hits come to a cold part before they come to its function. */
 	is_cold = name_role(name) == ROLE_COLD;
 	for (size_t i = 0; is_cold && i < symtab->symbols.len; i++)
 		if (same_function(name, symbol_name(symtab, &symtab->symbols.at[i])))
 			add_part(legend, symtab->symbols.at[i].addr);
-}
-
-static void index_symbols(struct legend *legend)
-{
-	const struct symtab *symtab = &legend->places->kernel->symtab;
-
-	legend->cold_parts.len = legend->thunks.len = 0;
-	for (size_t i = 0; i < symtab->symbols.len; i++) {
-		const struct symbol *symbol = &symtab->symbols.at[i];
-		const char *name = symbol_name(symtab, symbol);
-		enum role role = name_role(name);
-
-		if (role == ROLE_COLD)
-			*vector_add(&legend->cold_parts) =
-				(struct cold_part){ function_hash(name), symbol->addr };
-		else if (role >= ROLE_INDIRECT_THUNK && symtab_find(symtab, symbol->addr) == symbol)
-			*vector_add(&legend->thunks) = symbol;
-	}
 }
 
 /* For a set that only saves work, and so may forget. Returns whether @key is new. */
@@ -152,17 +115,17 @@ static void add_place(struct legend *legend, const struct place *place)
 	function = symtab_find(&legend->places->kernel->symtab, place->addr);
 	if (function)
 		add_function(legend, function);
-	if (is_kernel_address(place->addr) && !place->source.frames.len)
+	if (is_kernel_address(place->addr) && !place->source.len)
 		return;
 	start = record_open(buf, RECORD_PLACE);
 	put_u64(buf, place->addr);
 	put_u32(buf, place->pid);
 	put_string(buf, place->is_named && !function ? place->label : NULL);
 	put_string(buf, function ? NULL : place->module);
-	put_u32(buf, place->source.frames.len);
-	for (size_t i = 0; i < place->source.frames.len; i++) {
-		put_string(buf, place->source.frames.at[i].line);
-		put_string(buf, place->source.frames.at[i].function);
+	put_u32(buf, place->source.len);
+	vector_for_each(frame, &place->source) {
+		put_string(buf, frame->line);
+		put_string(buf, frame->function);
 	}
 	record_close(buf, start);
 }
@@ -240,48 +203,33 @@ void legend_add_hit(struct legend *legend, const struct hit *hit)
 		add_names(legend, hit);
 }
 
-struct legend *legend_new(const struct trace *trace, struct places *places, struct buf *buf)
-{
-	struct legend *legend = xzalloc(sizeof(*legend));
-
-	legend->trace = trace;
-	legend->places = places;
-	legend->buf = buf;
-	index_symbols(legend);
-	return legend;
-}
-
 void legend_begin(struct legend *legend)
 {
+	const struct symtab *symtab = &legend->places->kernel->symtab;
+
 	add_image(legend, CORE_IMAGE);
-	/* Code is understood by what it jumps to, also where it didn't. */
-	for (size_t i = 0; i < legend->thunks.len; i++)
-		add_symbol(legend, legend->thunks.at[i]);
-	for (size_t i = 0; i < legend->trace->sites.len; i++)
-		add_place(legend, places_get(legend->places, legend->trace->sites.at[i].addr));
+	vector_for_each(symbol, &symtab->symbols) {
+		const char *name = symbol_name(symtab, symbol);
+		enum role role = name_role(name);
+
+		if (role == ROLE_COLD)
+			*vector_add(&legend->cold_parts) =
+				(struct cold_part){ function_hash(name), symbol->addr };
+		/* Code is understood by what it jumps to, also where no hit has gone that way. */
+		if (role >= ROLE_INDIRECT_THUNK && symtab_find(symtab, symbol->addr) == symbol)
+			add_symbol(legend, symbol);
+	}
+	vector_for_each(site, &legend->trace->sites)
+		add_place(legend, places_get(legend->places, site->addr));
 }
 
-static void clear_sets(struct legend *legend)
+void legend_forget(struct legend *legend)
 {
 	table_drop(&legend->symbols);
 	table_drop(&legend->blocks);
 	table_drop(&legend->place_ids);
 	table_drop(&legend->histories);
 	table_drop(&legend->paths);
-}
-
-void legend_restart(struct legend *legend)
-{
-	clear_sets(legend);
-	index_symbols(legend);
-	record_close(legend->buf, record_open(legend->buf, RECORD_FORGET));
-	legend_begin(legend);
-}
-
-void legend_free(struct legend *legend)
-{
-	clear_sets(legend);
-	free(legend->thunks.at);
 	free(legend->cold_parts.at);
-	free(legend);
+	*legend = (struct legend){ legend->trace, legend->places, legend->buf };
 }

@@ -8,13 +8,28 @@
 
 #include "symbols/location.h"
 
-/* Its records are appended to @buf. */
-struct legend *legend_new(const struct trace *trace, struct places *places, struct buf *buf);
+struct cold_part {
+	u64 hash; /* of its function's name */
+	u64 addr;
+};
+
+/* It starts with the first three, and zeros. Its records are appended to @buf. */
+struct legend {
+	const struct trace *trace;
+	struct places *places;
+	struct buf *buf;
+	VECTOR(struct cold_part) cold_parts;
+
+	/* What it holds since the last RECORD_FORGET. */
+	struct table symbols, blocks, place_ids;
+	struct table histories; /* whose every address it can name */
+	struct table paths;	/* whose deciding branch it can name */
+};
+
 /* Adds what is needed whatever the hits are. */
 void legend_begin(struct legend *legend);
 void legend_add_hit(struct legend *legend, const struct hit *hit);
-/* Voids what it has added, and begins again. Follows places_forget(). */
-void legend_restart(struct legend *legend);
-void legend_free(struct legend *legend);
+/* Frees what it has kept, and is then as at its start. */
+void legend_forget(struct legend *legend);
 
 #endif

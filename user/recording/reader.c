@@ -125,10 +125,10 @@ static void take_place(struct places *places, struct fields *fields)
 	u32 pid = get_u32(fields);
 	const char *label = get_string(fields);
 	const char *module = get_string(fields);
-	struct source source = { { 0 } };
+	struct source source = { 0 };
 
 	for (u32 count = get_u32(fields); count && !fields->is_malformed; count--) {
-		struct frame *frame = vector_add(&source.frames);
+		struct frame *frame = vector_add(&source);
 		const char *function;
 
 		frame->line = xstrdup(get_string(fields));
@@ -194,8 +194,8 @@ static void take_end(struct replay *replay, struct fields *fields)
 					trace->sites.len * sizeof(struct lbrcap_site_totals);
 	if (fields->is_malformed)
 		return;
-	for (size_t i = 0; i < trace->sites.len; i++)
-		get(fields, &trace->sites.at[i].totals, sizeof(struct lbrcap_site_totals));
+	vector_for_each(site, &trace->sites)
+		get(fields, &site->totals, sizeof(struct lbrcap_site_totals));
 	trace->totals = totals;
 	trace->has_command_status = status != NO_COMMAND_STATUS;
 	trace->command_status = (int)status;

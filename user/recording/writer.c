@@ -22,9 +22,8 @@ struct recorder {
 	const char *path;
 	int fd;
 	const struct trace *trace;
-	const char *release; /* the kernel's */
 	struct buf buf;
-	struct legend *legend;
+	struct legend legend;
 
 	u64 written;
 	u64 lost;		  /* in the losses that it holds */
@@ -58,8 +57,8 @@ static void add_end(struct recorder *recorder)
 	start = record_open(buf, RECORD_END);
 	buf_add(buf, &trace->totals, sizeof(trace->totals));
 	put_u32(buf, trace->has_command_status ? (u32)trace->command_status : NO_COMMAND_STATUS);
-	for (size_t i = 0; i < trace->sites.len; i++)
-		buf_add(buf, &trace->sites.at[i].totals, sizeof(trace->sites.at[i].totals));
+	vector_for_each(site, &trace->sites)
+		buf_add(buf, &site->totals, sizeof(site->totals));
 	record_close(buf, start);
 }
 
@@ -122,8 +121,7 @@ struct recorder *recorder_open(const char *path, u64 max_size, const struct trac
 	struct stat file;
 
 	recorder->trace = trace;
-	recorder->release = places->kernel->release;
-	recorder->legend = legend_new(trace, places, &recorder->buf);
+	recorder->legend = (struct legend){ trace, places, &recorder->buf };
 	recorder->path = path;
 	recorder->max_size = max_size ? max_size : ~0ULL;
 	recorder->size_limit = ~0ULL;
@@ -159,14 +157,13 @@ static void recorder_begin(void *sink)
 
 	start = record_open(buf, RECORD_TRACE);
 	put_string(buf, LBRCAP_RELEASE);
-	put_string(buf, recorder->release);
+	put_string(buf, recorder->legend.places->kernel->release);
 	put_u64(buf, trace->boot_time_ns);
 	buf_add(buf, &trace->lbr, sizeof(trace->lbr));
 	put_u32(buf, trace->branch);
 	put_u32(buf, trace->flags);
 	put_u32(buf, trace->sites.len);
-	for (size_t i = 0; i < trace->sites.len; i++) {
-		const struct site *site = &trace->sites.at[i];
+	vector_for_each(site, &trace->sites) {
 		u8 fields[] = { site->at, site->result, site->route,
 				(site->is_refused ? SITE_REFUSED : 0) |
 					(site->may_be_inlined ? SITE_MAY_BE_INLINED : 0) };
@@ -176,7 +173,7 @@ static void recorder_begin(void *sink)
 		put_string(buf, site->probe);
 	}
 	record_close(buf, start);
-	legend_begin(recorder->legend);
+	legend_begin(&recorder->legend);
 
 	size = buf->len + end_size(trace);
 	if (!commit(recorder, 0) && recorder->full < 0)
@@ -194,7 +191,7 @@ static bool recorder_event(void *sink, const struct event *event)
 
 	switch (event->type) {
 	case EVENT_HIT:
-		legend_add_hit(recorder->legend, event->hit);
+		legend_add_hit(&recorder->legend, event->hit);
 		start = record_open(buf, RECORD_HIT);
 		buf_add(buf, event->hit->record, event->hit->head.size);
 		record_close(buf, start);
@@ -214,7 +211,9 @@ static bool recorder_event(void *sink, const struct event *event)
 		record_close(buf, start);
 		break;
 	case EVENT_FORGET:
-		legend_restart(recorder->legend);
+		record_close(buf, record_open(buf, RECORD_FORGET));
+		legend_forget(&recorder->legend);
+		legend_begin(&recorder->legend);
 		break;
 	case EVENT_FLUSH:
 		return flush(recorder);
@@ -239,7 +238,7 @@ static bool recorder_end(void *sink)
 	else if (recorder->full && recorder->full != EPIPE)
 		say("stopped, since %s takes no more: %s\n  the hits that it holds can be read; --max-size stops in time",
 		    recorder->path, strerror(recorder->full));
-	legend_free(recorder->legend);
+	legend_forget(&recorder->legend);
 	buf_free(&recorder->buf);
 	return recorder->full <= 0 || recorder->full == EPIPE;
 }

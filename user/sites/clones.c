@@ -56,8 +56,8 @@ static bool may_read_result(const struct survey *survey, const struct insn *insn
 /* Follows every way from @start until the result is overwritten. In doubt, it is used. */
 static bool uses_result(const struct survey *survey, u64 start)
 {
-	VECTOR(u64) open = { 0 };
-	struct table seen = { 0 };
+	AUTO_FREE VECTOR(u64) open = { 0 };
+	AUTO_DROP struct table seen = { 0 };
 	bool is_used = false;
 
 	*vector_add(&open) = start;
@@ -77,8 +77,6 @@ static bool uses_result(const struct survey *survey, u64 start)
 		    insn.branch.flow == FLOW_BUG)
 			*vector_add(&open) = insn_end(&insn);
 	}
-	table_drop(&seen);
-	free(open.at);
 	return is_used;
 }
 

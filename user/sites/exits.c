@@ -3,8 +3,7 @@
  * Every byte of the function is decoded in turn. Following its branches would miss the blocks
  * that only a jump label, while it is off, or an exception fixup leads to.
  */
-#include <glob.h>
-
+#include "base/io.h"
 #include "sites/exits.h"
 #include "symbols/insn.h"
 
@@ -21,23 +20,12 @@ struct search {
 
 static bool is_patched(const char *name)
 {
-	static const char *const patterns[] = {
-		"/sys/kernel/livepatch/*/*/%s",
-		"/sys/kernel/livepatch/*/*/%s,*",
-		"/sys/kernel/kpatch/patches/*/*/%s*",
-		"/sys/kernel/kpatch/*/*/%s,*",
-	};
-	bool found = false;
+	AUTO_FREE char *pattern = xprintf(
+		"/sys/kernel/{livepatch/*/*/%s{,\\,*},kpatch/patches/*/*/%s*,kpatch/*/*/%s\\,*}",
+		name, name, name);
+	AUTO_GLOB paths = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(patterns) && !found; i++) {
-		char *pattern = xprintf(patterns[i], name);
-		glob_t paths;
-
-		found = glob(pattern, GLOB_NOSORT, NULL, &paths) == 0;
-		globfree(&paths);
-		free(pattern);
-	}
-	return found;
+	return glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &paths) == 0;
 }
 
 static const char *find_cold_parts(struct search *search)
@@ -47,8 +35,7 @@ static const char *find_cold_parts(struct search *search)
 	const char *name = symbol_name(symtab, function);
 	bool has_twin = false;
 
-	for (size_t i = 0; i < symtab->symbols.len; i++) {
-		const struct symbol *symbol = &symtab->symbols.at[i];
+	vector_for_each(symbol, &symtab->symbols) {
 		const char *other = symbol_name(symtab, symbol);
 
 		if (*other != *name || symbol->addr == function->addr ||

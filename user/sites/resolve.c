@@ -8,7 +8,6 @@
 #include "sites/exits.h"
 #include "sites/resolve.h"
 #include "sites/suggest.h"
-#include "symbols/debuginfo.h"
 
 struct resolver {
 	struct trace *trace;
@@ -84,8 +83,7 @@ static void resolve_offset(struct resolver *resolver)
 	const struct spec *spec = resolver->spec;
 	struct symtab *symtab = &resolver->kernel->symtab;
 
-	for (size_t i = 0; i < symtab->symbols.len; i++) {
-		struct symbol *symbol = &symtab->symbols.at[i];
+	vector_for_each(symbol, &symtab->symbols) {
 		struct site site = { .addr = symbol->addr + spec->number };
 
 		if (!symbol_is_named(symtab, symbol, spec->name) || !symbol->size ||
@@ -110,10 +108,9 @@ static bool matches_glob(const char *pattern, const char *name)
 	bool matches = fnmatch(pattern, name, 0) == 0;
 
 	if (!matches && name[name_stem(name)]) {
-		char *stem = xstrndup(name, name_stem(name));
+		AUTO_FREE char *stem = xstrndup(name, name_stem(name));
 
 		matches = fnmatch(pattern, stem, 0) == 0;
-		free(stem);
 	}
 	return matches;
 }
@@ -124,8 +121,7 @@ static void resolve_glob(struct resolver *resolver)
 	size_t literal = strcspn(spec->name, "*?["); /* much cheaper to compare than to match */
 	const struct symtab *symtab = &resolver->kernel->symtab;
 
-	for (size_t i = 0; i < symtab->symbols.len; i++) {
-		const struct symbol *symbol = &symtab->symbols.at[i];
+	vector_for_each(symbol, &symtab->symbols) {
 		const char *name = symbol_name(symtab, symbol), *usual;
 
 		if (strncmp(name, spec->name, literal) != 0 || !symbol->size ||
@@ -173,12 +169,11 @@ static void add_described_copies(struct resolver *resolver, struct image *image,
 	struct debuginfo *debuginfo = debuginfo_get(resolver->kernel, image, may_fetch);
 	const struct symtab *symtab = &resolver->kernel->symtab;
 	const char *name = resolver->spec->name;
-	struct copies copies = { { 0 } };
+	AUTO_FREE struct copies copies = { 0 };
 
 	if (debuginfo)
 		debuginfo_find_function(debuginfo, name, &copies);
-	for (size_t i = 0; i < copies.all.len; i++) {
-		const struct copy *copy = &copies.all.at[i];
+	vector_for_each(copy, &copies) {
 		const struct symbol *symbol = symtab_find(symtab, copy->addr);
 
 		if (!symbol ||
@@ -191,7 +186,6 @@ static void add_described_copies(struct resolver *resolver, struct image *image,
 						  .at = copy->inlined ? AT_INLINE : AT_ENTRY,
 						  .is_optional = copy->inlined });
 	}
-	free(copies.all.at);
 }
 
 static void resolve_name(struct resolver *resolver)
@@ -199,12 +193,10 @@ static void resolve_name(struct resolver *resolver)
 	struct kernel *kernel = resolver->kernel;
 	const struct spec *spec = resolver->spec;
 	struct symtab *symtab = &kernel->symtab;
-	struct table holders = { 0 }, described = { 0 }; /* sets of images */
-	VECTOR(struct symbol *) symbols = { 0 };
+	AUTO_DROP struct table holders = { 0 }, described = { 0 }; /* sets of images */
+	AUTO_FREE VECTOR(struct symbol *) symbols = { 0 };
 
-	for (size_t i = 0; i < symtab->symbols.len; i++) {
-		struct symbol *symbol = &symtab->symbols.at[i];
-
+	vector_for_each(symbol, &symtab->symbols) {
 		if (*symbol_name(symtab, symbol) == *spec->name && symbol->size &&
 		    is_copy_of(symbol_name(symtab, symbol), spec->name) &&
 		    in_module(spec, symbol_module(symtab, symbol))) {
@@ -231,16 +223,13 @@ static void resolve_name(struct resolver *resolver)
 							  .probe = xstrdup(spec->name),
 							  .may_be_inlined = !is_described });
 	}
-	table_drop(&holders);
-	table_drop(&described);
-	free(symbols.at);
 }
 
 static void resolve_line(struct resolver *resolver)
 {
 	struct kernel *kernel = resolver->kernel;
 	const struct spec *spec = resolver->spec;
-	struct copies copies = { { 0 } };
+	AUTO_FREE struct copies copies = { 0 };
 	bool has_debuginfo = false;
 	int next_line = -1;
 
@@ -259,8 +248,8 @@ static void resolve_line(struct resolver *resolver)
 		has_debuginfo |= debuginfo != NULL;
 		next_line = next_line > 0 ? next_line : MAX(next, next_line);
 	}
-	for (size_t i = 0; i < copies.all.len; i++) {
-		u64 addr = copies.all.at[i].addr;
+	vector_for_each(it, &copies) {
+		u64 addr = it->addr;
 		const struct symbol *symbol = symtab_find(&kernel->symtab, addr);
 
 		if (symbol)
@@ -269,9 +258,8 @@ static void resolve_line(struct resolver *resolver)
 					 .addr = addr,
 					 .probe = xprintf("%s:%llu", spec->name, spec->number),
 					 .at = kind_at(&kernel->symtab, symbol, addr),
-					 .is_optional = copies.all.len > 1 });
+					 .is_optional = copies.len > 1 });
 	}
-	free(copies.all.at);
 	if (resolver->nr_found)
 		return;
 	if (next_line > 0)
@@ -381,8 +369,8 @@ void sites_resolve(struct trace *trace, struct kernel *kernel, const struct site
 {
 	struct resolver resolver = { trace, kernel, query };
 
-	for (size_t i = 0; i < query->specs.len; i++)
-		resolve(&resolver, &query->specs.at[i]);
+	vector_for_each(spec, &query->specs)
+		resolve(&resolver, spec);
 	table_drop(&resolver.indexes);
 
 	if (trace->sites.len > LBRCAP_MAX_SITES) {

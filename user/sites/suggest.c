@@ -56,10 +56,9 @@ static int by_distance(const void *a, const void *b)
 
 void buf_similar_names(struct buf *buf, const struct symtab *symtab, const char *name)
 {
-	VECTOR(struct suggestion) all = { 0 };
+	AUTO_FREE VECTOR(struct suggestion) all = { 0 };
 
-	for (size_t i = 0; i < symtab->symbols.len; i++) {
-		const struct symbol *symbol = &symtab->symbols.at[i];
+	vector_for_each(symbol, &symtab->symbols) {
 		const char *other = symbol_name(symtab, symbol);
 		struct suggestion near = { other, distance(name, other) };
 
@@ -72,5 +71,4 @@ void buf_similar_names(struct buf *buf, const struct symtab *symtab, const char 
 		if (!i || strcmp(all.at[i].name, all.at[i - 1].name) != 0)
 			buf_printf(buf, "%s%s",
 				   shown++ ? ", " : "\n  similar names: ", all.at[i].name);
-	free(all.at);
 }

@@ -13,22 +13,20 @@
 
 extern const bool have_debuginfo;
 
-/* A source line, then the call of each inlined function around it. The last isn't inlined. */
-struct source {
-	VECTOR(struct frame {
-		char *function;
-		char *line; /* "fs/eventpoll.c:2100" */
-	})
-	frames;
+struct frame {
+	char *function;
+	char *line; /* "fs/eventpoll.c:2100" */
 };
 
-struct copies {
-	VECTOR(struct copy {
-		u64 addr;
-		bool inlined;
-	})
-	all;
+/* A source line, then the call of each inlined function around it. The last isn't inlined. */
+NAMED_VECTOR(source, struct frame);
+
+struct copy {
+	u64 addr;
+	bool inlined;
 };
+
+NAMED_VECTOR(copies, struct copy);
 
 /* Whether --vmlinux and --debug-dir, if given, are of use. If not, it has said why. */
 bool debuginfo_check_paths(struct kernel *kernel);

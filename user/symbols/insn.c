@@ -43,9 +43,7 @@ const struct insn *insn_at(struct kernel *kernel, u64 addr)
 {
 	struct insn *insn = table_get(&kernel->insns, addr), decoded;
 
-	if (!insn && insn_decode(kernel, addr, &decoded)) {
-		insn = memcpy(xzalloc(sizeof(*insn)), &decoded, sizeof(*insn));
-		table_put(&kernel->insns, addr, insn);
-	}
+	if (!insn && insn_decode(kernel, addr, &decoded))
+		table_put(&kernel->insns, addr, insn = xmemdup(&decoded, sizeof(decoded)));
 	return insn;
 }

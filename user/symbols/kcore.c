@@ -48,7 +48,7 @@ const char *code_problem(struct code *code)
 
 void code_add_block(struct code *code, u64 addr, const u8 *bytes)
 {
-	free(table_put(&code->blocks, addr, memcpy(xzalloc(CODE_BLOCK), bytes, CODE_BLOCK)));
+	free(table_put(&code->blocks, addr, xmemdup(bytes, CODE_BLOCK)));
 }
 
 const u8 *code_block(struct code *code, u64 addr)
@@ -59,9 +59,7 @@ const u8 *code_block(struct code *code, u64 addr)
 	if (block || !code->live)
 		return block;
 	open_kcore(code);
-	for (size_t i = 0; i < code->segments.len; i++) {
-		const struct segment *segment = &code->segments.at[i];
-
+	vector_for_each(segment, &code->segments) {
 		if (addr - segment->addr < segment->size &&
 		    read_at(code, bytes, sizeof(bytes), segment->offset + addr - segment->addr)) {
 			code_add_block(code, addr, bytes);

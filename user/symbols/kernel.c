@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -18,8 +17,8 @@ static void clear_image(struct image *image)
 {
 	if (image->debuginfo)
 		image->close_debuginfo(image->debuginfo);
-	for (size_t i = 0; i < image->sections.len; i++)
-		free(image->sections.at[i].name);
+	vector_for_each(section, &image->sections)
+		free(section->name);
 	free(image->sections.at);
 	free(image->name);
 	memset(image, 0, sizeof(*image));
@@ -49,7 +48,7 @@ struct image *kernel_add_image(struct kernel *kernel, const char *name, u64 base
 static void read_build_id(struct image *image, const char *path)
 {
 	size_t size = 0;
-	char *notes = read_file(path, &size);
+	AUTO_FREE char *notes = read_file(path, &size);
 	Elf64_Nhdr note;
 
 	for (size_t at = 0; notes && at + sizeof(note) <= size;) {
@@ -65,39 +64,29 @@ static void read_build_id(struct image *image, const char *path)
 			break;
 		}
 	}
-	free(notes);
 }
 
-static void read_sections(struct image *image, const char *folder)
+static void read_sections(struct image *image)
 {
-	DIR *dir = opendir(folder);
-	struct dirent *entry;
+	AUTO_FREE char *pattern = xprintf("/sys/module/%s/sections/*text*", image->name);
+	AUTO_GLOB paths = { 0 };
 
-	if (!dir)
-		return;
-	while ((entry = readdir(dir))) {
-		char *path, *text;
+	glob(pattern, GLOB_PERIOD | GLOB_NOSORT, NULL, &paths);
+	for (size_t i = 0; i < paths.gl_pathc; i++) {
+		AUTO_FREE char *text = read_file(paths.gl_pathv[i], NULL);
+		const char *name = base_name(paths.gl_pathv[i]);
 
-		if (!strstr(entry->d_name, "text") || starts_with(entry->d_name, ".init"))
-			continue;
-		path = xprintf("%s/%s", folder, entry->d_name);
-		text = read_file(path, NULL);
-		if (text)
+		if (text && !starts_with(name, ".init"))
 			*vector_add(&image->sections) =
-				(struct section){ xstrdup(entry->d_name),
-						  strtoull(text, NULL, 16) };
-		free(text);
-		free(path);
+				(struct section){ xstrdup(name), strtoull(text, NULL, 16) };
 	}
-	closedir(dir);
 }
 
 static void read_module_id(struct image *image, const char *name)
 {
-	char *path = xprintf("/sys/module/%s/notes/.note.gnu.build-id", name);
+	AUTO_FREE char *path = xprintf("/sys/module/%s/notes/.note.gnu.build-id", name);
 
 	read_build_id(image, path);
-	free(path);
 }
 
 /* A module that is built and loaded again often gets its old address. */
@@ -122,26 +111,22 @@ static bool has_new_uevents(struct kernel *kernel)
 
 void image_describe(const struct kernel *kernel, struct image *image)
 {
-	char *path;
-
 	if (image->described || !kernel->live)
 		return;
 	image->described = true;
-	if (strcmp(image->name, CORE_IMAGE) == 0) {
+	if (strcmp(image->name, CORE_IMAGE) == 0)
 		read_build_id(image, "/sys/kernel/notes");
-		return;
-	}
-	path = xprintf("/sys/module/%s/sections", image->name);
-	read_sections(image, path);
-	free(path);
+	else
+		read_sections(image);
 }
 
 /* Returns whether a module is new. A line is "name size users holders state address". */
 static bool read_modules(struct kernel *kernel, bool compare_builds)
 {
-	char *text = read_file("/proc/modules", NULL), *rest = text, *line;
+	AUTO_FREE char *text = read_file("/proc/modules", NULL);
+	char *rest = text, *line;
 	bool has_new = false;
-	struct table loaded = { 0 };
+	AUTO_DROP struct table loaded = { 0 };
 
 	while ((line = strsep(&rest, "\n"))) {
 		const char *address = strstr(line, " 0x");
@@ -168,8 +153,6 @@ static bool read_modules(struct kernel *kernel, bool compare_builds)
 			kernel->stale_since_ns = clock_ns(CLOCK_MONOTONIC);
 		}
 	}
-	table_drop(&loaded);
-	free(text);
 	return has_new;
 }
 

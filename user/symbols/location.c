@@ -5,18 +5,19 @@
 #define MAX_PLACES 16384
 #define MAX_INSNS  65536
 
-void source_free(struct source *source)
+static void source_free(struct source *source)
 {
-	for (size_t i = 0; i < source->frames.len; i++) {
-		free(source->frames.at[i].function);
-		free(source->frames.at[i].line);
+	vector_for_each(frame, source) {
+		free(frame->function);
+		free(frame->line);
 	}
-	free(source->frames.at);
-	memset(source, 0, sizeof(*source));
+	free(source->at);
 }
 
-void place_release(struct place *place)
+void place_release(void *held)
 {
+	struct place *place = held;
+
 	if (!place || --place->users)
 		return;
 	free(place->label);
@@ -41,7 +42,7 @@ static void make_plain(char **text)
 /* Copies @draft into the cache. */
 static struct place *add_place(struct places *places, const struct place *draft)
 {
-	struct place *place = memcpy(xzalloc(sizeof(*place)), draft, sizeof(*place));
+	struct place *place = xmemdup(draft, sizeof(*place));
 
 	place->id = ++places->last_id;
 	place->users = 1;
@@ -51,9 +52,9 @@ static struct place *add_place(struct places *places, const struct place *draft)
 							       xprintf("0x%llx", place->addr);
 	make_plain(&place->label);
 	make_plain(&place->module);
-	for (size_t i = 0; i < place->source.frames.len; i++) {
-		make_plain(&place->source.frames.at[i].function);
-		make_plain(&place->source.frames.at[i].line);
+	vector_for_each(frame, &place->source) {
+		make_plain(&frame->function);
+		make_plain(&frame->line);
 	}
 	place_release(table_put(&places->cache, key_of(place->addr, place->pid), place));
 	return place;
@@ -73,7 +74,7 @@ static struct place *add_kernel_place(struct places *places, struct place *draft
 		draft->module = strcmp(module, CORE_IMAGE) == 0 ? NULL : xstrdup(module);
 		draft->function = symbol->addr;
 		draft->role = name_role(name);
-		if (!draft->source.frames.len)
+		if (!draft->source.len)
 			debuginfo = debuginfo_get(kernel, kernel_image(kernel, module), true);
 		if (debuginfo)
 			debuginfo_source(debuginfo, draft->addr, &draft->source);
@@ -138,14 +139,9 @@ bool places_are_many(const struct places *places)
 	return places->cache.len > MAX_PLACES || places->kernel->insns.len > MAX_INSNS;
 }
 
-static void release(void *place)
-{
-	place_release(place);
-}
-
 void places_forget(struct places *places)
 {
-	table_clear(&places->cache, release);
+	table_clear(&places->cache, place_release);
 }
 
 struct branch place_branch(struct places *places, struct place *place)
@@ -158,14 +154,11 @@ struct branch place_branch(struct places *places, struct place *place)
 
 void buf_source(struct buf *buf, const struct place *place)
 {
-	for (size_t i = 0; i < place->source.frames.len; i++) {
-		const struct frame *frame = &place->source.frames.at[i];
+	for (size_t i = 0; i < place->source.len; i++) {
+		const struct frame *frame = &place->source.at[i];
 
-		buf_str(buf, i ? ", from " : "");
-		buf_str(buf, frame->line);
-		if (frame->function) {
-			buf_str(buf, " in ");
-			buf_str(buf, frame->function);
-		}
+		buf_printf(buf, "%s%s", i ? ", from " : "", frame->line);
+		if (frame->function)
+			buf_printf(buf, " in %s", frame->function);
 	}
 }

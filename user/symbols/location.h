@@ -51,16 +51,15 @@ static inline struct place *place_hold(struct place *place)
 	return place;
 }
 
-void place_release(struct place *place);
+void place_release(void *held); /* or NULL */
 struct branch place_branch(struct places *places, struct place *place);
 
 static inline const char *place_line(const struct place *place)
 {
-	return place->source.frames.len ? place->source.frames.at[0].line : NULL;
+	return place->source.len ? place->source.at[0].line : NULL;
 }
 
 /* Adds the line and the inline chain: "include/linux/poll.h:79 in file_can_poll, from fs/...". */
 void buf_source(struct buf *buf, const struct place *place);
-void source_free(struct source *source);
 
 #endif

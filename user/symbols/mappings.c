@@ -45,8 +45,8 @@ static void free_process(void *value)
 {
 	struct process *process = value;
 
-	for (size_t i = 0; i < process->mappings.len; i++)
-		free(process->mappings.at[i].path);
+	vector_for_each(mapping, &process->mappings)
+		free(mapping->path);
 	free(process->mappings.at);
 	free(process);
 }
@@ -77,8 +77,9 @@ static void add_mapping(struct process *process, struct mapping mapping, const c
 
 static void read_proc(struct process *process, u32 pid)
 {
-	char *path = xprintf("/proc/%u/maps", pid);
-	char *text = read_file(path, NULL), *rest = text, *line;
+	AUTO_FREE char *path = xprintf("/proc/%u/maps", pid);
+	AUTO_FREE char *text = read_file(path, NULL);
+	char *rest = text, *line;
 
 	process->has_read_proc = true;
 	while ((line = strsep(&rest, "\n"))) {
@@ -92,8 +93,6 @@ static void read_proc(struct process *process, u32 pid)
 		    strchr(access, 'x'))
 			add_mapping(process, mapping, line + name);
 	}
-	free(text);
-	free(path);
 }
 
 /* The layouts are in linux/perf_event.h. Each record ends with its time. */
@@ -192,28 +191,13 @@ struct mappings *mappings_open(const u32 *pids, size_t nr_pids)
 	return mappings;
 }
 
-void mappings_close(struct mappings *mappings)
-{
-	if (!mappings)
-		return;
-	for (size_t i = 0; i < mappings->rings.len; i++)
-		munmap(mappings->rings.at[i], PAGE + RING_SIZE);
-	free(mappings->rings.at);
-	table_clear(&mappings->processes, free_process);
-	table_clear(&mappings->older_processes, free_process);
-	table_clear(&mappings->files, elfsyms_free);
-	free(mappings);
-}
-
 /* The latest that was there at that time. What /proc shows has no time, so it comes last. */
 static const struct mapping *latest(const struct process *process, u64 addr, u64 time_ns)
 {
 	const struct mapping *best = NULL;
 	bool replaced = false;
 
-	for (size_t i = 0; i < process->mappings.len; i++) {
-		const struct mapping *mapping = &process->mappings.at[i];
-
+	vector_for_each(mapping, &process->mappings) {
 		if (addr < mapping->start || addr >= mapping->end)
 			continue;
 		if (mapping->since_ns > time_ns)

@@ -16,7 +16,6 @@ struct mappings;
 
 /* Returns NULL, and says why, if no name could be trusted. It looks at @pids at once. */
 struct mappings *mappings_open(const u32 *pids, size_t nr_pids);
-void mappings_close(struct mappings *mappings);
 /* Takes in what processes have mapped since the last call. */
 void mappings_update(struct mappings *mappings);
 

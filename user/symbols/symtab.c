@@ -193,7 +193,7 @@ bool symtab_load(struct symtab *symtab, const char *path)
 {
 	struct loader loader = { .symtab = symtab };
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct buf text = { 0 };
+	AUTO_FREE struct buf text = { 0 };
 	ssize_t got;
 
 	if (fd < 0)
@@ -210,7 +210,6 @@ bool symtab_load(struct symtab *symtab, const char *path)
 		memmove(text.data, line, text.len);
 	}
 	add_line(&loader, buf_string(&text));
-	buf_free(&text);
 	close(fd);
 	finish(&loader);
 	return got == 0;

@@ -46,29 +46,30 @@ static void read_name(struct cpu *cpu)
 	memcpy(cpu->name, name, len);
 }
 
-void cpu_identify(struct cpu *cpu)
+struct cpu cpu_identify(void)
 {
 	struct leaf vendor = cpuid(0), signature = cpuid(LEAF_SIGNATURE);
+	struct cpu cpu = { 0 };
 
-	memset(cpu, 0, sizeof(*cpu));
-	cpu->is_intel = memcmp(&vendor.ebx, "Genu", 4) == 0;
-	cpu->is_amd = memcmp(&vendor.ebx, "Auth", 4) == 0;
-	cpu->family = (signature.eax >> 8 & 0xf) + (signature.eax >> 20 & 0xff);
-	cpu->model = (signature.eax >> 4 & 0xf) | (signature.eax >> 12 & 0xf0);
-	read_name(cpu);
+	cpu.is_intel = memcmp(&vendor.ebx, "Genu", 4) == 0;
+	cpu.is_amd = memcmp(&vendor.ebx, "Auth", 4) == 0;
+	cpu.family = (signature.eax >> 8 & 0xf) + (signature.eax >> 20 & 0xff);
+	cpu.model = (signature.eax >> 4 & 0xf) | (signature.eax >> 12 & 0xf0);
+	read_name(&cpu);
 	if (signature.ecx & ECX_HYPERVISOR) {
 		struct leaf hypervisor = cpuid(LEAF_HYPERVISOR);
 
-		memcpy(cpu->hypervisor, (const char *)&hypervisor + sizeof(hypervisor.eax), 12);
-		if (!*cpu->hypervisor)
-			memcpy(cpu->hypervisor, "unknown", sizeof("unknown"));
+		memcpy(cpu.hypervisor, (const char *)&hypervisor + sizeof(hypervisor.eax), 12);
+		if (!*cpu.hypervisor)
+			memcpy(cpu.hypervisor, "unknown", sizeof("unknown"));
 	}
-	cpu->has_arch_lbr = cpu->is_intel && (cpuid(LEAF_FEATURES).edx & EDX_ARCH_LBR);
-	cpu->has_amd_lbr = cpu->is_amd && (cpuid(LEAF_AMD_PERFMON).eax & EAX_AMD_LBR_V2);
+	cpu.has_arch_lbr = cpu.is_intel && (cpuid(LEAF_FEATURES).edx & EDX_ARCH_LBR);
+	cpu.has_amd_lbr = cpu.is_amd && (cpuid(LEAF_AMD_PERFMON).eax & EAX_AMD_LBR_V2);
 
-	cpu->has_pmu = access(PMUS "cpu", F_OK) == 0 || access(PMUS "cpu_core", F_OK) == 0;
-	cpu->lbr_depth = read_number(PMUS "cpu/caps/branches",
-				     read_number(PMUS "cpu_core/caps/branches", 0));
+	cpu.has_pmu = access(PMUS "cpu", F_OK) == 0 || access(PMUS "cpu_core", F_OK) == 0;
+	cpu.lbr_depth = read_number(PMUS "cpu/caps/branches",
+				    read_number(PMUS "cpu_core/caps/branches", 0));
+	return cpu;
 }
 
 /* NULL for Zen 4 and later, which have an LBR unless a hypervisor hides it. */

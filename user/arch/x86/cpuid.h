@@ -18,7 +18,7 @@ struct cpu {
 	long lbr_depth; /* 0 if it has no LBR, or doesn't say */
 };
 
-void cpu_identify(struct cpu *cpu);
+struct cpu cpu_identify(void);
 /* The cause and the next step, for a machine where perf has no LBR. To be freed. */
 char *cpu_explain_no_lbr(const struct cpu *cpu);
 

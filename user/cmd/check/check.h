@@ -3,12 +3,9 @@
 #ifndef LBRCAP_CMD_CHECK_CHECK_H
 #define LBRCAP_CMD_CHECK_CHECK_H
 
-#include <glob.h>
-
 #include "arch/x86/cpuid.h"
 #include "base/json.h"
 #include "cmd/options.h"
-#include "netlink/socket.h"
 #include "output/output.h"
 
 /* From good to bad. */
@@ -55,7 +52,8 @@ struct check {
 /* Prints a finding. The message's further lines, which begin with "\n  ", are the remedy. */
 PRINTF(4)
 void finding(struct check *check, const char *name, enum status status, const char *format, ...);
-void print_verdict(struct check *check, enum status status, const char *text);
+/* The last line: whether lbrcap works here. */
+enum status print_verdict(struct check *check, bool is_tested);
 
 /* system.c: needs neither the module nor root. */
 void check_system(struct check *check);

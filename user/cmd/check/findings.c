@@ -39,9 +39,7 @@ static void text_finding(struct output *output, const char *name, enum status st
 	static const enum colour colours[] = { PLAIN, BOLD, BOLD, RED };
 
 	buf_printf(&output->buf, "%-*s", NAME_WIDTH, name);
-	output_colour(output, colours[status]);
-	buf_printf(&output->buf, "%-*s", STATUS_WIDTH, status_names[status]);
-	output_colour(output, PLAIN);
+	output_printf(output, colours[status], "%-*s", STATUS_WIDTH, status_names[status]);
 	while (message) {
 		buf_plain(&output->buf, take_line(&message));
 		buf_char(&output->buf, '\n');
@@ -52,7 +50,7 @@ static void text_finding(struct output *output, const char *name, enum status st
 
 void finding(struct check *check, const char *name, enum status status, const char *format, ...)
 {
-	char *message;
+	AUTO_FREE char *message = NULL;
 	va_list args;
 
 	va_start(args, format);
@@ -67,12 +65,21 @@ void finding(struct check *check, const char *name, enum status status, const ch
 		buf_printf(&check->failed, "%s%s", check->failed.len ? ", " : "", name);
 	check->fields.len = 0;
 	output_flush(&check->output);
-	free(message);
 }
 
-void print_verdict(struct check *check, enum status status, const char *text)
+enum status print_verdict(struct check *check, bool is_tested)
 {
+	AUTO_FREE char *failure =
+		xprintf("lbrcap doesn't work here: see %s", buf_string(&check->failed));
+	enum status status = check->failed.len ? STATUS_FAILED :
+			     is_tested	       ? STATUS_OK :
+						 STATUS_UNKNOWN;
+	const char *text = is_tested ? "lbrcap works here" :
+				       "nothing has failed, but only the self-test can tell";
 	struct buf *buf = &check->output.buf;
+
+	if (status == STATUS_FAILED)
+		text = failure;
 
 	if (check->is_json) {
 		json_begin_line(buf, "verdict");
@@ -82,4 +89,5 @@ void print_verdict(struct check *check, enum status status, const char *text)
 	} else {
 		buf_printf(buf, "\n%s\n", text);
 	}
+	return status;
 }

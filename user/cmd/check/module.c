@@ -14,10 +14,9 @@
 
 static bool is_installed(const char *release)
 {
-	char *path = xprintf("/lib/modules/%s/modules.dep", release);
+	AUTO_FREE char *path = xprintf("/lib/modules/%s/modules.dep", release);
 	bool found = file_has(path, "/" LBRCAP_GENL_NAME ".ko");
 
-	free(path);
 	return found;
 }
 
@@ -70,7 +69,7 @@ void check_module(struct check *check)
 	const char *problem = link_open(&check->link, true);
 	bool loaded = access("/sys/module/" LBRCAP_GENL_NAME, F_OK) == 0;
 	struct message answer;
-	char *refusal;
+	AUTO_FREE char *refusal = NULL;
 	int error;
 
 	json_bool(&check->fields, "loaded", loaded || !problem);
@@ -89,7 +88,6 @@ void check_module(struct check *check)
 	refusal = refusal_explain(&answer, error);
 	finding(check, "module", error == EPERM ? STATUS_UNKNOWN : STATUS_FAILED, "loaded, but %s",
 		refusal);
-	free(refusal);
 }
 
 static void describe_lbr(struct check *check)
@@ -124,12 +122,9 @@ void check_lbr(struct check *check)
 	} else if (check->refused.reason == LBRCAP_REASON_UNKNOWN_LBR) {
 		finding(check, "lbr", STATUS_FAILED, "%s", check->refused.refusal);
 	} else if (check->refused.reason == LBRCAP_REASON_NO_LBR || lacks_lbr(cpu)) {
-		char *cause = cpu_explain_no_lbr(cpu);
+		AUTO_FREE char *cause = cpu_explain_no_lbr(cpu);
 
-		finding(check, "lbr", STATUS_FAILED,
-			"none: %s\n  --no-lbr captures hits, arguments and stacks without it",
-			cause);
-		free(cause);
+		finding(check, "lbr", STATUS_FAILED, "none: %s\n  " TRY_NO_LBR, cause);
 	} else if (cpu->lbr_depth) {
 		json_unsigned(&check->fields, "depth", cpu->lbr_depth);
 		finding(check, "lbr", STATUS_OK, "%ld entries", cpu->lbr_depth);
@@ -141,16 +136,15 @@ void check_lbr(struct check *check)
 
 static bool has_perf_event(const char *process)
 {
-	char *pattern = xprintf("%s/fd/*", process), target[sizeof(PERF_EVENT_FILE)];
+	AUTO_FREE char *pattern = xprintf("%s/fd/*", process);
+	char target[sizeof(PERF_EVENT_FILE)];
 	bool found = false;
-	glob_t paths;
+	AUTO_GLOB paths = { 0 };
 
 	glob(pattern, GLOB_NOSORT, NULL, &paths);
 	for (size_t i = 0; i < paths.gl_pathc && !found; i++)
 		found = readlink(paths.gl_pathv[i], target, sizeof(target)) == sizeof(target) - 1 &&
 			memcmp(target, PERF_EVENT_FILE, sizeof(target) - 1) == 0;
-	globfree(&paths);
-	free(pattern);
 	return found;
 }
 
@@ -158,22 +152,20 @@ static bool has_perf_event(const char *process)
 static void add_suspects(struct buf *buf)
 {
 	size_t count = 0;
-	glob_t processes;
+	AUTO_GLOB processes = { 0 };
 
 	glob("/proc/[0-9]*", 0, NULL, &processes);
 	for (size_t i = 0; i < processes.gl_pathc && count < MAX_HOLDERS; i++) {
-		char *path = xprintf("%s/comm", processes.gl_pathv[i]);
-		char *comm = has_perf_event(processes.gl_pathv[i]) ? read_file(path, NULL) : NULL;
+		AUTO_FREE char *path = xprintf("%s/comm", processes.gl_pathv[i]);
+		AUTO_FREE char *comm =
+			has_perf_event(processes.gl_pathv[i]) ? read_file(path, NULL) : NULL;
 
 		if (comm)
 			buf_printf(buf, "%s%.*s (pid %s)",
 				   count++ ? ", " : "\n  perf events are open in ",
 				   (int)strcspn(comm, "\n"), comm,
 				   base_name(processes.gl_pathv[i]));
-		free(comm);
-		free(path);
 	}
-	globfree(&processes);
 }
 
 static enum status describe_users(const struct check *check, struct buf *text)
@@ -207,7 +199,7 @@ static enum status describe_users(const struct check *check, struct buf *text)
 
 void check_lbr_users(struct check *check)
 {
-	struct buf text = { 0 };
+	AUTO_FREE struct buf text = { 0 };
 	enum status status = describe_users(check, &text);
 
 	if (check->linked)
@@ -215,5 +207,4 @@ void check_lbr_users(struct check *check)
 	if (check->linked && !check->held_branch)
 		json_unsigned(&check->fields, "foreign_cpus", check->foreign_cpus);
 	finding(check, "lbr_users", status, "%s", buf_string(&text));
-	buf_free(&text);
 }

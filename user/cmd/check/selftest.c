@@ -63,8 +63,8 @@ static enum outcome worst_outcome(const struct trial *trial)
 {
 	enum outcome worst = OUTCOME_RIGHT;
 
-	for (size_t i = 0; i < trial->results.len; i++)
-		worst = MAX(worst, outcome_of(&trial->results.at[i]));
+	vector_for_each(result, &trial->results)
+		worst = MAX(worst, outcome_of(result));
 	return worst;
 }
 
@@ -225,9 +225,7 @@ bool judge_trials(struct check *check)
 {
 	enum status worst = STATUS_OK;
 
-	for (size_t i = 0; i < check->trials.len; i++) {
-		const struct trial *trial = &check->trials.at[i];
-
+	vector_for_each(trial, &check->trials) {
 		worst = MAX(worst, status_of(trial));
 		if (!trouble_of(trial) || repeats_earlier(check, trial))
 			continue;
@@ -295,8 +293,7 @@ static void text_cpus(struct buf *buf, const struct trial *trial,
 /* A row for each different result. */
 static void text_trial(struct buf *buf, const struct trial *trial)
 {
-	for (size_t i = 0; i < trial->results.len; i++) {
-		const struct lbrcap_selftest *result = &trial->results.at[i];
+	vector_for_each(result, &trial->results) {
 		const struct lbrcap_selftest *first = trial->results.at;
 
 		while (!are_alike(first, result))
@@ -318,9 +315,9 @@ void print_trials(struct check *check)
 
 	if (has_table)
 		buf_str(buf, "\n  at      attach      branch  result     wasted  kept  CPUs\n");
-	for (size_t i = 0; i < check->trials.len; i++)
-		if (!check->trials.at[i].refusal)
-			(has_table ? text_trial : json_trial)(buf, &check->trials.at[i]);
+	vector_for_each(trial, &check->trials)
+		if (!trial->refusal)
+			(has_table ? text_trial : json_trial)(buf, trial);
 	if (has_table)
 		buf_char(buf, '\n');
 }

@@ -5,7 +5,6 @@
 
 #include "base/io.h"
 #include "cmd/check/check.h"
-#include "symbols/debuginfo.h"
 
 #define SECURITY    "/sys/kernel/security/"
 #define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -13,8 +12,8 @@
 
 static bool has_symbol(const struct symtab *symtab, const char *name)
 {
-	for (size_t i = 0; i < symtab->symbols.len; i++)
-		if (symbol_is_named(symtab, &symtab->symbols.at[i], name))
+	vector_for_each(symbol, &symtab->symbols)
+		if (symbol_is_named(symtab, symbol, name))
 			return true;
 	return false;
 }
@@ -110,10 +109,9 @@ static bool check_lockdown(struct check *check)
 static bool has_secure_boot(void)
 {
 	size_t size = 0;
-	char *variable = read_file(SECURE_BOOT, &size);
+	AUTO_FREE char *variable = read_file(SECURE_BOOT, &size);
 	bool on = size > EFI_VALUE && variable[EFI_VALUE];
 
-	free(variable);
 	return on;
 }
 
@@ -180,9 +178,9 @@ static void check_debuginfo(struct check *check, struct kernel *kernel)
 /* Each patch has a folder: the kernel's own livepatch, then kpatch's two layouts, then kGraft. */
 static void check_live_patches(struct check *check)
 {
-	struct buf names = { 0 };
+	AUTO_FREE struct buf names = { 0 };
 	long count = 0;
-	glob_t paths;
+	AUTO_GLOB paths = { 0 };
 
 	glob("/sys/kernel/{livepatch/*/enabled,kpatch/*/enabled,kpatch/patches/*/enabled,kgraft/*/refs}",
 	     GLOB_BRACE, NULL, &paths);
@@ -201,8 +199,6 @@ static void check_live_patches(struct check *check)
 			buf_string(&names));
 	else
 		finding(check, "live_patches", STATUS_OK, "none");
-	globfree(&paths);
-	buf_free(&names);
 }
 
 void check_system(struct check *check)

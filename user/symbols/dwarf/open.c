@@ -160,10 +160,9 @@ static void search_folder(const struct kernel *kernel, struct image *image, cons
 		{ "usr/lib/modules/", "/vmlinux.debug" },
 		{ "vmlinux-", "" },
 	};
-	char *id = hex_id(image->build_id, image->build_id_size);
+	AUTO_FREE char *id = hex_id(image->build_id, image->build_id_size);
 
 	try_candidate(image, xprintf("%s/.build-id/%.2s/%s.debug", folder, id, id + 2));
-	free(id);
 	if (!is_core(image))
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(core_files); i++)
@@ -185,11 +184,10 @@ static int note_file(const char *path, const struct stat *stat, int type, struct
 
 static void walk(struct kernel *kernel, const char *folder, const char *release)
 {
-	char *path = xprintf("%s/%s", folder, release);
+	AUTO_FREE char *path = xprintf("%s/%s", folder, release);
 
 	walked_kernel = kernel;
 	nftw(path, note_file, 16, FTW_PHYS | FTW_MOUNT);
-	free(path);
 }
 
 /* A module's file may have dashes for underscores, and any ending after ".ko". */
@@ -238,7 +236,7 @@ static void fetch(struct image *image)
 	static const Dwfl_Callbacks by_build_id = { .debuginfo_path = &no_folders };
 	const char *servers = getenv("DEBUGINFOD_URLS");
 	Dwfl_Module *module;
-	char *path = NULL;
+	AUTO_FREE char *path = NULL;
 	void *data = NULL;
 	Dwfl *dwfl;
 	int fd;
@@ -252,7 +250,6 @@ static void fetch(struct image *image)
 	fd = dwfl_standard_find_debuginfo(module, &data, image->name, 0, NULL, NULL, 0, &path);
 	if (fd >= 0)
 		try_fd(image, fd);
-	free(path);
 	dwfl_end(dwfl);
 }
 
@@ -277,13 +274,12 @@ bool debuginfo_check_paths(struct kernel *kernel)
 {
 	struct image *core = kernel_image(kernel, CORE_IMAGE);
 	const char *problem = "the kernel has no build ID to compare it with";
-	char *id;
+	AUTO_FREE char *id = NULL;
 
 	for (size_t i = 0; i < kernel->paths->folders.len; i++) {
-		char *path = xprintf("%s/.", kernel->paths->folders.at[i]);
+		AUTO_FREE char *path = xprintf("%s/.", kernel->paths->folders.at[i]);
 		int error = access(path, R_OK) ? errno : 0;
 
-		free(path);
 		if (error) {
 			say("--debug-dir %s: %s", kernel->paths->folders.at[i], strerror(error));
 			return false;
@@ -299,6 +295,5 @@ bool debuginfo_check_paths(struct kernel *kernel)
 	id = hex_id(core->build_id, core->build_id_size);
 	say("can't use --vmlinux %s: %s\n  pass the unstripped vmlinux of %s, with build ID %s",
 	    kernel->paths->vmlinux, problem, kernel->release, id);
-	free(id);
 	return false;
 }

@@ -15,9 +15,7 @@ struct statement {
 	int line, column;
 };
 
-struct statements {
-	VECTOR(struct statement) all; /* by address */
-};
+NAMED_VECTOR(statements, struct statement); /* by address */
 
 /* Whether @path is @file, or ends in a slash and @file. */
 static bool is_file(const char *path, const char *file)
@@ -45,7 +43,7 @@ static void find_statements(const struct debuginfo *debuginfo, Dwarf_Die *unit, 
 		    is_file(dwarf_linesrc(row, NULL, NULL), file) && !dwarf_lineno(row, &line) &&
 		    !dwarf_linecol(row, &column) && !dwarf_lineaddr(row, &addr) &&
 		    to_live(debuginfo, addr))
-			*vector_add(&statements->all) = (struct statement){ addr, line, column };
+			*vector_add(statements) = (struct statement){ addr, line, column };
 	}
 }
 
@@ -84,7 +82,7 @@ static void add_copy(struct function_search *search, Dwarf_Die *die)
 	    (dwarf_entrypc(die, &entry) && dwarf_ranges(die, 0, &base, &entry, &end) <= 0) ||
 	    !to_live(search->debuginfo, entry))
 		return;
-	*vector_add(&search->copies->all) =
+	*vector_add(search->copies) =
 		(struct copy){ to_live(search->debuginfo, entry), is_inlined };
 	if (is_inlined) {
 		search->inlined = *die;
@@ -118,14 +116,14 @@ static void add_duplicates(struct function_search *search, Dwarf_Die *unit)
 	int line = (int)number_of(&search->inlined, DW_AT_decl_line);
 	int column = (int)number_of(&search->inlined, DW_AT_decl_column);
 	struct copies *copies = search->copies;
-	struct statements statements = { { 0 } };
-	size_t before = copies->all.len, known = 0;
-	struct table seen = { 0 };
+	AUTO_FREE struct statements statements = { 0 };
+	size_t before = copies->len, known = 0;
+	AUTO_DROP struct table seen = { 0 };
 
 	find_statements(search->debuginfo, unit, file_of(unit, &search->inlined, DW_AT_decl_file),
 			&statements);
-	for (size_t i = 0; column && i < statements.all.len; i++) {
-		const struct statement *it = &statements.all.at[i];
+	for (size_t i = 0; column && i < statements.len; i++) {
+		const struct statement *it = &statements.at[i];
 		Dwarf_Die functions[MAX_NESTING];
 		size_t depth;
 
@@ -135,14 +133,12 @@ static void add_duplicates(struct function_search *search, Dwarf_Die *unit)
 		if (table_get(&search->entries, it->addr))
 			known++;
 		else if (depth > 1 && is_named(&functions[depth - 1], search->name))
-			*vector_add(&copies->all) =
+			*vector_add(copies) =
 				(struct copy){ to_live(search->debuginfo, it->addr), true };
 	}
 	/* A copy whose site isn't at its mark would get two. */
 	if (known != search->entries.len)
-		copies->all.len = before;
-	table_drop(&seen);
-	free(statements.all.at);
+		copies->len = before;
 }
 
 /* gcc describes a function at the top of each unit that has a copy, which saves most of a walk. */
@@ -161,9 +157,8 @@ static bool may_have_copies(Dwarf_Die *unit, const char *name)
 
 void debuginfo_find_function(struct debuginfo *debuginfo, const char *name, struct copies *copies)
 {
-	for (size_t i = 0; i < debuginfo->units.len; i++) {
+	vector_for_each(unit, &debuginfo->units) {
 		struct function_search search = { debuginfo, name, copies };
-		Dwarf_Die *unit = &debuginfo->units.at[i];
 
 		if (may_have_copies(unit, name))
 			walk_unit(&search, unit);
@@ -180,11 +175,11 @@ void debuginfo_find_function(struct debuginfo *debuginfo, const char *name, stru
 static u64 copy_around(Dwarf_Die *unit, const struct statements *statements, size_t index,
 		       const char *file)
 {
-	const struct statement *all = statements->all.at;
+	const struct statement *all = statements->at;
 	Dwarf_Die functions[MAX_NESTING];
 	int line = all[index].line;
 
-	for (size_t next = index; next < statements->all.len && all[next].line == line; next++) {
+	for (size_t next = index; next < statements->len && all[next].line == line; next++) {
 		for (size_t i = find_functions(unit, all[next].addr, functions); i--;)
 			if (!is_own_part(&functions[i]) &&
 			    is_file(file_of(unit, &functions[i], DW_AT_decl_file), file) &&
@@ -205,8 +200,8 @@ static int duplicated_column(Dwarf_Die *unit, const struct statements *statement
 {
 	int column = 0;
 
-	for (size_t i = 0; i < statements->all.len; i++) {
-		const struct statement *it = &statements->all.at[i];
+	for (size_t i = 0; i < statements->len; i++) {
+		const struct statement *it = &statements->at[i];
 
 		if (it->line != line)
 			continue;
@@ -221,15 +216,15 @@ static int duplicated_column(Dwarf_Die *unit, const struct statements *statement
 static int search_unit(struct debuginfo *debuginfo, Dwarf_Die *unit, const char *file, int line,
 		       int next_line, struct copies *copies)
 {
-	struct statements statements = { { 0 } };
-	struct table seen = { 0 };
+	AUTO_FREE struct statements statements = { 0 };
+	AUTO_DROP struct table seen = { 0 };
 	int column;
 
 	find_statements(debuginfo, unit, file, &statements);
 	column = duplicated_column(unit, &statements, line);
 	table_mark(&seen, 0);
-	for (size_t i = 0; i < statements.all.len; i++) {
-		const struct statement *it = &statements.all.at[i];
+	for (size_t i = 0; i < statements.len; i++) {
+		const struct statement *it = &statements.at[i];
 
 		next_line = MAX(next_line, 0);
 		if (it->line > line && (!next_line || it->line < next_line))
@@ -237,10 +232,8 @@ static int search_unit(struct debuginfo *debuginfo, Dwarf_Die *unit, const char 
 		if (it->line == line &&
 		    (column ? it->column == column :
 			      table_mark(&seen, copy_around(unit, &statements, i, file))))
-			*vector_add(&copies->all) = (struct copy){ to_live(debuginfo, it->addr) };
+			*vector_add(copies) = (struct copy){ to_live(debuginfo, it->addr) };
 	}
-	table_drop(&seen);
-	free(statements.all.at);
 	return next_line;
 }
 

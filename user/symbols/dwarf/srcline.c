@@ -7,12 +7,9 @@
 
 u64 to_live(const struct debuginfo *debuginfo, u64 addr)
 {
-	for (size_t i = 0; i < debuginfo->relocations.len; i++) {
-		const struct relocation *text = &debuginfo->relocations.at[i];
-
+	vector_for_each(text, &debuginfo->relocations)
 		if (addr - text->dwarf < text->size)
 			return addr - text->dwarf + text->live;
-	}
 	return 0;
 }
 
@@ -158,14 +155,14 @@ void debuginfo_source(struct debuginfo *debuginfo, u64 addr, struct source *sour
 		if (is_own_part(&functions[i]))
 			continue;
 		frame.function = xstrdup(name ? name : "?");
-		*vector_add(&source->frames) = frame;
+		*vector_add(source) = frame;
 		frame.line =
 			line_text(debuginfo, unit, file_of(unit, &functions[i], DW_AT_call_file),
 				  (int)number_of(&functions[i], DW_AT_call_line));
 	}
 	frame.function = NULL;
 	if (frame.line)
-		*vector_add(&source->frames) = frame;
+		*vector_add(source) = frame;
 }
 
 u8 debuginfo_result(struct debuginfo *debuginfo, u64 addr)
