@@ -93,28 +93,28 @@ static void fuzz_recording(const struct options *chosen, struct buf *file)
 	repair_checksums(file);
 	if (!write_all(fd, file->data, file->len) || lseek(fd, 0, SEEK_SET))
 		abort();
-	replay_fd(chosen, fd);
+	read_fd(chosen, fd);
 	close(fd);
 }
 
 static void fuzz_netlink(const struct options *chosen, char *data, size_t size)
 {
 	struct message message;
-	struct report report;
+	struct pipeline pipeline;
 
-	fake_report_with(&report, chosen);
-	symtab_insert(&report.kernel.symtab, FAKE_TEXT, 0x100, "f", CORE_IMAGE);
-	fake_site(&report, FAKE_TEXT, "f", AT_RETURN);
-	fake_site(&report, FAKE_TEXT + 4, "g", AT_INLINE);
-	fake_begin(&report);
+	fake_pipeline_with(&pipeline, chosen);
+	symtab_insert(&pipeline.kernel.symtab, FAKE_TEXT, 0x100, "f", CORE_IMAGE);
+	fake_site(&pipeline, FAKE_TEXT, "f", AT_RETURN);
+	fake_site(&pipeline, FAKE_TEXT + 4, "g", AT_INLINE);
+	fake_begin(&pipeline);
 	for (size_t len; (len = message_parse(&message, data, size)); data += len, size -= len) {
 		if (message.cmd == LBRCAP_MSG_REFUSED)
 			free(refusal_explain(&message, message.error));
-		if (!session_take(&report, &message))
+		if (!session_take(&pipeline, &message))
 			break;
 	}
-	report_end(&report);
-	report_free(&report);
+	pipeline_end(&pipeline);
+	pipeline_free(&pipeline);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -21,33 +21,33 @@ struct options *fake_options(const char *words)
 	return &line->options;
 }
 
-void fake_report_with(struct report *report, const struct options *options)
+void fake_pipeline_with(struct pipeline *pipeline, const struct options *options)
 {
-	report_init(report, options);
-	report->kernel.release = xstrdup("1.2.3-fake");
-	kernel_add_image(&report->kernel, CORE_IMAGE, FAKE_TEXT);
-	report->trace.lbr = (struct lbrcap_lbr){ LBRCAP_LBR_INTEL, 5, 32,
-						 LBRCAP_CAP_MISPREDICT | LBRCAP_CAP_CYCLES };
-	report->trace.branch = options->session.branch;
+	pipeline_init(pipeline, options);
+	pipeline->kernel.release = xstrdup("1.2.3-fake");
+	kernel_add_image(&pipeline->kernel, CORE_IMAGE, FAKE_TEXT);
+	pipeline->trace.lbr = (struct lbrcap_lbr){ LBRCAP_LBR_INTEL, 5, 32,
+						   LBRCAP_CAP_MISPREDICT | LBRCAP_CAP_CYCLES };
+	pipeline->trace.branch_filter = options->session.branch_filter;
 }
 
-void fake_begin(struct report *report)
+void fake_begin(struct pipeline *pipeline)
 {
-	report_open(report);
-	report_begin(report);
-	report_flush(report);
+	pipeline_open(pipeline);
+	pipeline_begin(pipeline);
+	pipeline_flush(pipeline);
 }
 
-void fake_report(struct report *report, const char *words)
+void fake_pipeline(struct pipeline *pipeline, const char *words)
 {
-	fake_report_with(report, fake_options(words));
+	fake_pipeline_with(pipeline, fake_options(words));
 }
 
-struct site *fake_site(struct report *report, u64 addr, const char *probe, enum site_at at)
+struct site *fake_site(struct pipeline *pipeline, u64 addr, const char *probe, enum site_at at)
 {
-	struct site *site = vector_add(&report->trace.sites);
+	struct site *site = vector_add(&pipeline->trace.sites);
 
-	*site = (struct site){ addr, xstrdup(probe), at, .route = LBRCAP_ROUTE_KPROBE };
+	*site = (struct site){ addr, xstrdup(probe), at, .trigger = LBRCAP_ROUTE_KPROBE };
 	return site;
 }
 
@@ -64,20 +64,20 @@ void fake_record(struct buf *buf, struct lbrcap_hit head, const struct lbrcap_br
 		buf_add(buf, &word, sizeof(word));
 }
 
-bool fake_hits(struct report *report, const void *records, size_t size)
+bool fake_hits(struct pipeline *pipeline, const void *records, size_t size)
 {
-	return protocol_hits(records, size, &report->trace, report_event, report);
+	return protocol_hits(records, size, &pipeline->trace, pipeline_event, pipeline);
 }
 
-bool fake_end(struct report *report, u64 hits)
+bool fake_end(struct pipeline *pipeline, u64 hits)
 {
 	bool is_whole;
 
-	report->trace.totals = (struct lbrcap_totals){ .hits = hits + report->lost,
-						       .delivered = hits,
-						       .lost = report->lost };
-	is_whole = report_end(report);
-	report_free(report);
+	pipeline->trace.totals = (struct lbrcap_totals){ .hits = hits + pipeline->lost,
+							 .delivered = hits,
+							 .lost = pipeline->lost };
+	is_whole = pipeline_end(pipeline);
+	pipeline_free(pipeline);
 	return is_whole;
 }
 

@@ -17,23 +17,23 @@ u64 sample_address(const char *label)
 	test_fail(__FILE__, __LINE__, "no label %s", label);
 }
 
-void sample_report(struct report *report, const char *words)
+void sample_pipeline(struct pipeline *pipeline, const char *words)
 {
 	const struct label *function = sample_labels;
 
-	fake_report(report, words);
+	fake_pipeline(pipeline, words);
 	for (const struct label *it = function + 1; it->name; it++) {
 		if (it->is_function) {
-			symtab_insert(&report->kernel.symtab, FAKE_TEXT + function->offset,
+			symtab_insert(&pipeline->kernel.symtab, FAKE_TEXT + function->offset,
 				      it->offset - function->offset, function->name, CORE_IMAGE);
 			function = it;
 		}
 	}
 	for (u64 offset = 0; offset < function->offset; offset += CODE_BLOCK)
-		code_add_block(&report->kernel.code, FAKE_TEXT + offset, sample_text + offset);
+		code_add_block(&pipeline->kernel.code, FAKE_TEXT + offset, sample_text + offset);
 }
 
-void sample_hit(struct report *report, const char *branches, s64 retval)
+void sample_hit(struct pipeline *pipeline, const char *branches, s64 retval)
 {
 	struct lbrcap_branch all[LBRCAP_MAX_DEPTH], *newest = all + ARRAY_SIZE(all);
 	struct lbrcap_hit head = { .retval = (u32)retval, .comm = "sample" };
@@ -46,7 +46,7 @@ void sample_hit(struct report *report, const char *branches, s64 retval)
 		newest->to = sample_address(strsep(&rest, " "));
 	}
 	fake_record(&record, head, newest);
-	CHECK(fake_hits(report, record.data, record.len));
+	CHECK(fake_hits(pipeline, record.data, record.len));
 	buf_free(&record);
 	free(copy);
 }

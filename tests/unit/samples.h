@@ -6,10 +6,10 @@
 #include "fake.h"
 
 /* A report on that kernel. */
-void sample_report(struct report *report, const char *words);
+void sample_pipeline(struct pipeline *pipeline, const char *words);
 u64 sample_address(const char *label);
 /* Reports a hit of the first site. @branches is "from>to from>to", in labels, oldest first. */
-void sample_hit(struct report *report, const char *branches, s64 retval);
+void sample_hit(struct pipeline *pipeline, const char *branches, s64 retval);
 void needs_disassembler(void);
 
 #endif

@@ -10,11 +10,11 @@
 TEST(the_exits_include_thunks_and_the_cold_part)
 {
 	struct lbrcap_site site = { sample_address("three_exits") };
-	struct report report;
+	struct pipeline pipeline;
 
 	needs_disassembler();
-	sample_report(&report, "--func f");
-	CHECK(!exits_find(&report.kernel, &site));
+	sample_pipeline(&pipeline, "--func f");
+	CHECK(!exits_find(&pipeline.kernel, &site));
 	CHECK_EQUAL(site.nr_exits, 3);
 	CHECK_EQUAL(site.exits[0], sample_address("exit1"));
 	CHECK_EQUAL(site.exits[1], sample_address("exit2"));
@@ -35,30 +35,30 @@ TEST(any_other_way_out_leaves_no_exits)
 		{ "runs_on", "runs on" },
 		{ "never_returns", "never returns" },
 	};
-	struct report report;
+	struct pipeline pipeline;
 
 	needs_disassembler();
-	sample_report(&report, "--func f");
+	sample_pipeline(&pipeline, "--func f");
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct lbrcap_site site = { sample_address(cases[i][0]) };
 
-		CHECK_HAS(exits_find(&report.kernel, &site), cases[i][1]);
+		CHECK_HAS(exits_find(&pipeline.kernel, &site), cases[i][1]);
 		CHECK_EQUAL(site.nr_exits, 0);
 	}
 }
 
 TEST(a_retpoline_is_one_call_and_a_return_thunk_one_return)
 {
-	struct report report;
+	struct pipeline pipeline;
 
-	sample_report(&report, "--func f");
-	fake_site(&report, sample_address("after_call"), "f", AT_OFFSET);
-	fake_begin(&report);
-	sample_hit(&report,
+	sample_pipeline(&pipeline, "--func f");
+	fake_site(&pipeline, sample_address("after_call"), "f", AT_OFFSET);
+	fake_begin(&pipeline);
+	sample_hit(&pipeline,
 		   "thunked_call>__x86_indirect_thunk_rax thunk_call>thunk_land thunk_ret>helper "
 		   "helper_ret>__x86_return_thunk __x86_return_thunk>after_call",
 		   0);
-	fake_end(&report, 1);
+	fake_end(&pipeline, 1);
 	CHECK_HAS(printed(), "  call  caller+0x2 -> helper+0x0     6 cyc\n"
 			     "  ret   helper+0x0 -> caller+0x7     9 cyc\n"
 			     "  =>    caller+0x7\n");
@@ -66,15 +66,15 @@ TEST(a_retpoline_is_one_call_and_a_return_thunk_one_return)
 
 TEST(instructions_are_shown_only_where_the_code_leads_there)
 {
-	struct report report;
+	struct pipeline pipeline;
 	const char *text;
 
 	needs_disassembler();
-	sample_report(&report, "--func f --insn");
-	fake_site(&report, sample_address("inner"), "inner", AT_RETURN);
-	fake_begin(&report);
-	sample_hit(&report, "the_call>outer outer_check>inner inner_check>inner_fail", -12);
-	fake_end(&report, 1);
+	sample_pipeline(&pipeline, "--func f --insn");
+	fake_site(&pipeline, sample_address("inner"), "inner", AT_RETURN);
+	fake_begin(&pipeline);
+	sample_hit(&pipeline, "the_call>outer outer_check>inner inner_check>inner_fail", -12);
+	fake_end(&pipeline, 1);
 	text = printed();
 	CHECK_HAS(text, "outer+0x0     1 cyc\n          (instructions unknown)\n");
 	CHECK_HAS(text, "+0x0     testl %edi, %edi\n          +0x2     je inner+0x7\n");
@@ -83,15 +83,16 @@ TEST(instructions_are_shown_only_where_the_code_leads_there)
 
 TEST(instructions_are_not_shown_where_the_filter_hides_conditional_branches)
 {
-	struct report report;
+	struct pipeline pipeline;
 
 	needs_disassembler();
-	sample_report(&report, "--func f --insn");
-	report.trace.branch = BRANCH_ANY_CALL | BRANCH_ANY_RET; /* as a recording can have it */
-	fake_site(&report, sample_address("outer"), "outer", AT_RETURN);
-	fake_begin(&report);
-	sample_hit(&report, "outer_call>inner inner_ret>outer_back", -12);
-	fake_end(&report, 1);
+	sample_pipeline(&pipeline, "--func f --insn");
+	pipeline.trace.branch_filter =
+		BRANCH_ANY_CALL | BRANCH_ANY_RET; /* as a recording can have it */
+	fake_site(&pipeline, sample_address("outer"), "outer", AT_RETURN);
+	fake_begin(&pipeline);
+	sample_hit(&pipeline, "outer_call>inner inner_ret>outer_back", -12);
+	fake_end(&pipeline, 1);
 	CHECK(!strstr(printed(), "testl"));
 }
 
@@ -105,13 +106,13 @@ TEST(a_clone_lacks_its_result_if_no_caller_looks_at_it)
 		{ "handed_on.part.0", false }, { "uncalled.isra.0", false },
 		{ "helper", false },
 	};
-	struct report report;
+	struct pipeline pipeline;
 
 	needs_disassembler();
-	sample_report(&report, "--func f");
+	sample_pipeline(&pipeline, "--func f");
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		CHECK_EQUAL(clone_lacks_result(&report.kernel, NULL,
-					       symtab_find(&report.kernel.symtab,
+		CHECK_EQUAL(clone_lacks_result(&pipeline.kernel, NULL,
+					       symtab_find(&pipeline.kernel.symtab,
 							   sample_address(cases[i].function))),
 			    cases[i].lacks);
 }
@@ -121,21 +122,21 @@ TEST(a_history_may_be_of_any_length)
 	const size_t turns = 2000;
 	AUTO_FREE struct path path = { { 0 } };
 	struct decision decision;
-	struct report report;
+	struct pipeline pipeline;
 
 	needs_disassembler();
-	sample_report(&report, "--func f");
+	sample_pipeline(&pipeline, "--func f");
 	for (size_t i = 0; i <= turns; i++) {
 		struct step *step = vector_add(&path.steps);
 
-		step->from =
-			places_get(&report.places, sample_address(i ? "cleans_again" : "the_call"));
-		step->to =
-			places_get(&report.places, sample_address(i ? "cleans_loop" : "cleans_up"));
+		step->from = locations_get(&pipeline.locs,
+					   sample_address(i ? "cleans_again" : "the_call"));
+		step->to = locations_get(&pipeline.locs,
+					 sample_address(i ? "cleans_loop" : "cleans_up"));
 	}
-	decision =
-		decide(&report.places, &report.trace,
-		       fake_site(&report, sample_address("cleans_up"), "f", AT_RETURN), 22, &path);
+	decision = decide(&pipeline.locs, &pipeline.trace,
+			  fake_site(&pipeline, sample_address("cleans_up"), "f", AT_RETURN), 22,
+			  &path);
 	CHECK_EQUAL(decision.check.outcome, NOT_TAKEN);
 	CHECK_EQUAL(decision.check.at->addr, sample_address("cleans_check"));
 }

@@ -36,7 +36,7 @@ TEST(a_result_is_read_by_its_type)
 	}
 }
 
-static bool take(struct report *report, enum lbrcap_cmd cmd, enum lbrcap_attr type,
+static bool take(struct pipeline *pipeline, enum lbrcap_cmd cmd, enum lbrcap_attr type,
 		 const void *data, size_t size)
 {
 	struct buf buf = { 0 };
@@ -44,17 +44,17 @@ static bool take(struct report *report, enum lbrcap_cmd cmd, enum lbrcap_attr ty
 	bool ok;
 
 	fake_message(&buf, cmd, type, data, size);
-	ok = message_parse(&message, buf.data, buf.len) && session_take(report, &message);
+	ok = message_parse(&message, buf.data, buf.len) && session_take(pipeline, &message);
 	buf_free(&buf);
 	return ok;
 }
 
-static void begin(struct report *report, const char *words)
+static void begin(struct pipeline *pipeline, const char *words)
 {
-	fake_report(report, words);
-	symtab_insert(&report->kernel.symtab, FAKE_TEXT, 0x100, "f", CORE_IMAGE);
-	fake_site(report, FAKE_TEXT, "f", AT_RETURN);
-	fake_begin(report);
+	fake_pipeline(pipeline, words);
+	symtab_insert(&pipeline->kernel.symtab, FAKE_TEXT, 0x100, "f", CORE_IMAGE);
+	fake_site(pipeline, FAKE_TEXT, "f", AT_RETURN);
+	fake_begin(pipeline);
 }
 
 TEST(json_is_as_promised_and_the_totals_add_up)
@@ -70,16 +70,16 @@ TEST(json_is_as_promised_and_the_totals_add_up)
 				   .nr_branches = 1 };
 	struct lbrcap_totals totals = { 10, 3, 4, 2, 1, 9 };
 	struct buf records = { 0 };
-	struct report report;
+	struct pipeline pipeline;
 
 	memset(head.comm, 'x', sizeof(head.comm));
 	for (int i = 0; i < 3; i++)
 		fake_record(&records, head, &branch);
-	begin(&report, "--func f --json --count 1");
-	CHECK(take(&report, LBRCAP_MSG_HITS, LBRCAP_A_HITS, records.data, records.len));
-	CHECK(take(&report, __LBRCAP_CMD_MAX, __LBRCAP_A_MAX, "later", 5));
-	CHECK(take(&report, LBRCAP_MSG_END, LBRCAP_A_TOTALS, &totals, sizeof(totals)));
-	CHECK(report_end(&report));
+	begin(&pipeline, "--func f --json --count 1");
+	CHECK(take(&pipeline, LBRCAP_MSG_HITS, LBRCAP_A_HITS, records.data, records.len));
+	CHECK(take(&pipeline, __LBRCAP_CMD_MAX, __LBRCAP_A_MAX, "later", 5));
+	CHECK(take(&pipeline, LBRCAP_MSG_END, LBRCAP_A_TOTALS, &totals, sizeof(totals)));
+	CHECK(pipeline_end(&pipeline));
 	CHECK_HAS(
 		printed(),
 		"{\"type\":\"header\",\"schema\":1,\"kernel\":\"1.2.3-fake\",\"lbr\":\"intel-format-5\","
@@ -98,13 +98,13 @@ TEST(hits_that_were_sent_and_never_came_are_lost)
 {
 	struct lbrcap_totals totals = { .hits = 5, .delivered = 3, .filtered = 2 };
 	struct buf record = { 0 };
-	struct report report;
+	struct pipeline pipeline;
 
 	fake_record(&record, (struct lbrcap_hit){ 0 }, NULL);
-	begin(&report, "--func f --json");
-	CHECK(take(&report, LBRCAP_MSG_HITS, LBRCAP_A_HITS, record.data, record.len));
-	CHECK(take(&report, LBRCAP_MSG_END, LBRCAP_A_TOTALS, &totals, sizeof(totals)));
-	CHECK(report_end(&report));
+	begin(&pipeline, "--func f --json");
+	CHECK(take(&pipeline, LBRCAP_MSG_HITS, LBRCAP_A_HITS, record.data, record.len));
+	CHECK(take(&pipeline, LBRCAP_MSG_END, LBRCAP_A_TOTALS, &totals, sizeof(totals)));
+	CHECK(pipeline_end(&pipeline));
 	CHECK_HAS(printed(), "{\"type\":\"lost\",\"count\":2}\n{\"type\":\"totals\",\"hits\":5,"
 			     "\"delivered\":1,\"filtered\":2,\"throttled\":0,\"lost\":2,");
 }
@@ -113,14 +113,14 @@ TEST(what_the_hardware_lacks_is_left_out)
 {
 	struct lbrcap_branch branch = { FAKE_TEXT, FAKE_TEXT, 7, 0, ~0U };
 	struct buf record = { 0 };
-	struct report report;
+	struct pipeline pipeline;
 
-	begin(&report, "--func f --json");
-	report.trace.lbr.caps = 0;
+	begin(&pipeline, "--func f --json");
+	pipeline.trace.lbr.caps = 0;
 	fake_record(&record, (struct lbrcap_hit){ .retval = 1ULL << 53, .nr_branches = 1 },
 		    &branch);
-	CHECK(fake_hits(&report, record.data, record.len));
-	fake_end(&report, 1);
+	CHECK(fake_hits(&pipeline, record.data, record.len));
+	fake_end(&pipeline, 1);
 	CHECK_HAS(printed(),
 		  "\"retval_raw\":\"0x20000000000000\",\"wasted\":0,\"flags\":[],\"branches\":["
 		  "{\"from\":\"0xffffffff81000000\",\"to\":\"0xffffffff81000000\","
@@ -138,18 +138,18 @@ TEST(malformed_messages_are_refused)
 		{ .size = 64, .header_size = 64, .nr_stack = 1 },
 	};
 	struct lbrcap_hit good = { .size = 64, .header_size = 64 };
-	struct report report;
+	struct pipeline pipeline;
 	u32 index = 1;
 
-	begin(&report, "--func f");
-	CHECK(take(&report, LBRCAP_MSG_HITS, LBRCAP_A_HITS, &good, sizeof(good)));
+	begin(&pipeline, "--func f");
+	CHECK(take(&pipeline, LBRCAP_MSG_HITS, LBRCAP_A_HITS, &good, sizeof(good)));
 	for (size_t i = 0; i < ARRAY_SIZE(heads); i++)
-		CHECK(!take(&report, LBRCAP_MSG_HITS, LBRCAP_A_HITS, &heads[i], sizeof(good)));
-	CHECK(!take(&report, LBRCAP_MSG_HITS, LBRCAP_A_LOSSES, &(struct lbrcap_loss){ .offset = 8 },
-		    sizeof(struct lbrcap_loss)));
-	CHECK(!take(&report, LBRCAP_MSG_END, LBRCAP_A_TOTALS, &index, sizeof(index)));
-	CHECK(!take(&report, LBRCAP_MSG_DETACHED, LBRCAP_A_INDEX, &index, sizeof(index)));
-	CHECK(!take(&report, LBRCAP_MSG_DETACHED, LBRCAP_A_TEXT, "no end", 6));
+		CHECK(!take(&pipeline, LBRCAP_MSG_HITS, LBRCAP_A_HITS, &heads[i], sizeof(good)));
+	CHECK(!take(&pipeline, LBRCAP_MSG_HITS, LBRCAP_A_LOSSES,
+		    &(struct lbrcap_loss){ .offset = 8 }, sizeof(struct lbrcap_loss)));
+	CHECK(!take(&pipeline, LBRCAP_MSG_END, LBRCAP_A_TOTALS, &index, sizeof(index)));
+	CHECK(!take(&pipeline, LBRCAP_MSG_DETACHED, LBRCAP_A_INDEX, &index, sizeof(index)));
+	CHECK(!take(&pipeline, LBRCAP_MSG_DETACHED, LBRCAP_A_TEXT, "no end", 6));
 }
 
 TEST(every_refusal_has_a_next_step)
@@ -172,10 +172,10 @@ TEST(a_summary_stays_bounded_and_keeps_the_common_and_the_failing_paths)
 {
 	const struct group *successes, *failures;
 	struct buf record = { 0 };
-	struct report report;
+	struct pipeline pipeline;
 	u64 counted;
 
-	begin(&report, "--func f --summary");
+	begin(&pipeline, "--func f --summary");
 	for (u64 i = 0; i < 30000; i++, record.len = 0) {
 		bool is_common = i % 3 == 0;
 		struct lbrcap_branch branches[] = {
@@ -187,20 +187,20 @@ TEST(a_summary_stays_bounded_and_keeps_the_common_and_the_failing_paths)
 		fake_record(&record,
 			    (struct lbrcap_hit){ .retval = i == 1 ? -1 : 0, .nr_branches = 2 },
 			    branches);
-		CHECK(fake_hits(&report, record.data, record.len));
-		if (places_are_many(&report.places))
-			report_event(&report, &(struct event){ EVENT_FORGET });
-		CHECK(report.summary.tallies_by_key.len <= 1024 && report.places.cache.len < 20000);
+		CHECK(fake_hits(&pipeline, record.data, record.len));
+		if (locations_are_many(&pipeline.locs))
+			pipeline_event(&pipeline, &(struct event){ EVENT_FORGET });
+		CHECK(pipeline.summary.paths_by_key.len <= 1024 && pipeline.locs.cache.len < 20000);
 	}
-	summary_ops.end(&report.summary);
-	successes = report.summary.groups.at[0];
-	failures = report.summary.groups.at[1];
-	CHECK(failures->error == 1 && failures->tallies.len == 1);
-	CHECK_EQUAL(successes->tallies.at[0]->count, 10000);
-	CHECK_EQUAL(tally_median_cycles(successes->tallies.at[0], 2), 10);
-	CHECK(tally_mispredict_rate(successes->tallies.at[0], 1) == 0.25);
+	summary_ops.end(&pipeline.summary);
+	successes = pipeline.summary.groups.at[0];
+	failures = pipeline.summary.groups.at[1];
+	CHECK(failures->error == 1 && failures->paths.len == 1);
+	CHECK_EQUAL(successes->paths.at[0]->count, 10000);
+	CHECK_EQUAL(stats_median_cycles(successes->paths.at[0], 2), 10);
+	CHECK(stats_mispredict_rate(successes->paths.at[0], 1) == 0.25);
 	counted = successes->on_rare_paths;
-	for (size_t i = 0; i < successes->tallies.len; i++)
-		counted += successes->tallies.at[i]->count;
+	for (size_t i = 0; i < successes->paths.len; i++)
+		counted += successes->paths.at[i]->count;
 	CHECK_EQUAL(counted, 29999);
 }

@@ -93,7 +93,7 @@ TEST(values_are_taken_as_people_write_them)
 	      options->filter.pids.at[1] == 7);
 	CHECK_EQUAL(options->session.buffer, 2 << 20);
 	CHECK_EQUAL(options->session.duration_ns, NSEC_PER_SEC / 4);
-	CHECK_EQUAL(options->session.branch, BRANCH_COND | BRANCH_USER | BRANCH_KERNEL);
+	CHECK_EQUAL(options->session.branch_filter, BRANCH_COND | BRANCH_USER | BRANCH_KERNEL);
 	CHECK_TEXT(options->filter.comm, "0123456789abcde");
 	CHECK_TEXT(options->command[1], "--json");
 	CHECK_EQUAL(options->format, FORMAT_TEXT);

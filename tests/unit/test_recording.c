@@ -19,7 +19,7 @@ static u64 random_address(void)
 	return bases[random_below(ARRAY_SIZE(bases))] + random_below(0x140);
 }
 
-static void random_hit(struct report *report, size_t depth)
+static void random_hit(struct pipeline *pipeline, size_t depth)
 {
 	struct lbrcap_branch branches[LBRCAP_MAX_DEPTH];
 	struct buf record = { 0 };
@@ -27,7 +27,7 @@ static void random_hit(struct report *report, size_t depth)
 
 	for (size_t i = 0; i < sizeof(head); i++)
 		((u8 *)&head)[i] = random_u64();
-	head.site %= report->trace.sites.len;
+	head.site %= pipeline->trace.sites.len;
 	head.pid %= 3;
 	head.retval = random_below(2) ? -random_below(3) : head.retval;
 	head.nr_branches %= depth + 1;
@@ -37,7 +37,7 @@ static void random_hit(struct report *report, size_t depth)
 		branches[i] = (struct lbrcap_branch){ random_address(), random_address(),
 						      random_u64(), 0, random_u64() };
 	fake_record(&record, head, branches);
-	CHECK(fake_hits(report, record.data, record.len));
+	CHECK(fake_hits(pipeline, record.data, record.len));
 	buf_free(&record);
 }
 
@@ -45,27 +45,27 @@ static void random_hit(struct report *report, size_t depth)
 static void record(const char *options, size_t hits, size_t depth)
 {
 	char *words = xprintf("--func f --write recording --output live %s", options);
-	struct report report;
+	struct pipeline pipeline;
 
 	unlink("recording");
-	sample_report(&report, words);
-	report.trace.lbr.caps = random_below(16);
-	fake_site(&report, sample_address("preloaded"), "preloaded", AT_RETURN);
-	fake_site(&report, sample_address("pre_out"), "a.c:1", AT_OFFSET);
-	fake_begin(&report);
+	sample_pipeline(&pipeline, words);
+	pipeline.trace.lbr.caps = random_below(16);
+	fake_site(&pipeline, sample_address("preloaded"), "preloaded", AT_RETURN);
+	fake_site(&pipeline, sample_address("pre_out"), "a.c:1", AT_OFFSET);
+	fake_begin(&pipeline);
 	for (size_t i = 0; i < hits; i++) {
-		struct source source = { 0 };
+		struct srcline source = { 0 };
 
 		if (depth > 8 && !random_below(20))
-			report_event(&report, &(struct event){ EVENT_FORGET });
+			pipeline_event(&pipeline, &(struct event){ EVENT_FORGET });
 		*vector_add(&source) = (struct frame){ xstrdup("inl\"ined"), xstrdup("a.h:1") };
 		*vector_add(&source) = (struct frame){ NULL, xstrdup("a.c:2") };
-		places_learn(&report.places, sample_address("pre_check"), 0, "", "", &source);
-		places_learn(&report.places, 0x400010, 1, "main+0x1", "a.out",
-			     &(struct source){ 0 });
-		random_hit(&report, depth);
+		locations_learn(&pipeline.locs, sample_address("pre_check"), 0, "", "", &source);
+		locations_learn(&pipeline.locs, 0x400010, 1, "main+0x1", "a.out",
+				&(struct srcline){ 0 });
+		random_hit(&pipeline, depth);
 	}
-	CHECK(fake_end(&report, hits));
+	CHECK(fake_end(&pipeline, hits));
 	free(words);
 }
 
@@ -79,7 +79,7 @@ static int replay(const char *options)
 
 	put_file("shown", "", 0);
 	printed();
-	status = replay_fd(fake_options(words), fd);
+	status = read_fd(fake_options(words), fd);
 	close(fd);
 	free(words);
 	free(shown);
@@ -116,13 +116,13 @@ TEST(a_recording_reads_as_the_live_trace_did)
 TEST(a_history_that_is_nearly_a_repeat_is_named_too)
 {
 	u64 usual = sample_address("preloaded"), other = sample_address("tail_call");
-	struct report report;
+	struct pipeline pipeline;
 
 	for (size_t field = 0; field < 4; field++) {
 		unlink("recording");
-		sample_report(&report, "--func f --write recording --output live --json");
-		fake_site(&report, usual, "preloaded", AT_ENTRY);
-		fake_begin(&report);
+		sample_pipeline(&pipeline, "--func f --write recording --output live --json");
+		fake_site(&pipeline, usual, "preloaded", AT_ENTRY);
+		fake_begin(&pipeline);
 		for (size_t i = 0; i < 6; i++) {
 			struct lbrcap_branch branches[] = { { usual, usual }, { usual, usual } };
 			struct lbrcap_branch *branch = &branches[field / 2];
@@ -131,12 +131,12 @@ TEST(a_history_that_is_nearly_a_repeat_is_named_too)
 			if (i >= 2)
 				*(field % 2 ? &branch->to : &branch->from) = other;
 			if (i == 4)
-				report_event(&report, &(struct event){ EVENT_FORGET });
+				pipeline_event(&pipeline, &(struct event){ EVENT_FORGET });
 			fake_record(&hit, (struct lbrcap_hit){ .nr_branches = 2 }, branches);
-			CHECK(fake_hits(&report, hit.data, hit.len));
+			CHECK(fake_hits(&pipeline, hit.data, hit.len));
 			buf_free(&hit);
 		}
-		CHECK(fake_end(&report, 6));
+		CHECK(fake_end(&pipeline, 6));
 		CHECK_EQUAL(replay("--json"), 0);
 		CHECK_TEXT(shown, read_file("live", NULL));
 	}
@@ -272,21 +272,21 @@ static void record_events(const char *options, size_t more)
 {
 	const struct detach detach = { 2000, 0, LBRCAP_REASON_OVERLOAD, "\033[2J\"" };
 	char *words = xprintf("--func f --write recording --output live %s", options);
-	struct report report;
+	struct pipeline pipeline;
 
 	unlink("recording");
-	sample_report(&report, words);
-	fake_site(&report, sample_address("preloaded"), "preloaded", AT_ENTRY);
-	fake_begin(&report);
+	sample_pipeline(&pipeline, words);
+	fake_site(&pipeline, sample_address("preloaded"), "preloaded", AT_ENTRY);
+	fake_begin(&pipeline);
 	for (size_t i = 0; i <= more; i++) {
-		random_hit(&report, 3);
-		report_event(&report,
-			     &(struct event){ EVENT_LOSS, .loss = &(struct loss){ 1000, 7, 1 } });
+		random_hit(&pipeline, 3);
+		pipeline_event(&pipeline,
+			       &(struct event){ EVENT_LOSS, .loss = &(struct loss){ 1000, 7, 1 } });
 		if (!i)
-			CHECK(report_event(&report,
-					   &(struct event){ EVENT_DETACH, .detach = &detach }));
+			CHECK(pipeline_event(&pipeline,
+					     &(struct event){ EVENT_DETACH, .detach = &detach }));
 	}
-	CHECK(fake_end(&report, 1 + more));
+	CHECK(fake_end(&pipeline, 1 + more));
 	free(words);
 }
 

@@ -96,16 +96,16 @@ static const char *symbols = kallsyms;
 
 static void list(const char *words)
 {
-	struct report report;
+	struct pipeline pipeline;
 
-	fake_report(&report, words);
-	kernel_add_image(&report.kernel, "nf_nat", 0);
-	load(&report.kernel.symtab, symbols);
-	sites_resolve(&report.trace, &report.kernel, &report.options->query);
-	for (size_t i = 0; i < report.trace.sites.len; i++) {
-		const struct site *site = &report.trace.sites.at[i];
+	fake_pipeline(&pipeline, words);
+	kernel_add_image(&pipeline.kernel, "nf_nat", 0);
+	load(&pipeline.kernel.symtab, symbols);
+	sites_resolve(&pipeline.trace, &pipeline.kernel, &pipeline.options->query);
+	for (size_t i = 0; i < pipeline.trace.sites.len; i++) {
+		const struct site *site = &pipeline.trace.sites.at[i];
 
-		printf("%s %s%s; ", places_get(&report.places, site->addr)->label,
+		printf("%s %s%s; ", locations_get(&pipeline.locs, site->addr)->label,
 		       site_at_name(site->at), site->is_optional ? "?" : "");
 	}
 }

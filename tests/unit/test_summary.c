@@ -9,19 +9,19 @@
 #define JSON "--func f --summary --json"
 #define COND JSON " --branch cond"
 
-static struct report report;
+static struct pipeline pipeline;
 
 static void begin(const char *words, const char *function)
 {
-	sample_report(&report, words);
-	fake_site(&report, sample_address(function), function, AT_RETURN);
-	fake_begin(&report);
+	sample_pipeline(&pipeline, words);
+	fake_site(&pipeline, sample_address(function), function, AT_RETURN);
+	fake_begin(&pipeline);
 }
 
 static const char *end(void)
 {
 	printed();
-	fake_end(&report, report.shown);
+	fake_end(&pipeline, pipeline.shown);
 	return printed();
 }
 
@@ -29,7 +29,7 @@ static const char *summary_of(const char *words, const char *function, const cha
 			      s64 result)
 {
 	begin(words, function);
-	sample_hit(&report, branches, result);
+	sample_hit(&pipeline, branches, result);
 	return end();
 }
 
@@ -234,8 +234,8 @@ TEST(conditional_branches_of_two_calls_arent_joined)
 {
 	needs_disassembler();
 	begin(COND, "preloaded");
-	report.trace.sites.at[0].route = LBRCAP_ROUTE_BREAKPOINT;
-	sample_hit(&report, "pre_check>pre_out inner_check>inner_fail", -1);
+	pipeline.trace.sites.at[0].trigger = LBRCAP_ROUTE_BREAKPOINT;
+	sample_hit(&pipeline, "pre_check>pre_out inner_check>inner_fail", -1);
 	check_undecided(end(), "before_history");
 }
 
@@ -245,8 +245,8 @@ TEST(a_check_beyond_the_history_isnt_guessed)
 
 	needs_disassembler();
 	begin("--func f --summary", "preloaded");
-	sample_hit(&report, "pre_cleanup>pre_done", -1);
-	sample_hit(&report, "pre_worked>pre_out pre_cleanup>pre_done", 0);
+	sample_hit(&pipeline, "pre_cleanup>pre_done", -1);
+	sample_hit(&pipeline, "pre_worked>pre_out pre_cleanup>pre_done", 0);
 	text = end();
 	CHECK_HAS(text, "undecided: the histories are too short to tell\n");
 	CHECK_HAS(text, "try: lbrcap-read --func preloaded --errno --summary --branch cond\n");
@@ -268,10 +268,10 @@ TEST(a_recording_names_the_callee_to_probe_next)
 {
 	needs_disassembler();
 	begin(COND " --write recording", "forwards");
-	sample_hit(&report, "one_check>one_fail", -12);
+	sample_hit(&pipeline, "one_check>one_fail", -12);
 	end();
 	CHECK_EQUAL(
-		replay_fd(fake_options("--read recording --summary"), open("recording", O_RDONLY)),
+		read_fd(fake_options("--read recording --summary"), open("recording", O_RDONLY)),
 		0);
 	CHECK_HAS(printed(), "try: lbrcap-read --func inner --errno --summary\n");
 }
@@ -283,8 +283,8 @@ static const char jumps[] =
 static const char *compared(const char *words, const char *success, const char *failure)
 {
 	begin(words, "loaded");
-	sample_hit(&report, success, 0);
-	sample_hit(&report, failure, -5);
+	sample_hit(&pipeline, success, 0);
+	sample_hit(&pipeline, failure, -5);
 	return end();
 }
 
@@ -307,9 +307,9 @@ TEST(successes_take_the_same_way_only_if_one_takes_all_of_it)
 	CHECK_HAS(compared(JSON, jumps, jumps), "\"undecided_because\":\"same_path\"");
 
 	begin(JSON, "both");
-	sample_hit(&report, "the_call>both both_a>both_second", 0);
-	sample_hit(&report, "the_call>both both_b>both_end", 0);
-	sample_hit(&report, "the_call>both both_a>both_second both_b>both_end", -5);
+	sample_hit(&pipeline, "the_call>both both_a>both_second", 0);
+	sample_hit(&pipeline, "the_call>both both_b>both_end", 0);
+	sample_hit(&pipeline, "the_call>both both_a>both_second both_b>both_end", -5);
 	CHECK_HAS(end(), "\"undecided_because\":\"too_short\"");
 }
 
@@ -318,7 +318,7 @@ static void add_hit(struct lbrcap_hit head, u64 from, u64 to)
 	struct buf record = { 0 };
 
 	fake_record(&record, head, &(struct lbrcap_branch){ from, to });
-	CHECK(fake_hits(&report, record.data, record.len));
+	CHECK(fake_hits(&pipeline, record.data, record.len));
 	buf_free(&record);
 }
 
@@ -327,13 +327,13 @@ TEST(nothing_is_said_of_the_way_of_a_hit_with_no_history)
 	const char *text;
 
 	begin(JSON, "loaded");
-	sample_hit(&report, jumps, 0);
-	sample_hit(&report, jumps, -5);
+	sample_hit(&pipeline, jumps, 0);
+	sample_hit(&pipeline, jumps, -5);
 	add_hit((struct lbrcap_hit){ .retval = -5 }, 0, 0);
 	CHECK_HAS(end(), "\"undecided\":2,\"undecided_because\":\"too_short\"");
 
 	begin("--func f --summary --no-lbr", "loaded");
-	report.trace.lbr.kind = 0;
+	pipeline.trace.lbr.kind = 0;
 	add_hit((struct lbrcap_hit){ .retval = 0 }, 0, 0);
 	add_hit((struct lbrcap_hit){ .retval = -5 }, 0, 0);
 	text = end();
@@ -343,10 +343,10 @@ TEST(nothing_is_said_of_the_way_of_a_hit_with_no_history)
 
 TEST(the_rarest_paths_make_room_whatever_their_rank_at_their_site)
 {
-	sample_report(&report, JSON);
+	sample_pipeline(&pipeline, JSON);
 	for (int site = 0; site < 300; site++)
-		fake_site(&report, FAKE_TEXT, "f", AT_ENTRY);
-	fake_begin(&report);
+		fake_site(&pipeline, FAKE_TEXT, "f", AT_ENTRY);
+	fake_begin(&pipeline);
 	for (u64 hit = 0; hit < 4 * 50; hit++)
 		add_hit((struct lbrcap_hit){ .nr_branches = 1 }, FAKE_TEXT + hit % 4, FAKE_TEXT);
 	for (u64 hit = 0; hit < 4 * 299; hit++)
@@ -362,8 +362,8 @@ TEST(two_programs_at_one_address_keep_their_own_names)
 
 	begin(JSON, "loaded");
 	for (u32 i = 0; i < ARRAY_SIZE(names); i++) {
-		places_learn(&report.places, 0x400010, 1 + i, names[i], "a.out",
-			     &(struct source){ 0 });
+		locations_learn(&pipeline.locs, 0x400010, 1 + i, names[i], "a.out",
+				&(struct srcline){ 0 });
 		add_hit((struct lbrcap_hit){ .pid = 1 + i, .nr_branches = 1 }, 0x400010,
 			sample_address("loaded"));
 	}
@@ -387,9 +387,9 @@ TEST(code_that_an_undrawn_success_ran_isnt_red)
 
 	begin("--func f --format dot", "both");
 	for (int i = 0; i < 20; i++)
-		sample_hit(&report, "the_call>both", 0);
-	sample_hit(&report, "the_call>both both_a>both_second", 0);
-	sample_hit(&report, "the_call>both both_a>both_second both_b>both_end", -5);
+		sample_hit(&pipeline, "the_call>both", 0);
+	sample_hit(&pipeline, "the_call>both both_a>both_second", 0);
+	sample_hit(&pipeline, "the_call>both both_a>both_second both_b>both_end", -5);
 	graph = end();
 	CHECK(!is_red(graph, "\"both+0x0\\n"));
 	CHECK(is_red(graph, "\"both+0x3 .. +0x4\\n"));

@@ -7,7 +7,7 @@
 
 struct sweep {
 	struct kernel *kernel;
-	struct outline *outline;
+	struct cfg *cfg;
 	VECTOR(u64) parts; /* the function and its cold parts, as branches reveal them */
 	VECTOR(const struct insn *) indirect_jumps;
 	VECTOR(u64) orphans; /* instructions that the one before doesn't run into */
@@ -15,9 +15,9 @@ struct sweep {
 	bool has_pushed_rbp; /* last of all, and has made no room for variables since */
 };
 
-static void add_edge(struct outline *outline, const struct insn *from, u64 to)
+static void add_edge(struct cfg *cfg, const struct insn *from, u64 to)
 {
-	*vector_add(&outline->edges) = (struct edge){ to, from };
+	*vector_add(&cfg->edges) = (struct edge){ to, from };
 }
 
 static void add_part(struct sweep *sweep, u64 addr)
@@ -32,12 +32,12 @@ static void add_part(struct sweep *sweep, u64 addr)
 
 static void note_address_taken(struct sweep *sweep, int base, s64 offset)
 {
-	struct outline *outline = sweep->outline;
+	struct cfg *cfg = sweep->cfg;
 
 	if (base == REG_STACK)
-		outline->lowest_from_rsp = MIN(outline->lowest_from_rsp, offset - sweep->pushed);
+		cfg->lowest_from_rsp = MIN(cfg->lowest_from_rsp, offset - sweep->pushed);
 	else if (base == REG_FRAME)
-		outline->lowest_from_rbp = MIN(outline->lowest_from_rbp, offset);
+		cfg->lowest_from_rbp = MIN(cfg->lowest_from_rbp, offset);
 }
 
 static bool is_register(const struct operand *operand, int reg)
@@ -54,7 +54,7 @@ static void note_stack_use(struct sweep *sweep, const struct insn *insn)
 		sweep->has_pushed_rbp = false;
 	} else if (sweep->has_pushed_rbp && insn->operation == OP_MOVE &&
 		   is_register(dest, REG_FRAME) && is_register(source, REG_STACK)) {
-		sweep->outline->has_frame_pointer = true;
+		sweep->cfg->has_frame_pointer = true;
 	} else if (is_register(source, REG_STACK)) {
 		note_address_taken(sweep, REG_STACK, 0);
 	} else if (source->kind == OPERAND_MEMORY &&
@@ -78,7 +78,7 @@ static bool note_branch(struct sweep *sweep, const struct insn *insn)
 		*vector_add(&sweep->indirect_jumps) = insn;
 	if ((branch.flow == FLOW_JUMP || branch.flow == FLOW_COND) &&
 	    kernel_same_function(sweep->kernel, insn->addr, branch.target)) {
-		add_edge(sweep->outline, insn, branch.target);
+		add_edge(sweep->cfg, insn, branch.target);
 		add_part(sweep, branch.target);
 	}
 	return branch.flow == FLOW_NEXT || branch.flow == FLOW_COND || branch.flow == FLOW_BUG ||
@@ -102,7 +102,7 @@ static bool sweep_part(struct sweep *sweep, u64 start)
 		    (previous->branch.flow == FLOW_NEXT || previous->branch.flow == FLOW_COND))
 			return false;
 		if (previous)
-			add_edge(sweep->outline, previous, addr);
+			add_edge(sweep->cfg, previous, addr);
 		else if (addr != start && insn->branch.flow != FLOW_TRAP)
 			*vector_add(&sweep->orphans) = addr;
 		note_stack_use(sweep, insn);
@@ -121,61 +121,61 @@ static int by_target(const void *a, const void *b)
 /* A switch's table can't be read, so its jump is taken to lead wherever nothing else does. */
 static void add_table_edges(struct sweep *sweep)
 {
-	struct outline *outline = sweep->outline;
+	struct cfg *cfg = sweep->cfg;
 	size_t unreached = 0, count;
 
 	if (!sweep->indirect_jumps.len)
 		return;
 	for (size_t i = 0; i < sweep->orphans.len; i++) {
-		outline_edges_to(outline, sweep->orphans.at[i], &count);
+		cfg_edges_to(cfg, sweep->orphans.at[i], &count);
 		if (!count && !insn_at(sweep->kernel, sweep->orphans.at[i])->is_nop)
 			sweep->orphans.at[unreached++] = sweep->orphans.at[i];
 	}
 	if (unreached * sweep->indirect_jumps.len > MAX_FUNCTION)
-		outline->entry = 0;
-	for (size_t i = 0; outline->entry && i < unreached; i++)
+		cfg->entry = 0;
+	for (size_t i = 0; cfg->entry && i < unreached; i++)
 		for (size_t j = 0; j < sweep->indirect_jumps.len; j++)
-			add_edge(outline, sweep->indirect_jumps.at[j], sweep->orphans.at[i]);
-	vector_sort(&outline->edges, by_target);
+			add_edge(cfg, sweep->indirect_jumps.at[j], sweep->orphans.at[i]);
+	vector_sort(&cfg->edges, by_target);
 }
 
-static struct outline *new_outline(struct kernel *kernel, u64 addr)
+static struct cfg *new_cfg(struct kernel *kernel, u64 addr)
 {
-	struct outline *outline = xzalloc(sizeof(*outline));
-	struct sweep sweep = { kernel, outline };
+	struct cfg *cfg = xzalloc(sizeof(*cfg));
+	struct sweep sweep = { kernel, cfg };
 	bool is_whole = true;
 
-	outline->lowest_from_rsp = outline->lowest_from_rbp = INT64_MAX;
+	cfg->lowest_from_rsp = cfg->lowest_from_rbp = INT64_MAX;
 	add_part(&sweep, addr);
 	for (size_t i = 0; i < sweep.parts.len; i++) {
 		is_whole &= sweep_part(&sweep, sweep.parts.at[i]);
 		if (kernel_role(kernel, sweep.parts.at[i]) != ROLE_COLD)
-			outline->entry = sweep.parts.at[i];
+			cfg->entry = sweep.parts.at[i];
 	}
 	if (!is_whole)
-		outline->entry = 0;
-	vector_sort(&outline->edges, by_target);
+		cfg->entry = 0;
+	vector_sort(&cfg->edges, by_target);
 	add_table_edges(&sweep);
 	free(sweep.parts.at);
 	free(sweep.indirect_jumps.at);
 	free(sweep.orphans.at);
-	return outline;
+	return cfg;
 }
 
-struct outline *outline_of(struct kernel *kernel, const struct insn *insn)
+struct cfg *cfg_of(struct kernel *kernel, const struct insn *insn)
 {
-	struct outline *outline = table_get(&kernel->cfgs, insn->symbol);
+	struct cfg *cfg = table_get(&kernel->cfgs, insn->symbol);
 
-	if (!outline) {
-		outline = new_outline(kernel, insn->addr);
-		table_put(&kernel->cfgs, insn->symbol, outline);
+	if (!cfg) {
+		cfg = new_cfg(kernel, insn->addr);
+		table_put(&kernel->cfgs, insn->symbol, cfg);
 	}
-	return outline;
+	return cfg;
 }
 
-static void outline_free(void *outline)
+static void cfg_free(void *cfg)
 {
-	struct outline *it = outline;
+	struct cfg *it = cfg;
 
 	table_clear(&it->definitions, free);
 	free(it->edges.at);
@@ -184,30 +184,29 @@ static void outline_free(void *outline)
 
 void cfg_forget(struct kernel *kernel)
 {
-	table_clear(&kernel->cfgs, outline_free);
+	table_clear(&kernel->cfgs, cfg_free);
 	table_clear(&kernel->insns, free);
 }
 
-const struct edge *outline_edges_to(const struct outline *outline, u64 addr, size_t *count)
+const struct edge *cfg_edges_to(const struct cfg *cfg, u64 addr, size_t *count)
 {
-	const struct edge *edges = outline->edges.at;
-	size_t low = vector_count_below(&outline->edges, addr);
+	const struct edge *edges = cfg->edges.at;
+	size_t low = vector_count_below(&cfg->edges, addr);
 
-	for (*count = 0; low + *count < outline->edges.len && edges[low + *count].to == addr;)
+	for (*count = 0; low + *count < cfg->edges.len && edges[low + *count].to == addr;)
 		++*count;
 	return *count ? &edges[low] : NULL;
 }
 
-bool outline_is_slot(const struct outline *outline, const struct operand *operand)
+bool cfg_is_slot(const struct cfg *cfg, const struct operand *operand)
 {
 	return operand->kind == OPERAND_MEMORY && operand->index == NO_REGISTER &&
-	       (operand->reg == REG_STACK ||
-		(operand->reg == REG_FRAME && outline->has_frame_pointer));
+	       (operand->reg == REG_STACK || (operand->reg == REG_FRAME && cfg->has_frame_pointer));
 }
 
-bool outline_is_private(const struct outline *outline, const struct operand *operand)
+bool cfg_is_private(const struct cfg *cfg, const struct operand *operand)
 {
-	return outline->entry && outline_is_slot(outline, operand) &&
-	       operand->number < (operand->reg == REG_STACK ? outline->lowest_from_rsp :
-							      outline->lowest_from_rbp);
+	return cfg->entry && cfg_is_slot(cfg, operand) &&
+	       operand->number <
+		       (operand->reg == REG_STACK ? cfg->lowest_from_rsp : cfg->lowest_from_rbp);
 }

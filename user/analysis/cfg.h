@@ -13,7 +13,7 @@ struct edge {
 	const struct insn *from;
 };
 
-struct outline {
+struct cfg {
 	u64 entry; /* 0 if some of the code is unknown, and the edges can't be relied on */
 	VECTOR(struct edge) edges; /* each way from one instruction to the next, by @to */
 	bool has_frame_pointer;	   /* otherwise %rbp is a register like any other */
@@ -23,18 +23,18 @@ struct outline {
 };
 
 /* Of the function that holds @insn. It lasts until cfg_forget(). */
-struct outline *outline_of(struct kernel *kernel, const struct insn *insn);
+struct cfg *cfg_of(struct kernel *kernel, const struct insn *insn);
 /* Drops every graph, and the decoded instructions that they point to. */
 void cfg_forget(struct kernel *kernel);
 
 /* The edges that lead to @addr: returns the first, and their number in @count. */
-const struct edge *outline_edges_to(const struct outline *outline, u64 addr, size_t *count);
+const struct edge *cfg_edges_to(const struct cfg *cfg, u64 addr, size_t *count);
 /* Whether the operand is a fixed place in the function's stack frame. */
-bool outline_is_slot(const struct outline *outline, const struct operand *operand);
+bool cfg_is_slot(const struct cfg *cfg, const struct operand *operand);
 /*
  * Whether it is a slot that no pointer can reach, so that calls and other stores leave it alone.
  * A pointer reaches upward only, as into an array or a structure.
  */
-bool outline_is_private(const struct outline *outline, const struct operand *operand);
+bool cfg_is_private(const struct cfg *cfg, const struct operand *operand);
 
 #endif

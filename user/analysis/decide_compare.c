@@ -9,7 +9,7 @@
 /* A branch that some path has taken. The others may have fallen through it. */
 struct fork {
 	u64 addr;
-	struct place *at;
+	struct location *at;
 	bool is_conditional, is_indirect;
 	bool success_took, success_fell;
 };
@@ -17,13 +17,13 @@ struct fork {
 struct comparison {
 	VECTOR(struct fork) forks; /* by address */
 	struct table success_steps;
-	VECTOR(const struct tally *) successes;
+	VECTOR(const struct path_stats *) successes;
 	bool has_success; /* even if it has no history */
 };
 
 NAMED_VECTOR(departures, struct choice); /* in the path's order */
 
-static u64 step_key(const struct place *from, const struct place *to)
+static u64 step_key(const struct location *from, const struct location *to)
 {
 	return hash_mix(hash_mix(0, from->addr), to ? to->addr : 0);
 }
@@ -34,17 +34,19 @@ static struct fork *fork_from(const struct comparison *comparison, u64 addr)
 	return comparison->forks.at + vector_count_below(&comparison->forks, addr);
 }
 
-static void add_forks(struct comparison *comparison, const struct tally *tally, struct table *seen)
+static void add_forks(struct comparison *comparison, const struct path_stats *stats,
+		      struct table *seen)
 {
-	vector_for_each(step, &tally->path.steps)
+	vector_for_each(step, &stats->path.steps)
 		if (table_mark(seen, step->from->addr))
 			*vector_add(&comparison->forks) =
 				(struct fork){ step->from->addr, step->from };
 }
 
-static void note_path(struct comparison *comparison, const struct tally *tally, bool is_success)
+static void note_path(struct comparison *comparison, const struct path_stats *stats,
+		      bool is_success)
 {
-	vector_for_each(step, &tally->path.steps) {
+	vector_for_each(step, &stats->path.steps) {
 		struct fork *fork = fork_from(comparison, step->from->addr);
 		enum flow flow = step->flow;
 
@@ -61,15 +63,15 @@ static void note_path(struct comparison *comparison, const struct tally *tally, 
 	}
 }
 
-static void find_departures(const struct comparison *comparison, const struct tally *tally,
+static void find_departures(const struct comparison *comparison, const struct path_stats *stats,
 			    struct departures *departures)
 {
 	departures->len = 0;
-	for (size_t i = 0; i < tally->path.steps.len; i++) {
-		const struct step *step = &tally->path.steps.at[i];
+	for (size_t i = 0; i < stats->path.steps.len; i++) {
+		const struct step *step = &stats->path.steps.at[i];
 		const struct fork *fork = fork_from(comparison, step->from->addr);
 
-		if (i >= tally->path.is_whole &&
+		if (i >= stats->path.is_whole &&
 		    !step->from->pid && /* the caller is no part of it */
 		    (fork->is_conditional ? fork->success_fell && !fork->success_took :
 					    fork->is_indirect && fork->success_took) &&
@@ -87,7 +89,7 @@ static void find_departures(const struct comparison *comparison, const struct ta
 /* How many of the group's hits share a departure. */
 struct support {
 	u64 hits;
-	const struct tally *last; /* counted, since a loop may repeat a departure */
+	const struct path_stats *last; /* counted, since a loop may repeat a departure */
 };
 
 static struct support *support_of(struct table *table, const struct choice *choice)
@@ -106,63 +108,63 @@ static void compare_group(const struct comparison *comparison, struct group *gro
 	struct table supports = { 0 };
 	u64 open = 0;
 
-	for (size_t i = 0; i < group->tallies.len; i++) {
-		const struct tally *tally = group->tallies.at[i];
+	for (size_t i = 0; i < group->paths.len; i++) {
+		const struct path_stats *stats = group->paths.at[i];
 
-		if (tally->decision.check.outcome)
+		if (stats->decision.check.outcome)
 			continue;
-		open += tally->count;
-		find_departures(comparison, tally, &departures);
+		open += stats->count;
+		find_departures(comparison, stats, &departures);
 		vector_for_each(it, &departures) {
 			struct support *support = support_of(&supports, it);
 
-			support->hits += support->last == tally ? 0 : tally->count;
-			support->last = tally;
+			support->hits += support->last == stats ? 0 : stats->count;
+			support->last = stats;
 		}
 	}
-	for (size_t i = 0; i < group->tallies.len; i++) {
-		struct tally *tally = group->tallies.at[i];
+	for (size_t i = 0; i < group->paths.len; i++) {
+		struct path_stats *stats = group->paths.at[i];
 		u64 best = (open + 1) / 2;
 
-		if (tally->decision.check.outcome)
+		if (stats->decision.check.outcome)
 			continue;
-		find_departures(comparison, tally, &departures);
+		find_departures(comparison, stats, &departures);
 		for (size_t j = 0; j < departures.len; j++) {
 			u64 hits = support_of(&supports, &departures.at[j])->hits;
 
 			if (hits >= best) {
 				best = hits;
-				tally->difference = departures.at[j];
+				stats->difference = departures.at[j];
 			}
 		}
-		if (tally->difference.at)
-			place_hold(tally->difference.at);
+		if (stats->difference.at)
+			location_hold(stats->difference.at);
 	}
 	table_clear(&supports, free);
 }
 
 /* Step for step from the entry on. That each step is some success's wouldn't show it: "a && b". */
-static bool is_also_a_success(const struct comparison *comparison, const struct tally *tally)
+static bool is_also_a_success(const struct comparison *comparison, const struct path_stats *stats)
 {
-	for (size_t i = 0; tally->path.is_whole && i < comparison->successes.len; i++) {
-		const struct tally *success = comparison->successes.at[i];
+	for (size_t i = 0; stats->path.is_whole && i < comparison->successes.len; i++) {
+		const struct path_stats *success = comparison->successes.at[i];
 
-		if (success->path.is_whole && path_equal(&success->path, &tally->path, 1))
+		if (success->path.is_whole && path_equal(&success->path, &stats->path, 1))
 			return true;
 	}
 	return false;
 }
 
-static enum doubt doubt_about(const struct comparison *comparison, const struct group *group)
+static enum versus versus_successes(const struct comparison *comparison, const struct group *group)
 {
 	if (!comparison->has_success)
 		return NO_SUCCESS;
 	if (group->without_history || group->on_rare_paths)
 		return TOO_SHORT;
-	for (size_t i = 0; i < group->tallies.len; i++) {
-		const struct tally *tally = group->tallies.at[i];
+	for (size_t i = 0; i < group->paths.len; i++) {
+		const struct path_stats *stats = group->paths.at[i];
 
-		if (!tally->decision.check.outcome && !is_also_a_success(comparison, tally))
+		if (!stats->decision.check.outcome && !is_also_a_success(comparison, stats))
 			return TOO_SHORT;
 	}
 	return SAME_PATH;
@@ -173,12 +175,12 @@ static void learn_paths(struct comparison *comparison, struct group **groups, si
 	AUTO_DROP struct table seen = { 0 };
 
 	for (size_t i = 0; i < nr_groups; i++)
-		for (size_t j = 0; j < groups[i]->tallies.len; j++)
-			add_forks(comparison, groups[i]->tallies.at[j], &seen);
+		for (size_t j = 0; j < groups[i]->paths.len; j++)
+			add_forks(comparison, groups[i]->paths.at[j], &seen);
 	vector_sort(&comparison->forks, by_key);
 	for (size_t i = 0; i < nr_groups; i++)
-		for (size_t j = 0; j < groups[i]->tallies.len; j++)
-			note_path(comparison, groups[i]->tallies.at[j], !groups[i]->error);
+		for (size_t j = 0; j < groups[i]->paths.len; j++)
+			note_path(comparison, groups[i]->paths.at[j], !groups[i]->error);
 }
 
 void compare_with_successes(struct group **groups, size_t nr_groups)
@@ -189,8 +191,8 @@ void compare_with_successes(struct group **groups, size_t nr_groups)
 	for (size_t i = 0; i < nr_groups; i++) {
 		has_error |= groups[i]->error != 0;
 		comparison.has_success |= !groups[i]->error;
-		for (size_t j = 0; !groups[i]->error && j < groups[i]->tallies.len; j++)
-			*vector_add(&comparison.successes) = groups[i]->tallies.at[j];
+		for (size_t j = 0; !groups[i]->error && j < groups[i]->paths.len; j++)
+			*vector_add(&comparison.successes) = groups[i]->paths.at[j];
 	}
 	if (has_error && comparison.successes.len)
 		learn_paths(&comparison, groups, nr_groups);
@@ -199,7 +201,7 @@ void compare_with_successes(struct group **groups, size_t nr_groups)
 			continue;
 		if (comparison.successes.len)
 			compare_group(&comparison, groups[i]);
-		groups[i]->doubt = doubt_about(&comparison, groups[i]);
+		groups[i]->versus = versus_successes(&comparison, groups[i]);
 	}
 	table_drop(&comparison.success_steps);
 	free(comparison.successes.at);

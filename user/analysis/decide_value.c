@@ -126,19 +126,19 @@ static bool is_the_constant(const struct search *search, const struct value *val
 	return value->is_constant && value->origin == search->constant.origin;
 }
 
-static bool is_only_value_of(const struct search *search, struct operand home)
+static bool is_only_value_of(const struct search *search, struct operand storage)
 {
-	return is_always(definitions_at(search->flow->kernel, search->check->moment->insn, &home),
-			 search->flow->error);
+	return is_always(
+		definitions_at(search->flow->kernel, search->check->moment->insn, &storage),
+		search->flow->error);
 }
 
 /* The operand by which the check's function finds a slot. Its kind is OPERAND_OTHER if none does.
  */
 static struct operand slot_operand(const struct search *search, const struct slot *slot)
 {
-	const struct outline *outline =
-		outline_of(search->flow->kernel, search->check->moment->insn);
-	int reg = outline->has_frame_pointer ? REG_FRAME : REG_STACK;
+	const struct cfg *cfg = cfg_of(search->flow->kernel, search->check->moment->insn);
+	int reg = cfg->has_frame_pointer ? REG_FRAME : REG_STACK;
 	const struct value *base = &search->check->before.registers[reg];
 
 	if (base->origin != slot->base || base->is_derived)
@@ -235,8 +235,8 @@ static bool accept_result(struct search *search, const struct moment *call)
 
 	if (is_explained(search, &answer))
 		return true;
-	if (call->callee_end != NOT_ON_TRAIL)
-		search->lead = search->flow->trail->at[call->callee_end].insn->addr;
+	if (call->callee_end != NOT_WALKED)
+		search->lead = search->flow->walk->at[call->callee_end].insn->addr;
 	else if (call->insn->branch.target)
 		search->lead = call->insn->branch.target;
 	return reject(search, EARLIER_VERDICT);
@@ -244,10 +244,10 @@ static bool accept_result(struct search *search, const struct moment *call)
 
 /* A value that is older than the history must be data, and no flag or result that was set then. */
 static bool accept_old_value(struct search *search, const struct insn *insn,
-			     const struct operand *home)
+			     const struct operand *storage)
 {
 	if (search->activation->is_whole ||
-	    is_data(definitions_at(search->flow->kernel, insn, home)))
+	    is_data(definitions_at(search->flow->kernel, insn, storage)))
 		return true;
 	return reject(search, BEFORE_HISTORY);
 }
@@ -256,7 +256,7 @@ static bool accept_old_value(struct search *search, const struct insn *insn,
 static bool accept_input(struct search *search, const struct value *input)
 {
 	const struct moment *made = moment_of(search->activation, input->origin);
-	const struct outline *outline;
+	const struct cfg *cfg;
 
 	if (input->is_constant || input->origin == NO_ORIGIN)
 		return true;
@@ -267,10 +267,10 @@ static bool accept_input(struct search *search, const struct value *input)
 					   .reg = (short)(input->origin - REGISTER_ORIGIN(0)) });
 	if (made->insn->branch.flow == FLOW_CALL)
 		return accept_result(search, made);
-	outline = outline_of(search->flow->kernel, made->insn);
-	if (outline_is_slot(outline, &made->insn->source) && made->insn->operation != OP_ADDRESS)
+	cfg = cfg_of(search->flow->kernel, made->insn);
+	if (cfg_is_slot(cfg, &made->insn->source) && made->insn->operation != OP_ADDRESS)
 		return accept_old_value(search, made->insn, &made->insn->source);
-	if (outline_is_slot(outline, &made->insn->dest))
+	if (cfg_is_slot(cfg, &made->insn->dest))
 		return accept_old_value(search, made->insn, &made->insn->dest);
 	return true;
 }
@@ -292,11 +292,11 @@ static const struct moment *moment_to_name(const struct search *search)
 		       moment_of(search->activation, check->before.flags.origin);
 }
 
-static void doubt_check(struct search *search)
+static void verify_check(struct search *search)
 {
 	const struct flags *flags = &search->check->before.flags;
 
-	if (!flags->set_by || moment_to_name(search)->index == NOT_ON_TRAIL)
+	if (!flags->set_by || moment_to_name(search)->index == NOT_WALKED)
 		reject(search, BEFORE_HISTORY);
 	else if (!is_loaded_for_the_check(search) || repeats_a_test(search))
 		reject(search, SEVERAL_CHECKS);
@@ -304,10 +304,10 @@ static void doubt_check(struct search *search)
 		accept_input(search, &flags->inputs[1]);
 }
 
-static struct choice choice_at(struct places *places, const struct executed *it,
+static struct choice choice_at(struct locations *locs, const struct executed *it,
 			       const struct step *steps)
 {
-	struct choice choice = { TAKEN, places_get(places, it->insn->addr), NULL, it->step };
+	struct choice choice = { TAKEN, locations_get(locs, it->insn->addr), NULL, it->step };
 
 	if (it->insn->branch.flow != FLOW_COND)
 		choice.outcome = SELECTED;
@@ -318,7 +318,7 @@ static struct choice choice_at(struct places *places, const struct executed *it,
 	return choice;
 }
 
-static struct decision decide_constant(struct places *places, struct value_flow *flow,
+static struct decision decide_constant(struct locations *locs, struct value_flow *flow,
 				       const struct origin *origin, const struct step *steps)
 {
 	struct search search = { flow, origin->activation, origin->value };
@@ -326,19 +326,19 @@ static struct decision decide_constant(struct places *places, struct value_flow 
 
 	find_last_fork(&search);
 	if (search.check)
-		doubt_check(&search);
+		verify_check(&search);
 	if (search.check) {
 		decision.check =
-			choice_at(places, &flow->trail->at[moment_to_name(&search)->index], steps);
+			choice_at(locs, &flow->walk->at[moment_to_name(&search)->index], steps);
 	} else {
 		decision.obstacle = search.obstacle;
-		decision.leads[0] = places_get(places, search.lead);
+		decision.leads[0] = locations_get(locs, search.lead);
 	}
 	free(search.forks.at);
 	return decision;
 }
 
-static struct decision give_up(struct places *places, const struct value_flow *flow,
+static struct decision give_up(struct locations *locs, const struct value_flow *flow,
 			       const struct origin *origin, bool can_narrow)
 {
 	static const enum obstacle obstacles[] = {
@@ -355,36 +355,36 @@ static struct decision give_up(struct places *places, const struct value_flow *f
 	/* The function's caller has handed the error in. */
 	if (origin->kind == FROM_EARLIER && activation->is_whole)
 		decision.obstacle = NOT_CONSTANT;
-	decision.leads[0] =
-		places_get(places, (is_from_start(origin->value.origin) ? last : made)->insn->addr);
+	decision.leads[0] = locations_get(
+		locs, (is_from_start(origin->value.origin) ? last : made)->insn->addr);
 	/* The callees come next, unless the function's own checks are yet to be looked at. */
 	if (can_narrow && may_be(origin->definitions, flow->error))
 		return decision;
 	for (size_t i = 0; i < MAX_LEADS && i < MAX_CALLEES && callees[i]; i++)
-		decision.leads[i] = places_get(places, callees[i]);
+		decision.leads[i] = locations_get(locs, callees[i]);
 	return decision;
 }
 
-struct decision decide(struct places *places, const struct trace *trace, const struct site *site,
+struct decision decide(struct locations *locs, const struct trace *trace, const struct site *site,
 		       unsigned int error, const struct path *path)
 {
 	struct decision decision = { { UNDECIDED }, BEFORE_HISTORY };
-	AUTO_FREE struct trail trail = { 0 };
+	AUTO_FREE struct walk walk = { 0 };
 	struct value_flow flow;
 	struct origin origin;
 
-	if (!(trace->branch & (BRANCH_ANY | BRANCH_COND)))
+	if (!(trace->branch_filter & (BRANCH_ANY | BRANCH_COND)))
 		return (struct decision){ { UNDECIDED }, NARROW_FILTER };
-	if (!insn_at(places->kernel, site->addr))
+	if (!insn_at(locs->kernel, site->addr))
 		return (struct decision){ { UNDECIDED }, NO_CODE };
-	walk_path(&trail, places->kernel, trace->branch, site, path);
-	walk_cut_at_last_gap(&trail);
-	if (trail.len) {
-		flow_open(&flow, places->kernel, &trail, -(s32)error);
+	walk_path(&walk, locs->kernel, trace->branch_filter, site, path);
+	walk_cut_at_last_gap(&walk);
+	if (walk.len) {
+		flow_open(&flow, locs->kernel, &walk, -(s32)error);
 		origin = flow_error_origin(&flow);
 		decision = origin.kind == FROM_CONSTANT ?
-				   decide_constant(places, &flow, &origin, path->steps.at) :
-				   give_up(places, &flow, &origin, trace->branch & BRANCH_ANY);
+				   decide_constant(locs, &flow, &origin, path->steps.at) :
+				   give_up(locs, &flow, &origin, trace->branch_filter & BRANCH_ANY);
 		flow_close(&flow);
 	}
 	return decision;

@@ -15,9 +15,9 @@ enum outcome {
 /* An instruction at which a path could have gone another way, and the way that it went. */
 struct choice {
 	enum outcome outcome;
-	struct place *at;
-	struct place *to; /* if it was taken */
-	size_t step;	  /* the path's step that it is, or else the one that follows it */
+	struct location *at;
+	struct location *to; /* if it was taken */
+	size_t step;	     /* the path's step that it is, or else the one that follows it */
 };
 
 /* What stands in the way of a proof. */
@@ -44,14 +44,14 @@ struct decision {
 
 	/* If that is UNDECIDED. */
 	enum obstacle obstacle;
-	struct place *leads[MAX_LEADS]; /* in the functions to look at next; then NULL */
+	struct location *leads[MAX_LEADS]; /* in the functions to look at next; then NULL */
 };
 
 /*
  * Finds it in the steps that led to one failing return. That needs no success to compare with; but
  * it needs the code, and that the error is a constant in it. The places aren't held.
  */
-struct decision decide(struct places *places, const struct trace *trace, const struct site *site,
+struct decision decide(struct locations *locs, const struct trace *trace, const struct site *site,
 		       unsigned int error, const struct path *path);
 
 #endif

@@ -6,48 +6,49 @@
 #define MAX_OFFSET (1 << 20) /* far beyond any stack frame of the kernel */
 
 /* A register, or the slot at an offset from one. */
-struct home {
+struct storage {
 	int reg;
 	bool is_slot;
 	s64 offset;
 };
 
 struct search {
-	const struct outline *outline;
+	const struct cfg *cfg;
 	struct definitions found;
 	VECTOR(struct question {
 		u64 addr;
-		struct home home;
+		struct storage storage;
 	})
 	questions;
 	struct table asked;
 };
 
 /* Exact, not a hash: all the code of one function lies within 4 GiB. */
-static u64 key_of(u64 addr, struct home home)
+static u64 key_of(u64 addr, struct storage storage)
 {
-	return addr << 32 | (u64)(home.offset + MAX_OFFSET) << 5 | home.is_slot << 4 | home.reg;
+	return addr << 32 | (u64)(storage.offset + MAX_OFFSET) << 5 | storage.is_slot << 4 |
+	       storage.reg;
 }
 
-static struct home home_of(const struct operand *operand)
+static struct storage storage_of(const struct operand *operand)
 {
 	bool is_slot = operand->kind == OPERAND_MEMORY;
 
-	return (struct home){ operand->reg, is_slot, is_slot ? operand->number : 0 };
+	return (struct storage){ operand->reg, is_slot, is_slot ? operand->number : 0 };
 }
 
-static bool is_in_range(struct home home)
+static bool is_in_range(struct storage storage)
 {
-	return home.offset > -MAX_OFFSET && home.offset < MAX_OFFSET;
+	return storage.offset > -MAX_OFFSET && storage.offset < MAX_OFFSET;
 }
 
 /* What does @home hold just before the instruction at @addr? */
-static void ask(struct search *search, u64 addr, struct home home)
+static void ask(struct search *search, u64 addr, struct storage storage)
 {
-	if (!is_in_range(home) || search->asked.len == MAX_VISITS)
+	if (!is_in_range(storage) || search->asked.len == MAX_VISITS)
 		search->found.kinds |= DEFINED_UNREADABLY;
-	else if (table_mark(&search->asked, key_of(addr, home)))
-		*vector_add(&search->questions) = (struct question){ addr, home };
+	else if (table_mark(&search->asked, key_of(addr, storage)))
+		*vector_add(&search->questions) = (struct question){ addr, storage };
 }
 
 static void found_constant(struct definitions *found, s32 constant)
@@ -78,8 +79,8 @@ static void follow_operand(struct search *search, const struct insn *insn,
 {
 	if (operand->kind == OPERAND_NUMBER)
 		found_constant(&search->found, (s32)operand->number);
-	else if (operand->kind == OPERAND_REGISTER || outline_is_slot(search->outline, operand))
-		ask(search, insn->addr, home_of(operand));
+	else if (operand->kind == OPERAND_REGISTER || cfg_is_slot(search->cfg, operand))
+		ask(search, insn->addr, storage_of(operand));
 	else
 		search->found.kinds |= DEFINED_AS_DATA;
 }
@@ -112,81 +113,82 @@ static void follow_write(struct search *search, const struct insn *insn)
 	}
 }
 
-static void follow_register(struct search *search, const struct insn *insn, struct home home)
+static void follow_register(struct search *search, const struct insn *insn, struct storage storage)
 {
-	if (!(insn->clobbers & 1 << home.reg))
-		ask(search, insn->addr, home);
-	else if (insn->branch.flow == FLOW_CALL && home.reg == REG_RESULT)
+	if (!(insn->clobbers & 1 << storage.reg))
+		ask(search, insn->addr, storage);
+	else if (insn->branch.flow == FLOW_CALL && storage.reg == REG_RESULT)
 		found_call(&search->found, insn->branch.target);
 	else if (insn->branch.flow == FLOW_CALL)
 		search->found.kinds |= DEFINED_UNREADABLY;
-	else if (insn->dest.kind == OPERAND_REGISTER && insn->dest.reg == home.reg)
+	else if (insn->dest.kind == OPERAND_REGISTER && insn->dest.reg == storage.reg)
 		follow_write(search, insn);
 	else
 		search->found.kinds |= DEFINED_AS_DATA;
 }
 
 /* The slot keeps its place while the stack pointer moves, so its offset changes. */
-static void follow_moved_slot(struct search *search, const struct insn *insn, struct home home)
+static void follow_moved_slot(struct search *search, const struct insn *insn,
+			      struct storage storage)
 {
 	bool is_by_number = insn->source.kind == OPERAND_NUMBER;
 
-	if (home.reg == REG_STACK && insn->operation == OP_PUSH && !home.offset) {
+	if (storage.reg == REG_STACK && insn->operation == OP_PUSH && !storage.offset) {
 		follow_operand(search, insn, &insn->source);
 		return;
 	}
-	if (home.reg == REG_STACK && (insn->operation == OP_PUSH || insn->operation == OP_POP))
-		home.offset += insn->operation == OP_PUSH ? -8 : 8;
+	if (storage.reg == REG_STACK && (insn->operation == OP_PUSH || insn->operation == OP_POP))
+		storage.offset += insn->operation == OP_PUSH ? -8 : 8;
 	else if (is_by_number && (insn->operation == OP_ADD || insn->operation == OP_SUBTRACT))
-		home.offset +=
+		storage.offset +=
 			insn->operation == OP_ADD ? insn->source.number : -insn->source.number;
 	else
-		home.offset = MAX_OFFSET;
-	ask(search, insn->addr, home);
+		storage.offset = MAX_OFFSET;
+	ask(search, insn->addr, storage);
 }
 
-static void follow_slot(struct search *search, const struct insn *insn, struct home home)
+static void follow_slot(struct search *search, const struct insn *insn, struct storage storage)
 {
 	const struct operand *dest = &insn->dest;
-	struct operand slot = { OPERAND_MEMORY, 4, 0, home.reg, NO_REGISTER, home.offset };
+	struct operand slot = { OPERAND_MEMORY, 4, 0, storage.reg, NO_REGISTER, storage.offset };
 	bool stores = dest->kind == OPERAND_MEMORY && insn->operation != OP_NONE &&
 		      (insn->operation < OP_COMPARE || insn->operation > OP_TEST_BIT);
-	bool is_to_slot = stores && outline_is_slot(search->outline, dest);
+	bool is_to_slot = stores && cfg_is_slot(search->cfg, dest);
 
-	if (is_to_slot && dest->reg == home.reg && dest->number < home.offset + slot.size &&
-	    home.offset < dest->number + dest->size) {
-		if (dest->number == home.offset)
+	if (is_to_slot && dest->reg == storage.reg && dest->number < storage.offset + slot.size &&
+	    storage.offset < dest->number + dest->size) {
+		if (dest->number == storage.offset)
 			follow_write(search, insn);
 		else
 			search->found.kinds |= DEFINED_AS_DATA;
-	} else if (insn->branch.flow == FLOW_CALL && !outline_is_private(search->outline, &slot)) {
+	} else if (insn->branch.flow == FLOW_CALL && !cfg_is_private(search->cfg, &slot)) {
 		search->found.kinds |= DEFINED_AS_DATA; /* such as copy_from_user() leaves */
-	} else if (insn->clobbers & 1 << home.reg) {
-		follow_moved_slot(search, insn, home);
+	} else if (insn->clobbers & 1 << storage.reg) {
+		follow_moved_slot(search, insn, storage);
 	} else {
-		if (stores && !is_to_slot && !outline_is_private(search->outline, &slot))
+		if (stores && !is_to_slot && !cfg_is_private(search->cfg, &slot))
 			search->found.kinds |= DEFINED_AS_DATA;
-		ask(search, insn->addr, home);
+		ask(search, insn->addr, storage);
 	}
 }
 
-static struct definitions search_back(const struct outline *outline, u64 addr, struct home home)
+static struct definitions search_back(const struct cfg *cfg, u64 addr, struct storage storage)
 {
-	struct search search = { outline };
+	struct search search = { cfg };
 
-	ask(&search, addr, home);
+	ask(&search, addr, storage);
 	for (size_t next = 0; next < search.questions.len; next++) {
 		struct question question = search.questions.at[next];
 		size_t count;
-		const struct edge *edges = outline_edges_to(outline, question.addr, &count);
+		const struct edge *edges = cfg_edges_to(cfg, question.addr, &count);
 
-		if (question.addr == outline->entry)
+		if (question.addr == cfg->entry)
 			search.found.kinds |= DEFINED_AS_DATA;
 		for (size_t i = 0; i < count; i++) {
-			if (question.home.is_slot)
-				follow_slot(&search, edges[i].from, question.home);
+			if (question.storage.is_slot)
+				follow_slot(&search, edges[i].from, question.storage);
 			else
-				follow_register(&search, edges[i].from, question.home);
+				follow_register(&search, edges[i].from, question.storage);
 		}
 	}
 	table_drop(&search.asked);
@@ -198,20 +200,20 @@ static struct definitions search_back(const struct outline *outline, u64 addr, s
 }
 
 struct definitions definitions_at(struct kernel *kernel, const struct insn *insn,
-				  const struct operand *home)
+				  const struct operand *storage)
 {
-	struct outline *outline = outline_of(kernel, insn);
+	struct cfg *cfg = cfg_of(kernel, insn);
 	struct definitions *found;
 	u64 key;
 
-	if (!outline->entry || !is_in_range(home_of(home)))
+	if (!cfg->entry || !is_in_range(storage_of(storage)))
 		return (struct definitions){ DEFINED_UNREADABLY };
-	key = key_of(insn->addr, home_of(home));
-	found = table_get(&outline->definitions, key);
+	key = key_of(insn->addr, storage_of(storage));
+	found = table_get(&cfg->definitions, key);
 	if (!found) {
 		found = xzalloc(sizeof(*found));
-		*found = search_back(outline, insn->addr, home_of(home));
-		table_put(&outline->definitions, key, found);
+		*found = search_back(cfg, insn->addr, storage_of(storage));
+		table_put(&cfg->definitions, key, found);
 	}
 	return *found;
 }

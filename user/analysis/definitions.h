@@ -27,7 +27,7 @@ struct definitions {
 
 /* Just before @insn runs. @home is a register, or a slot as outline_is_slot() knows them. */
 struct definitions definitions_at(struct kernel *kernel, const struct insn *insn,
-				  const struct operand *home);
+				  const struct operand *storage);
 
 static inline bool is_data(struct definitions definitions)
 {

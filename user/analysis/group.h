@@ -6,7 +6,7 @@
 #include "analysis/decide_value.h"
 
 /* A path, and the hits that took it. It holds all its places. */
-struct tally {
+struct path_stats {
 	u64 key;
 	const struct group *group;
 	struct path path;
@@ -20,18 +20,18 @@ struct tally {
 };
 
 /* The hits that share a check, or a difference. */
-struct verdict {
-	const struct tally *tally; /* the most frequent of their paths */
+struct choice_count {
+	const struct path_stats *stats; /* the most frequent of their paths */
 	const struct choice *choice;
 	u64 count;
 };
 
-NAMED_VECTOR(verdicts, struct verdict);
+NAMED_VECTOR(choice_counts, struct choice_count);
 
 /* The hits that are undecided for one reason. */
-struct open_case {
+struct unproved {
 	enum obstacle obstacle;
-	struct place *const *leads; /* a decision's; NULL for hits with no path */
+	struct location *const *leads; /* a decision's; NULL for hits with no path */
 	bool leads_elsewhere;
 	u64 count;
 };
@@ -46,17 +46,17 @@ struct group {
 	u64 count;
 	u64 without_history;
 	u64 on_rare_paths; /* which had to make room for others */
-	VECTOR(struct tally *) tallies;
+	VECTOR(struct path_stats *) paths;
 
 	/* For an error, once the summary has ended. */
-	struct verdicts checks, differences;
-	VECTOR(struct open_case) open_cases;
+	struct choice_counts checks, differences;
+	VECTOR(struct unproved) unproved;
 	u64 undecided;
-	enum doubt { /* what a comparison with the successes makes of those */
+	enum versus { /* what a comparison with the successes makes of those */
 		TOO_SHORT,
 		NO_SUCCESS, /* to compare with */
 		SAME_PATH,  /* as a success's, from the entry on */
-	} doubt;
+	} versus;
 };
 
 #endif

@@ -103,10 +103,10 @@ static struct slot locate(const struct machine *machine, const struct operand *o
 			      .offset = (s64)((u64)base->number + operand->number) };
 }
 
-static struct value load(const struct execution *run, struct slot from)
+static struct value load(const struct execution *exec, struct slot from)
 {
-	const struct machine *machine = run->machine;
-	struct value value = unknown(run->origin);
+	const struct machine *machine = exec->machine;
+	struct value value = unknown(exec->origin);
 
 	for (size_t i = 0; from.base && i < machine->nr_slots; i++) {
 		const struct slot *slot = &machine->slots[i];
@@ -141,18 +141,18 @@ static void store(struct machine *machine, struct slot to, struct value value)
 
 /* Operands */
 
-static struct value get(const struct execution *run, const struct operand *operand)
+static struct value get(const struct execution *exec, const struct operand *operand)
 {
 	switch (operand->kind) {
 	case OPERAND_REGISTER:
-		return narrowed(run->machine->registers[operand->reg], operand->size);
+		return narrowed(exec->machine->registers[operand->reg], operand->size);
 	case OPERAND_NUMBER:
-		return constant(operand->number, run->origin);
+		return constant(operand->number, exec->origin);
 	case OPERAND_MEMORY:
 	case OPERAND_GLOBAL:
-		return load(run, locate(run->machine, operand));
+		return load(exec, locate(exec->machine, operand));
 	default:
-		return unknown(run->origin);
+		return unknown(exec->origin);
 	}
 }
 
@@ -169,17 +169,17 @@ static void put_register(struct value *reg, struct value value, unsigned int siz
 	*reg = value;
 }
 
-static void clobber(const struct execution *run, u16 registers, struct value value)
+static void clobber(const struct execution *exec, u16 registers, struct value value)
 {
 	for (int reg = 0; registers >> reg; reg++)
 		if (registers & 1 << reg)
-			run->machine->registers[reg] = value;
+			exec->machine->registers[reg] = value;
 }
 
-static void put(const struct execution *run, struct value value)
+static void put(const struct execution *exec, struct value value)
 {
-	const struct operand *dest = &run->insn->dest;
-	struct machine *machine = run->machine;
+	const struct operand *dest = &exec->insn->dest;
+	struct machine *machine = exec->machine;
 	struct slot slot = locate(machine, dest);
 
 	switch (dest->kind) {
@@ -188,14 +188,14 @@ static void put(const struct execution *run, struct value value)
 		break;
 	case OPERAND_MEMORY:
 		slot.is_private = (dest->reg == REG_STACK || dest->reg == REG_FRAME) &&
-				  outline_is_private(outline_of(machine->kernel, run->insn), dest);
+				  cfg_is_private(cfg_of(machine->kernel, exec->insn), dest);
 		store(machine, slot, value);
 		break;
 	case OPERAND_GLOBAL:
 		machine->has_lost |= may_be_wanted(machine, &value);
 		break;
 	default:
-		clobber(run, run->insn->clobbers, derived(unknown(run->origin)));
+		clobber(exec, exec->insn->clobbers, derived(unknown(exec->origin)));
 	}
 }
 
@@ -228,15 +228,15 @@ static u64 calculate(enum operation operation, u64 a, u64 b, unsigned int size)
 }
 
 /* The result has the origin of its one unknown input, if there is just one. */
-static struct value combine(const struct execution *run, enum operation operation, struct value a,
+static struct value combine(const struct execution *exec, enum operation operation, struct value a,
 			    struct value b)
 {
-	unsigned int size = run->insn->dest.size;
+	unsigned int size = exec->insn->dest.size;
 	struct value result;
 
 	if (a.is_constant && b.is_constant)
 		return constant(calculate(operation, a.number, b.number, size),
-				a.origin == run->origin ? b.origin : a.origin);
+				a.origin == exec->origin ? b.origin : a.origin);
 	if (operation == OP_OR && b.is_constant && !truncated(~b.number, size))
 		return b; /* the short way to load -1, which is -EPERM */
 	if (b.is_constant && size == WORD && a.size == WORD && !a.is_derived &&
@@ -246,19 +246,19 @@ static struct value combine(const struct execution *run, enum operation operatio
 	}
 	result = derived(a.is_constant ? b : a);
 	if (!a.is_constant && !b.is_constant && a.origin != b.origin)
-		result.origin = run->origin;
-	result.may_be_wanted = may_be_wanted(run->machine, &a) || may_be_wanted(run->machine, &b);
+		result.origin = exec->origin;
+	result.may_be_wanted = may_be_wanted(exec->machine, &a) || may_be_wanted(exec->machine, &b);
 	return result;
 }
 
-static void set_flags(const struct execution *run, struct value a, struct value b)
+static void set_flags(const struct execution *exec, struct value a, struct value b)
 {
-	enum operation operation = run->insn->operation;
-	struct flags *flags = &run->machine->flags;
-	unsigned int size = run->insn->dest.size;
+	enum operation operation = exec->insn->operation;
+	struct flags *flags = &exec->machine->flags;
+	unsigned int size = exec->insn->dest.size;
 	u64 x = truncated(a.number, size), y = truncated(b.number, size), result;
 
-	*flags = (struct flags){ run->insn, run->origin, { a, b } };
+	*flags = (struct flags){ exec->insn, exec->origin, { a, b } };
 	if (!a.is_constant || !b.is_constant || operation < OP_COMPARE || operation > OP_XOR ||
 	    operation == OP_TEST_BIT)
 		return;
@@ -289,62 +289,62 @@ static bool cancels_itself(const struct insn *insn)
 		insn->operation == OP_SUBTRACT_CARRY);
 }
 
-static void do_arithmetic(const struct execution *run, enum truth carry)
+static void do_arithmetic(const struct execution *exec, enum truth carry)
 {
-	const struct insn *insn = run->insn;
+	const struct insn *insn = exec->insn;
 	enum operation operation = insn->operation;
-	struct value a = constant(0, run->origin), b = a, result;
+	struct value a = constant(0, exec->origin), b = a, result;
 
 	if (!cancels_itself(insn)) {
-		a = get(run, &insn->dest);
+		a = get(exec, &insn->dest);
 		if (operation != OP_NEGATE && operation != OP_NOT)
-			b = get(run, &insn->source);
+			b = get(exec, &insn->source);
 	}
 	if (insn->sets_flags)
-		set_flags(run, a, b);
+		set_flags(exec, a, b);
 	if (operation < OP_ADD)
 		return;
 	if (operation >= OP_ADD_CARRY) {
 		operation = operation == OP_ADD_CARRY ? OP_ADD : OP_SUBTRACT;
-		b = combine(run, OP_ADD, b, constant(carry == IS_TRUE, run->origin));
+		b = combine(exec, OP_ADD, b, constant(carry == IS_TRUE, exec->origin));
 	}
-	result = combine(run, operation, a, b);
+	result = combine(exec, operation, a, b);
 	/* An aligned stack pointer is no known distance from the old one, but a base of its own. */
 	if (insn->dest.kind == OPERAND_REGISTER && insn->dest.reg == REG_STACK && result.is_derived)
-		result = unknown(run->origin);
-	put(run, insn_is_fork(insn) && !carry ? derived(unknown(run->origin)) : result);
+		result = unknown(exec->origin);
+	put(exec, insn_is_fork(insn) && !carry ? derived(unknown(exec->origin)) : result);
 }
 
-static struct value address_of(const struct execution *run, const struct operand *operand)
+static struct value address_of(const struct execution *exec, const struct operand *operand)
 {
-	const struct value *registers = run->machine->registers;
-	struct value sum = constant(operand->number, run->origin);
+	const struct value *registers = exec->machine->registers;
+	struct value sum = constant(operand->number, exec->origin);
 
 	if (operand->kind != OPERAND_MEMORY)
-		return unknown(run->origin);
+		return unknown(exec->origin);
 	if (operand->index != NO_REGISTER) {
-		struct value index = narrowed(registers[operand->index], run->insn->dest.size);
-		struct value shift = constant(__builtin_ctz(operand->scale), run->origin);
+		struct value index = narrowed(registers[operand->index], exec->insn->dest.size);
+		struct value shift = constant(__builtin_ctz(operand->scale), exec->origin);
 
-		sum = combine(run, OP_ADD, combine(run, OP_SHIFT_LEFT, index, shift), sum);
+		sum = combine(exec, OP_ADD, combine(exec, OP_SHIFT_LEFT, index, shift), sum);
 	}
 	if (operand->reg != NO_REGISTER)
-		sum = combine(run, OP_ADD, narrowed(registers[operand->reg], run->insn->dest.size),
-			      sum);
+		sum = combine(exec, OP_ADD,
+			      narrowed(registers[operand->reg], exec->insn->dest.size), sum);
 	return sum;
 }
 
-static void do_move(const struct execution *run)
+static void do_move(const struct execution *exec)
 {
-	const struct insn *insn = run->insn;
-	struct value value = get(run, &insn->source);
+	const struct insn *insn = exec->insn;
+	struct value value = get(exec, &insn->source);
 	unsigned int size = insn->source.size;
 
 	if (value.is_constant && insn->operation == OP_MOVE_SIGNED && sign_of(value.number, size))
 		value.number |= (s64)~truncated(~0ULL, size);
 	if (value.is_constant)
 		value.size = WORD;
-	put(run, value);
+	put(exec, value);
 }
 
 static const struct operand stack_top = { OPERAND_MEMORY, WORD, 0, REG_STACK, NO_REGISTER };
@@ -355,23 +355,23 @@ static void move_stack(struct machine *machine, s64 bytes)
 		(s64)((u64)machine->registers[REG_STACK].number + bytes);
 }
 
-static void push(const struct execution *run, struct value value)
+static void push(const struct execution *exec, struct value value)
 {
 	struct slot slot;
 
-	move_stack(run->machine, -WORD);
-	slot = locate(run->machine, &stack_top);
+	move_stack(exec->machine, -WORD);
+	slot = locate(exec->machine, &stack_top);
 	slot.is_private = true;
-	store(run->machine, slot, value);
+	store(exec->machine, slot, value);
 }
 
-static struct value pop(const struct execution *run)
+static struct value pop(const struct execution *exec)
 {
-	struct value value = load(run, locate(run->machine, &stack_top));
+	struct value value = load(exec, locate(exec->machine, &stack_top));
 
 	/* Unless we saw the push, this is the caller's value, which is none of ours. */
-	value.may_be_wanted &= value.origin != run->origin;
-	move_stack(run->machine, WORD);
+	value.may_be_wanted &= value.origin != exec->origin;
+	move_stack(exec->machine, WORD);
 	return value;
 }
 
@@ -379,90 +379,90 @@ static struct value pop(const struct execution *run)
  * A callee that is given the wanted value may return it. And some that are called from inline
  * assembly, as preempt_enable() does, keep the registers that the convention lets them spoil.
  */
-static void do_call(const struct execution *run)
+static void do_call(const struct execution *exec)
 {
-	struct value *registers = run->machine->registers;
-	bool may_return_it = machine_may_hold(run->machine, ARGUMENT_REGISTERS | 1 << REG_RESULT);
+	struct value *registers = exec->machine->registers;
+	bool may_return_it = machine_may_hold(exec->machine, ARGUMENT_REGISTERS | 1 << REG_RESULT);
 
 	for (int reg = 0; reg < NR_REGISTERS; reg++) {
-		bool may_keep_it = may_be_wanted(run->machine, &registers[reg]);
+		bool may_keep_it = may_be_wanted(exec->machine, &registers[reg]);
 
-		if (run->insn->clobbers & 1 << reg) {
-			registers[reg] = derived(unknown(run->origin));
+		if (exec->insn->clobbers & 1 << reg) {
+			registers[reg] = derived(unknown(exec->origin));
 			registers[reg].may_be_wanted = may_keep_it;
 		}
 	}
-	registers[REG_RESULT] = unknown(run->origin);
+	registers[REG_RESULT] = unknown(exec->origin);
 	registers[REG_RESULT].may_be_wanted = may_return_it;
-	run->machine->flags = (struct flags){ run->insn, run->origin };
-	lose_reachable_slots(run->machine, NO_ORIGIN);
+	exec->machine->flags = (struct flags){ exec->insn, exec->origin };
+	lose_reachable_slots(exec->machine, NO_ORIGIN);
 }
 
 /* It may write memory beyond its operand, as "rep stos" does. */
-static void do_other(const struct execution *run)
+static void do_other(const struct execution *exec)
 {
-	const struct insn *insn = run->insn;
-	struct value a = get(run, &insn->dest), b = get(run, &insn->source);
-	struct value result = derived(unknown(run->origin));
+	const struct insn *insn = exec->insn;
+	struct value a = get(exec, &insn->dest), b = get(exec, &insn->source);
+	struct value result = derived(unknown(exec->origin));
 
-	result.may_be_wanted = may_be_wanted(run->machine, &a) || may_be_wanted(run->machine, &b);
+	result.may_be_wanted = may_be_wanted(exec->machine, &a) || may_be_wanted(exec->machine, &b);
 	if (insn->sets_flags)
-		run->machine->flags = (struct flags){ insn, run->origin, { a, b } };
+		exec->machine->flags = (struct flags){ insn, exec->origin, { a, b } };
 	if (insn->dest.kind == OPERAND_MEMORY)
-		put(run, result);
+		put(exec, result);
 	if (insn->dest.kind == OPERAND_MEMORY || insn->source.kind == OPERAND_MEMORY)
-		lose_reachable_slots(run->machine, NO_ORIGIN);
-	clobber(run, insn->clobbers & ~(1 << REG_STACK), result);
+		lose_reachable_slots(exec->machine, NO_ORIGIN);
+	clobber(exec, insn->clobbers & ~(1 << REG_STACK), result);
 	if (insn->clobbers & 1 << REG_STACK) { /* pushf or popf: the slots can't be found again */
-		while (run->machine->nr_slots)
-			lose_slot(run->machine, 0);
-		run->machine->registers[REG_STACK] = unknown(run->origin);
+		while (exec->machine->nr_slots)
+			lose_slot(exec->machine, 0);
+		exec->machine->registers[REG_STACK] = unknown(exec->origin);
 	}
 }
 
 void machine_execute(struct machine *machine, const struct insn *insn, u32 origin,
 		     enum truth condition)
 {
-	const struct execution run = { machine, insn, origin };
+	const struct execution exec = { machine, insn, origin };
 
 	switch (insn->operation) {
 	case OP_NONE:
 		if (insn->branch.flow == FLOW_CALL)
-			do_call(&run);
+			do_call(&exec);
 		else
-			clobber(&run, insn->clobbers, derived(unknown(origin)));
+			clobber(&exec, insn->clobbers, derived(unknown(origin)));
 		break;
 	case OP_OTHER:
-		do_other(&run);
+		do_other(&exec);
 		break;
 	case OP_MOVE:
 	case OP_MOVE_SIGNED:
-		do_move(&run);
+		do_move(&exec);
 		break;
 	case OP_ADDRESS:
-		put(&run, address_of(&run, &insn->source));
+		put(&exec, address_of(&exec, &insn->source));
 		break;
 	case OP_PUSH:
-		push(&run, get(&run, &insn->source));
+		push(&exec, get(&exec, &insn->source));
 		break;
 	case OP_POP:
-		put(&run, pop(&run));
+		put(&exec, pop(&exec));
 		break;
 	case OP_LEAVE:
 		machine->registers[REG_STACK] = machine->registers[REG_FRAME];
-		machine->registers[REG_FRAME] = pop(&run);
+		machine->registers[REG_FRAME] = pop(&exec);
 		break;
 	case OP_SELECT:
-		put(&run, condition ?
-				  get(&run, condition == IS_TRUE ? &insn->source : &insn->dest) :
-				  derived(unknown(origin)));
+		put(&exec, condition ?
+				   get(&exec, condition == IS_TRUE ? &insn->source : &insn->dest) :
+				   derived(unknown(origin)));
 		break;
 	case OP_SET:
-		put(&run,
+		put(&exec,
 		    condition ? constant(condition == IS_TRUE, origin) : derived(unknown(origin)));
 		break;
 	default:
-		do_arithmetic(&run, condition);
+		do_arithmetic(&exec, condition);
 	}
 }
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/steps.h"
 
-static enum flow flow_of(struct places *places, const struct hit *hit, struct place *from,
-			 const struct place *to, u32 flags)
+static enum flow flow_of(struct locations *locs, const struct hit *hit, struct location *from,
+			 const struct location *to, u32 flags)
 {
-	struct branch branch = place_branch(places, from);
+	struct branch branch = location_branch(locs, from);
 
 	if (from->role == ROLE_RETURN_THUNK || to->role == ROLE_RETURN_THUNK)
 		return FLOW_RETURN;
@@ -21,20 +21,20 @@ static enum flow flow_of(struct places *places, const struct hit *hit, struct pl
 	return branch.flow == FLOW_TRAP || branch.flow == FLOW_BUG ? FLOW_OTHER : branch.flow;
 }
 
-struct path path_of(const struct hit *hit, struct places *places)
+struct path path_of(const struct hit *hit, struct locations *locs)
 {
 	struct path path = { .end = hit->head.ip };
 	struct step *step = NULL;
 
 	for (size_t i = hit->nr_branches; i--;) {
 		struct lbrcap_branch branch = hit_branch(hit, i);
-		struct place *from = places_in_hit(places, hit, branch.from);
-		struct place *to = places_in_hit(places, hit, branch.to);
+		struct location *from = locations_in_hit(locs, hit, branch.from);
+		struct location *to = locations_in_hit(locs, hit, branch.to);
 
 		if (!step || !is_thunk(step->to->role) || !is_thunk(from->role)) {
 			step = vector_add(&path.steps);
 			*step = (struct step){ from, to,
-					       flow_of(places, hit, from, to, branch.flags) };
+					       flow_of(locs, hit, from, to, branch.flags) };
 		}
 		step->to = to;
 		step->cycles += branch.cycles;
@@ -65,12 +65,12 @@ void path_cut_at_entry(struct path *path, const struct hit *hit)
 	}
 }
 
-u64 place_hash(const struct place *place)
+u64 location_hash(const struct location *loc)
 {
-	return place->pid ? hash_mix(hash_string(place->label), place->addr) : place->addr;
+	return loc->pid ? hash_mix(hash_string(loc->label), loc->addr) : loc->addr;
 }
 
-static bool place_equal(const struct place *a, const struct place *b)
+static bool location_equal(const struct location *a, const struct location *b)
 {
 	return a == b || (a->addr == b->addr && strcmp(a->label, b->label) == 0 &&
 			  strcmp(a->module ? a->module : "", b->module ? b->module : "") == 0);
@@ -81,8 +81,8 @@ bool path_equal(const struct path *a, const struct path *b, size_t first)
 	if (a->steps.len != b->steps.len || a->end != b->end)
 		return false;
 	for (size_t i = first; i < a->steps.len; i++)
-		if (!place_equal(a->steps.at[i].from, b->steps.at[i].from) ||
-		    !place_equal(a->steps.at[i].to, b->steps.at[i].to))
+		if (!location_equal(a->steps.at[i].from, b->steps.at[i].from) ||
+		    !location_equal(a->steps.at[i].to, b->steps.at[i].to))
 			return false;
 	return true;
 }
@@ -92,6 +92,6 @@ u64 path_hash(const struct path *path)
 	u64 hash = hash_mix(0, path->end);
 
 	vector_for_each(step, &path->steps)
-		hash = hash_mix(hash_mix(hash, place_hash(step->from)), place_hash(step->to));
+		hash = hash_mix(hash_mix(hash, location_hash(step->from)), location_hash(step->to));
 	return hash;
 }

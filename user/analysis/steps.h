@@ -6,9 +6,9 @@
 #include "symbols/location.h"
 
 struct step {
-	struct place *from, *to; /* @to is NULL for a check that a summary shows as not taken */
-	enum flow flow;		 /* FLOW_NEXT if it is unknown, and FLOW_OTHER for an interrupt */
-	bool aborted;		 /* a transaction */
+	struct location *from, *to; /* @to is NULL for a check that a summary shows as not taken */
+	enum flow flow; /* FLOW_NEXT if it is unknown, and FLOW_OTHER for an interrupt */
+	bool aborted;	/* a transaction */
 	u32 cycles;
 	u64 mispredicted; /* how often: a summary adds up the hits of a path */
 
@@ -23,11 +23,11 @@ struct path {
 	bool is_whole;		   /* it begins with the call of the function that returns */
 };
 
-struct path path_of(const struct hit *hit, struct places *places);
+struct path path_of(const struct hit *hit, struct locations *locs);
 /* For a return, drops what came before the call. */
 void path_cut_at_entry(struct path *path, const struct hit *hit);
 /* Tells apart the places of different programs at one address. */
-u64 place_hash(const struct place *place);
+u64 location_hash(const struct location *loc);
 /* Whether the steps from @first on have the same ends, by the same names. */
 bool path_equal(const struct path *a, const struct path *b, size_t first);
 u64 path_hash(const struct path *path);

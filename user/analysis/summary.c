@@ -3,25 +3,25 @@
 #include "analysis/summary.h"
 #include "analysis/walk.h"
 
-#define MAX_TALLIES  1024
+#define MAX_PATHS    1024
 #define MAX_RESERVED 128 /* of those, for the commonest path of each error */
 #define MAX_SAMPLES  51
 #define MAX_SHOWN    10
 #define RETURN_SHARE 10 /* a result shows the paths with a tenth of its hits */
 
-static void free_tally(struct tally *tally)
+static void free_stats(struct path_stats *stats)
 {
-	vector_for_each(step, &tally->path.steps) {
-		place_release(step->from);
-		place_release(step->to);
+	vector_for_each(step, &stats->path.steps) {
+		location_release(step->from);
+		location_release(step->to);
 	}
-	place_release(tally->decision.check.at);
+	location_release(stats->decision.check.at);
 	for (size_t i = 0; i < MAX_LEADS; i++)
-		place_release(tally->decision.leads[i]);
-	place_release(tally->difference.at);
-	free(tally->path.steps.at);
-	free(tally->cycles);
-	free(tally);
+		location_release(stats->decision.leads[i]);
+	location_release(stats->difference.at);
+	free(stats->path.steps.at);
+	free(stats->cycles);
+	free(stats);
 }
 
 void summary_free(struct summary *summary)
@@ -29,23 +29,24 @@ void summary_free(struct summary *summary)
 	for (size_t i = 0; i < summary->groups.len; i++) {
 		struct group *group = summary->groups.at[i];
 
-		for (size_t j = 0; j < group->tallies.len; j++)
-			free_tally(group->tallies.at[j]);
-		free(group->tallies.at);
+		for (size_t j = 0; j < group->paths.len; j++)
+			free_stats(group->paths.at[j]);
+		free(group->paths.at);
 		free(group->checks.at);
 		free(group->differences.at);
-		free(group->open_cases.at);
+		free(group->unproved.at);
 		free(group);
 	}
 	free(summary->groups.at);
 	table_drop(&summary->groups_by_key);
-	table_drop(&summary->tallies_by_key);
+	table_drop(&summary->paths_by_key);
 }
 
 /* Ties go by the offsets in the paths, so that the order is the same at every boot. */
 static int by_count(const void *a, const void *b)
 {
-	const struct tally *x = *(struct tally *const *)a, *y = *(struct tally *const *)b;
+	const struct path_stats *x = *(struct path_stats *const *)a,
+				*y = *(struct path_stats *const *)b;
 	int order = x->count != y->count ? COMPARE(y->count, x->count) :
 					   COMPARE(x->path.steps.len, y->path.steps.len);
 
@@ -54,9 +55,9 @@ static int by_count(const void *a, const void *b)
 	return order ? order : COMPARE(x->key, y->key);
 }
 
-static bool is_same_tally(const void *a, const void *b)
+static bool is_same_stats(const void *a, const void *b)
 {
-	const struct tally *x = a, *y = b;
+	const struct path_stats *x = a, *y = b;
 
 	return x->group == y->group && path_equal(&x->path, &y->path, 0);
 }
@@ -64,7 +65,7 @@ static bool is_same_tally(const void *a, const void *b)
 /* A path's claim to stay in the summary. */
 struct claim {
 	struct group *group;
-	struct tally *tally;
+	struct path_stats *stats;
 	size_t rank; /* in its group */
 	bool is_reserved;
 };
@@ -75,9 +76,9 @@ static int by_claim(const void *a, const void *b)
 
 	if (x->is_reserved != y->is_reserved)
 		return COMPARE(y->is_reserved, x->is_reserved);
-	if (x->tally->count != y->tally->count)
-		return COMPARE(y->tally->count, x->tally->count);
-	return x->rank != y->rank ? COMPARE(x->rank, y->rank) : by_count(&x->tally, &y->tally);
+	if (x->stats->count != y->stats->count)
+		return COMPARE(y->stats->count, x->stats->count);
+	return x->rank != y->rank ? COMPARE(x->rank, y->rank) : by_count(&x->stats, &y->stats);
 }
 
 /* Drops the rarer half of the paths; but a busy result is not to crowd out a rare error. */
@@ -89,24 +90,24 @@ static void make_room(struct summary *summary)
 	for (size_t i = 0; i < summary->groups.len; i++) {
 		struct group *group = summary->groups.at[i];
 
-		vector_sort(&group->tallies, by_count);
-		for (size_t j = 0; j < group->tallies.len; j++)
+		vector_sort(&group->paths, by_count);
+		for (size_t j = 0; j < group->paths.len; j++)
 			*vector_add(&claims) =
-				(struct claim){ group, group->tallies.at[j], j,
+				(struct claim){ group, group->paths.at[j], j,
 						!j && group->error && reserved++ < MAX_RESERVED };
-		group->tallies.len = 0;
+		group->paths.len = 0;
 	}
 	vector_sort(&claims, by_claim);
-	table_drop(&summary->tallies_by_key);
+	table_drop(&summary->paths_by_key);
 	for (size_t i = 0; i < claims.len; i++) {
 		struct claim *claim = &claims.at[i];
 
 		if (i < claims.len / 2) {
-			*vector_add(&claim->group->tallies) = claim->tally;
-			table_add(&summary->tallies_by_key, claim->tally->key, claim->tally);
+			*vector_add(&claim->group->paths) = claim->stats;
+			table_add(&summary->paths_by_key, claim->stats->key, claim->stats);
 		} else {
-			claim->group->on_rare_paths += claim->tally->count;
-			free_tally(claim->tally);
+			claim->group->on_rare_paths += claim->stats->count;
+			free_stats(claim->stats);
 		}
 	}
 }
@@ -130,12 +131,12 @@ static struct group *get_group(struct summary *summary, const struct hit *hit, u
 	return group;
 }
 
-static bool in_one_function(const struct summary *summary, const struct place *a,
-			    const struct place *b)
+static bool in_one_function(const struct summary *summary, const struct location *a,
+			    const struct location *b)
 {
 	return (a->function && a->function == b->function) ||
 	       ((a->role == ROLE_COLD || b->role == ROLE_COLD) &&
-		kernel_same_function(summary->places->kernel, a->addr, b->addr));
+		kernel_same_function(summary->locs->kernel, a->addr, b->addr));
 }
 
 /* The end of the run after a step, if every branch before it was one that fell through. */
@@ -144,87 +145,88 @@ static u64 falls_until(struct summary *summary, const struct path *path, size_t 
 	const struct step *step = &path->steps.at[i];
 	bool is_last = i + 1 == path->steps.len;
 	u64 start = step->to->addr, end = is_last ? path->end : step[1].from->addr;
-	struct leg leg = { start, is_last ? 0 : end, is_last ? 0 : step[1].to->addr };
-	AUTO_FREE struct trail trail = { 0 };
+	struct run run = { start, is_last ? 0 : end, is_last ? 0 : step[1].to->addr };
+	AUTO_FREE struct walk walk = { 0 };
 
-	if ((summary->trace->branch & BRANCH_ANY) && start <= end &&
-	    (is_last ? kernel_same_function(summary->places->kernel, start, end) :
+	if ((summary->trace->branch_filter & BRANCH_ANY) && start <= end &&
+	    (is_last ? kernel_same_function(summary->locs->kernel, start, end) :
 		       in_one_function(summary, step->to, step[1].from)))
 		return end;
-	if (!walk_leg(&trail, summary->places->kernel, summary->trace->branch, leg) || !trail.len)
+	if (!walk_run(&walk, summary->locs->kernel, summary->trace->branch_filter, run) ||
+	    !walk.len)
 		end = 0;
 	else if (is_last)
-		end = vector_last(&trail).insn->addr;
+		end = vector_last(&walk).insn->addr;
 	return end;
 }
 
 /* This is the one time that a path is analysed, however many hits take it. */
-static void add_decision(struct summary *summary, struct tally *tally)
+static void add_decision(struct summary *summary, struct path_stats *stats)
 {
-	const struct group *group = tally->group;
-	struct decision *decision = &tally->decision;
+	const struct group *group = stats->group;
+	struct decision *decision = &stats->decision;
 
-	*decision =
-		decide(summary->places, summary->trace, group->site, group->error, &tally->path);
+	*decision = decide(summary->locs, summary->trace, group->site, group->error, &stats->path);
 	if (decision->check.at)
-		place_hold(decision->check.at);
+		location_hold(decision->check.at);
 	for (size_t i = 0, kept = 0; i < MAX_LEADS; i++) {
-		struct place *lead = decision->leads[i];
+		struct location *lead = decision->leads[i];
 
 		decision->leads[i] = NULL;
 		if (lead && lead->function) /* an old recording may not name it */
-			decision->leads[kept++] = place_hold(lead);
+			decision->leads[kept++] = location_hold(lead);
 	}
-	tally->leads_elsewhere = decision->leads[0] &&
-				 !kernel_same_function(summary->places->kernel,
+	stats->leads_elsewhere = decision->leads[0] &&
+				 !kernel_same_function(summary->locs->kernel,
 						       decision->leads[0]->addr, group->site->addr);
 }
 
 /* Copies @draft and its steps into the summary, with no hit counted yet. */
-static struct tally *add_tally(struct summary *summary, struct group *group,
-			       const struct tally *draft)
+static struct path_stats *add_stats(struct summary *summary, struct group *group,
+				    const struct path_stats *draft)
 {
-	struct tally *tally = xmemdup(draft, sizeof(*draft));
+	struct path_stats *stats = xmemdup(draft, sizeof(*draft));
 
-	if (summary->tallies_by_key.len == MAX_TALLIES)
+	if (summary->paths_by_key.len == MAX_PATHS)
 		make_room(summary);
-	memset(&tally->path.steps, 0, sizeof(tally->path.steps));
+	memset(&stats->path.steps, 0, sizeof(stats->path.steps));
 	vector_for_each(seen, &draft->path.steps) {
-		struct step *step = vector_add(&tally->path.steps);
+		struct step *step = vector_add(&stats->path.steps);
 
-		*step = (struct step){ place_hold(seen->from), place_hold(seen->to), seen->flow };
+		*step = (struct step){ location_hold(seen->from), location_hold(seen->to),
+				       seen->flow };
 		if (group->site->at != AT_RETURN)
 			continue;
 		step->is_local = in_one_function(summary, step->from, step->to);
 		step->falls_until = falls_until(summary, &draft->path, seen - draft->path.steps.at);
 	}
 	if (group->error)
-		add_decision(summary, tally);
-	*vector_add(&group->tallies) = tally;
-	table_add(&summary->tallies_by_key, tally->key, tally);
-	return tally;
+		add_decision(summary, stats);
+	*vector_add(&group->paths) = stats;
+	table_add(&summary->paths_by_key, stats->key, stats);
+	return stats;
 }
 
 /* Reservoir sampling, with a hash for its random numbers so that a recording reads the same. */
-static void count_hit(struct tally *tally, const struct path *path)
+static void count_hit(struct path_stats *stats, const struct path *path)
 {
-	u64 row = tally->count++;
+	u64 row = stats->count++;
 
 	for (size_t i = 0; i < path->steps.len; i++)
-		tally->path.steps.at[i].mispredicted += path->steps.at[i].mispredicted;
+		stats->path.steps.at[i].mispredicted += path->steps.at[i].mispredicted;
 	if (row < MAX_SAMPLES)
-		tally->cycles = xrealloc(tally->cycles,
-					 ++tally->nr_samples * path->steps.len * sizeof(u32));
+		stats->cycles = xrealloc(stats->cycles,
+					 ++stats->nr_samples * path->steps.len * sizeof(u32));
 	else
-		row = hash_mix(hash_mix(0, row), 0) % tally->count;
+		row = hash_mix(hash_mix(0, row), 0) % stats->count;
 	for (size_t i = 0; row < MAX_SAMPLES && i < path->steps.len; i++)
-		tally->cycles[row * path->steps.len + i] = path->steps.at[i].cycles;
+		stats->cycles[row * path->steps.len + i] = path->steps.at[i].cycles;
 }
 
 static void summary_add(struct summary *summary, const struct hit *hit)
 {
-	AUTO_FREE struct path path = path_of(hit, summary->places);
-	struct tally *tally, draft;
+	AUTO_FREE struct path path = path_of(hit, summary->locs);
+	struct path_stats *stats, draft;
 	u64 key;
 	struct group *group = get_group(summary, hit, &key);
 
@@ -234,9 +236,9 @@ static void summary_add(struct summary *summary, const struct hit *hit)
 		return;
 	}
 	path_cut_at_entry(&path, hit);
-	draft = (struct tally){ hash_mix(path_hash(&path), key), group, path };
-	tally = table_find(&summary->tallies_by_key, draft.key, is_same_tally, &draft);
-	count_hit(tally ? tally : add_tally(summary, group, &draft), &path);
+	draft = (struct path_stats){ hash_mix(path_hash(&path), key), group, path };
+	stats = table_find(&summary->paths_by_key, draft.key, is_same_stats, &draft);
+	count_hit(stats ? stats : add_stats(summary, group, &draft), &path);
 }
 
 static int by_site_and_count(const void *a, const void *b)
@@ -250,11 +252,11 @@ static int by_site_and_count(const void *a, const void *b)
 	return x->count != y->count ? COMPARE(y->count, x->count) : COMPARE(y->lowest, x->lowest);
 }
 
-static int by_verdict_count(const void *a, const void *b)
+static int by_choice_count(const void *a, const void *b)
 {
-	const struct verdict *x = a, *y = b;
+	const struct choice_count *x = a, *y = b;
 
-	return x->count != y->count ? COMPARE(y->count, x->count) : by_count(&x->tally, &y->tally);
+	return x->count != y->count ? COMPARE(y->count, x->count) : by_count(&x->stats, &y->stats);
 }
 
 static bool is_same_choice(const struct choice *a, const struct choice *b)
@@ -263,29 +265,29 @@ static bool is_same_choice(const struct choice *a, const struct choice *b)
 	       (a->outcome != TAKEN || a->to->addr == b->to->addr);
 }
 
-static void count_choice(struct verdicts *verdicts, const struct tally *tally,
+static void count_choice(struct choice_counts *counts, const struct path_stats *stats,
 			 const struct choice *choice)
 {
 	size_t i = 0;
 
 	if (!choice->outcome)
 		return;
-	while (i < verdicts->len && !is_same_choice(verdicts->at[i].choice, choice))
+	while (i < counts->len && !is_same_choice(counts->at[i].choice, choice))
 		i++;
-	if (i == verdicts->len)
-		*vector_add(verdicts) = (struct verdict){ tally, choice };
-	verdicts->at[i].count += tally->count;
+	if (i == counts->len)
+		*vector_add(counts) = (struct choice_count){ stats, choice };
+	counts->at[i].count += stats->count;
 }
 
-static u64 lead_function(const struct open_case *open)
+static u64 lead_function(const struct unproved *open)
 {
 	return open->leads_elsewhere ? open->leads[0]->function : 0;
 }
 
-static void count_open_case(struct group *group, struct open_case open)
+static void count_unproved(struct group *group, struct unproved open)
 {
 	group->undecided += open.count;
-	vector_for_each(known, &group->open_cases) {
+	vector_for_each(known, &group->unproved) {
 		if (known->obstacle == open.obstacle &&
 		    lead_function(known) == lead_function(&open)) {
 			known->count += open.count;
@@ -293,12 +295,12 @@ static void count_open_case(struct group *group, struct open_case open)
 		}
 	}
 	if (open.count)
-		*vector_add(&group->open_cases) = open;
+		*vector_add(&group->unproved) = open;
 }
 
-static int by_case_count(const void *a, const void *b)
+static int by_unproved_count(const void *a, const void *b)
 {
-	const struct open_case *x = a, *y = b;
+	const struct unproved *x = a, *y = b;
 
 	if (x->count != y->count)
 		return COMPARE(y->count, x->count);
@@ -306,24 +308,24 @@ static int by_case_count(const void *a, const void *b)
 					    COMPARE(lead_function(x), lead_function(y));
 }
 
-static void gather_verdicts(struct group *group)
+static void count_choices(struct group *group)
 {
-	for (size_t i = 0; i < group->tallies.len; i++) {
-		const struct tally *tally = group->tallies.at[i];
-		const struct decision *decision = &tally->decision;
+	for (size_t i = 0; i < group->paths.len; i++) {
+		const struct path_stats *stats = group->paths.at[i];
+		const struct decision *decision = &stats->decision;
 
-		count_choice(&group->checks, tally, &decision->check);
-		count_choice(&group->differences, tally, &tally->difference);
+		count_choice(&group->checks, stats, &decision->check);
+		count_choice(&group->differences, stats, &stats->difference);
 		if (!decision->check.outcome)
-			count_open_case(group,
-					(struct open_case){ decision->obstacle, decision->leads,
-							    tally->leads_elsewhere, tally->count });
+			count_unproved(group,
+				       (struct unproved){ decision->obstacle, decision->leads,
+							  stats->leads_elsewhere, stats->count });
 	}
-	count_open_case(group, (struct open_case){ NO_HISTORY, .count = group->without_history });
-	count_open_case(group, (struct open_case){ RARE_PATH, .count = group->on_rare_paths });
-	vector_sort(&group->checks, by_verdict_count);
-	vector_sort(&group->differences, by_verdict_count);
-	vector_sort(&group->open_cases, by_case_count);
+	count_unproved(group, (struct unproved){ NO_HISTORY, .count = group->without_history });
+	count_unproved(group, (struct unproved){ RARE_PATH, .count = group->on_rare_paths });
+	vector_sort(&group->checks, by_choice_count);
+	vector_sort(&group->differences, by_choice_count);
+	vector_sort(&group->unproved, by_unproved_count);
 }
 
 size_t summary_site_groups(const struct summary *summary, size_t first, u64 *hits)
@@ -351,14 +353,14 @@ static bool summary_end(void *sink)
 
 	vector_sort(&summary->groups, by_site_and_count);
 	for (size_t i = 0; i < summary->groups.len; i++)
-		vector_sort(&summary->groups.at[i]->tallies, by_count);
+		vector_sort(&summary->groups.at[i]->paths, by_count);
 	for (size_t i = 0, count; i < summary->groups.len; i += count) {
 		count = summary_site_groups(summary, i, &hits);
 		compare_with_successes(summary->groups.at + i, count);
 	}
 	for (size_t i = 0; i < summary->groups.len; i++)
 		if (summary->groups.at[i]->error)
-			gather_verdicts(summary->groups.at[i]);
+			count_choices(summary->groups.at[i]);
 	return true;
 }
 
@@ -369,38 +371,38 @@ static int by_value(const void *a, const void *b)
 	return COMPARE(*(const u32 *)a, *(const u32 *)b);
 }
 
-u32 tally_median_cycles(const struct tally *tally, size_t step)
+u32 stats_median_cycles(const struct path_stats *stats, size_t step)
 {
 	u32 values[MAX_SAMPLES] = { 0 };
 
-	for (size_t row = 0; row < tally->nr_samples; row++)
+	for (size_t row = 0; row < stats->nr_samples; row++)
 		/* The oldest entry's cycles were spent before the path began. */
-		for (size_t i = step == tally->path.steps.len ? 1 : step;
-		     i <= step && i < tally->path.steps.len; i++)
-			values[row] += tally->cycles[row * tally->path.steps.len + i];
-	sort(values, tally->nr_samples, sizeof(*values), by_value);
-	return values[(tally->nr_samples - 1) / 2];
+		for (size_t i = step == stats->path.steps.len ? 1 : step;
+		     i <= step && i < stats->path.steps.len; i++)
+			values[row] += stats->cycles[row * stats->path.steps.len + i];
+	sort(values, stats->nr_samples, sizeof(*values), by_value);
+	return values[(stats->nr_samples - 1) / 2];
 }
 
-double tally_mispredict_rate(const struct tally *tally, size_t step)
+double stats_mispredict_rate(const struct path_stats *stats, size_t step)
 {
 	u64 sum = 0;
 
-	if (step < tally->path.steps.len)
-		return (double)tally->path.steps.at[step].mispredicted / (double)tally->count;
-	vector_for_each(it, &tally->path.steps)
+	if (step < stats->path.steps.len)
+		return (double)stats->path.steps.at[step].mispredicted / (double)stats->count;
+	vector_for_each(it, &stats->path.steps)
 		sum += it->mispredicted;
-	return (double)sum / (double)(tally->count * tally->path.steps.len);
+	return (double)sum / (double)(stats->count * stats->path.steps.len);
 }
 
 bool group_shows(const struct group *group, size_t rank)
 {
-	const struct tally *tally = group->tallies.at[rank];
+	const struct path_stats *stats = group->paths.at[rank];
 
 	vector_for_each(it, &group->checks)
-		if (it->tally == tally)
+		if (it->stats == stats)
 			return true;
-	if (rank && group->site->at == AT_RETURN && tally->count * RETURN_SHARE < group->count)
+	if (rank && group->site->at == AT_RETURN && stats->count * RETURN_SHARE < group->count)
 		return false;
 	return rank < MAX_SHOWN;
 }

@@ -9,9 +9,9 @@
 /* It starts with these two, and zeros. */
 struct summary {
 	const struct trace *trace;
-	struct places *places;
+	struct locations *locs;
 	VECTOR(struct group *) groups;
-	struct table groups_by_key, tallies_by_key;
+	struct table groups_by_key, paths_by_key;
 };
 
 /* A sink that takes the hits. At its end it ranks all, and compares failures with successes. */
@@ -21,8 +21,8 @@ void summary_free(struct summary *summary);
 /* The number of groups from @first on that belong to the same site, and their hits. */
 size_t summary_site_groups(const struct summary *summary, size_t first, u64 *hits);
 /* Of one step, or with @step equal to the length of the whole path. 0 if unknown. */
-u32 tally_median_cycles(const struct tally *tally, size_t step);
-double tally_mispredict_rate(const struct tally *tally, size_t step);
+u32 stats_median_cycles(const struct path_stats *stats, size_t step);
+double stats_mispredict_rate(const struct path_stats *stats, size_t step);
 /* Whether the path with this rank is common enough for the text and the graph. */
 bool group_shows(const struct group *group, size_t rank);
 

@@ -10,18 +10,18 @@
 #define MAX_ASSUMED   4	  /* conditional moves on the way of one value */
 #define MAX_HANDOVERS 256 /* between callers and callees */
 
-void flow_open(struct value_flow *flow, struct kernel *kernel, const struct trail *trail, s32 error)
+void flow_open(struct value_flow *flow, struct kernel *kernel, const struct walk *walk, s32 error)
 {
-	size_t innermost = NOT_ON_TRAIL;
+	size_t innermost = NOT_WALKED;
 
-	*flow = (struct value_flow){ kernel, trail, error,
-				     xzalloc(trail->len * sizeof(*flow->calls)) };
+	*flow = (struct value_flow){ kernel, walk, error,
+				     xzalloc(walk->len * sizeof(*flow->calls)) };
 	/* The entry of a call holds the call around it, so that the open ones form a stack. */
-	for (size_t i = 0; i < trail->len; i++) {
+	for (size_t i = 0; i < walk->len; i++) {
 		flow->calls[i] = innermost;
-		if (enters_callee(&trail->at[i]))
+		if (enters_callee(&walk->at[i]))
 			innermost = i;
-		else if (trail->at[i].insn->branch.flow == FLOW_RETURN && innermost != NOT_ON_TRAIL)
+		else if (walk->at[i].insn->branch.flow == FLOW_RETURN && innermost != NOT_WALKED)
 			innermost = flow->calls[innermost];
 	}
 }
@@ -50,10 +50,10 @@ static void add_moment(struct activation *activation, const struct insn *insn, s
 	*vector_add(&activation->moments) = (struct moment){ insn, index, callee_end };
 }
 
-static void add_executed(struct activation *activation, const struct trail *trail, size_t index,
+static void add_executed(struct activation *activation, const struct walk *walk, size_t index,
 			 size_t callee_end)
 {
-	const struct executed *it = &trail->at[index];
+	const struct executed *it = &walk->at[index];
 
 	add_moment(activation, it->insn, index, callee_end);
 	if (it->insn->branch.flow == FLOW_COND && it->insn->branch.target != insn_end(it->insn))
@@ -66,12 +66,11 @@ static void add_unseen_call(struct value_flow *flow, struct activation *activati
 {
 	const struct insn *after = oldest_insn(activation);
 	size_t count;
-	const struct edge *edges =
-		outline_edges_to(outline_of(flow->kernel, after), after->addr, &count);
+	const struct edge *edges = cfg_edges_to(cfg_of(flow->kernel, after), after->addr, &count);
 
 	for (size_t i = 0; i < count; i++)
 		if (edges[i].from->branch.flow == FLOW_CALL)
-			add_moment(activation, edges[i].from, NOT_ON_TRAIL, end);
+			add_moment(activation, edges[i].from, NOT_WALKED, end);
 }
 
 /* The trail may begin with a conditional branch. If only one way leads there, add its comparison.
@@ -79,26 +78,26 @@ static void add_unseen_call(struct value_flow *flow, struct activation *activati
 static void add_lead_in(struct value_flow *flow, struct activation *activation)
 {
 	const struct insn *insn = oldest_insn(activation);
-	const struct outline *outline = outline_of(flow->kernel, insn);
+	const struct cfg *cfg = cfg_of(flow->kernel, insn);
 
-	if (insn->branch.flow != FLOW_COND || !outline->entry)
+	if (insn->branch.flow != FLOW_COND || !cfg->entry)
 		return;
 	for (int i = 0; i < MAX_LEAD_IN && !insn->sets_flags; i++) {
 		size_t count;
-		const struct edge *edge = outline_edges_to(outline, insn->addr, &count);
+		const struct edge *edge = cfg_edges_to(cfg, insn->addr, &count);
 
 		if (count != 1 || edge->from->branch.flow != FLOW_NEXT)
 			return;
 		insn = edge->from;
-		add_moment(activation, insn, NOT_ON_TRAIL, NOT_ON_TRAIL);
+		add_moment(activation, insn, NOT_WALKED, NOT_WALKED);
 	}
 }
 
 static void gather_moments(struct value_flow *flow, struct activation *activation, size_t end)
 {
-	const struct executed *all = flow->trail->at;
+	const struct executed *all = flow->walk->at;
 
-	add_executed(activation, flow->trail, end, NOT_ON_TRAIL);
+	add_executed(activation, flow->walk, end, NOT_WALKED);
 	for (size_t i = end; i--;) {
 		size_t call = flow->calls[i];
 
@@ -107,21 +106,21 @@ static void gather_moments(struct value_flow *flow, struct activation *activatio
 			return;
 		}
 		if (all[i].insn->branch.flow != FLOW_RETURN) {
-			add_executed(activation, flow->trail, i, NOT_ON_TRAIL);
-		} else if (call == NOT_ON_TRAIL) {
+			add_executed(activation, flow->walk, i, NOT_WALKED);
+		} else if (call == NOT_WALKED) {
 			add_unseen_call(flow, activation, i);
 			return;
 		} else if (insn_end(all[call].insn) == all[i].next) {
-			add_executed(activation, flow->trail, call, i);
+			add_executed(activation, flow->walk, call, i);
 			i = call;
 		} else { /* no ordinary return, so that nothing older can be relied on */
-			activation->call = NOT_ON_TRAIL;
+			activation->call = NOT_WALKED;
 			return;
 		}
 	}
 	add_lead_in(flow, activation);
 	activation->is_whole = oldest_insn(activation)->addr ==
-			       outline_of(flow->kernel, oldest_insn(activation))->entry;
+			       cfg_of(flow->kernel, oldest_insn(activation))->entry;
 }
 
 static struct activation *activation_until(struct value_flow *flow, size_t end)
@@ -218,7 +217,7 @@ static void classify_load(const struct value_flow *flow, struct origin *origin,
 			  const struct insn *load)
 {
 	if (!origin->activation->is_whole &&
-	    outline_is_slot(outline_of(flow->kernel, load), &load->source)) {
+	    cfg_is_slot(cfg_of(flow->kernel, load), &load->source)) {
 		origin->kind = FROM_EARLIER;
 		origin->definitions = definitions_at(flow->kernel, load, &load->source);
 	}
@@ -243,7 +242,7 @@ static struct origin follow(struct value_flow *flow, struct question question, u
 		moment = moment_of(question.activation, origin.value.origin);
 		reg = (int)origin.value.origin - REGISTER_ORIGIN(0);
 		if (is_from_start(origin.value.origin) && callers.len &&
-		    question.activation->call != NOT_ON_TRAIL) {
+		    question.activation->call != NOT_WALKED) {
 			question = callers.at[--callers.len];
 			question.reg = reg;
 		} else if (is_from_start(origin.value.origin)) {
@@ -253,7 +252,7 @@ static struct origin follow(struct value_flow *flow, struct question question, u
 		} else if (moment->insn->branch.flow != FLOW_CALL) {
 			classify_load(flow, &origin, moment->insn);
 			break;
-		} else if (moment->callee_end == NOT_ON_TRAIL) {
+		} else if (moment->callee_end == NOT_WALKED) {
 			origin.kind = FROM_HIDDEN_CALL;
 			origin.definitions.callees[0] = moment->insn->branch.target;
 			break;
@@ -315,7 +314,7 @@ static bool next_assumptions(struct assumptions *assumptions)
 /* A history doesn't show what a conditional move did. Each side is tried against the result. */
 struct origin flow_error_origin(struct value_flow *flow)
 {
-	struct question question = result_of(flow, flow->trail->len - 1);
+	struct question question = result_of(flow, flow->walk->len - 1);
 	struct origin found = { FROM_NOWHERE, question.activation };
 	struct assumptions tried = { 0 }, fitting = { 0 };
 	struct moment *fork;

@@ -7,7 +7,7 @@
 #include "analysis/machine.h"
 #include "analysis/walk.h"
 
-#define NOT_ON_TRAIL (~(size_t)0)
+#define NOT_WALKED (~(size_t)0)
 
 /* One instruction of an activation. */
 struct moment {
@@ -26,7 +26,7 @@ struct activation {
 
 struct value_flow {
 	struct kernel *kernel;
-	const struct trail *trail;
+	const struct walk *walk;
 	s32 error;
 	size_t *calls;		  /* for each return on the trail, its call or NOT_ON_TRAIL */
 	struct table activations; /* by their return on the trail */
@@ -47,8 +47,7 @@ struct origin {
 };
 
 /* The trail must end with a return. @error is negative. */
-void flow_open(struct value_flow *flow, struct kernel *kernel, const struct trail *trail,
-	       s32 error);
+void flow_open(struct value_flow *flow, struct kernel *kernel, const struct walk *walk, s32 error);
 void flow_close(struct value_flow *flow);
 
 /* Of the error that the trail returns. This settles the conditional moves that it came through. */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/walk.h"
 
-#define MAX_LEG 1024 /* instructions */
+#define MAX_RUN 1024 /* instructions */
 
 struct walker {
-	struct trail *trail;
+	struct walk *walk;
 	struct kernel *kernel;
 	bool is_narrow; /* calls and jumps have left no entry, and are to be passed */
 	size_t step;
@@ -12,7 +12,7 @@ struct walker {
 
 static void add(struct walker *walker, const struct insn *insn, u64 next)
 {
-	*vector_add(walker->trail) = (struct executed){ insn, next, walker->step };
+	*vector_add(walker->walk) = (struct executed){ insn, next, walker->step };
 }
 
 /* AMD may record a conditional branch under the instruction before it, fused with it. */
@@ -27,7 +27,7 @@ static const struct insn *fused_branch(struct walker *walker, const struct insn 
 }
 
 /* A probed instruction hasn't run yet, nor has an interrupted one. */
-static void end_leg(struct walker *walker, const struct insn *insn, u64 next)
+static void end_run(struct walker *walker, const struct insn *insn, u64 next)
 {
 	enum flow flow = insn->branch.flow;
 	const struct insn *fused =
@@ -55,21 +55,21 @@ static u64 silent_next(const struct walker *walker, const struct insn *insn)
 	return branch.flow == FLOW_JUMP ? branch.target : 0;
 }
 
-static bool follow_leg(struct walker *walker, struct leg leg)
+static bool follow_run(struct walker *walker, struct run run)
 {
-	const struct insn *first = insn_at(walker->kernel, leg.start), *insn = first;
-	bool may_cross = !walker->is_narrow && leg.end - leg.start <= MAX_CROSSING_RUN;
+	const struct insn *first = insn_at(walker->kernel, run.start), *insn = first;
+	bool may_cross = !walker->is_narrow && run.end - run.start <= MAX_CROSSING_RUN;
 
-	for (size_t i = 0; insn && i < MAX_LEG; i++) {
+	for (size_t i = 0; insn && i < MAX_RUN; i++) {
 		u64 next = silent_next(walker, insn);
 
 		if (!may_cross && !insn_same_function(walker->kernel, first, insn))
 			return false;
-		if (leg.end ? insn->addr == leg.end : insn->branch.flow == FLOW_RETURN) {
-			end_leg(walker, insn, leg.next);
+		if (run.end ? insn->addr == run.end : insn->branch.flow == FLOW_RETURN) {
+			end_run(walker, insn, run.next);
 			return true;
 		}
-		if (!next || (!walker->is_narrow && leg.end && next > leg.end))
+		if (!next || (!walker->is_narrow && run.end && next > run.end))
 			return false;
 		add(walker, insn, next);
 		insn = insn_at(walker->kernel, next);
@@ -77,16 +77,16 @@ static bool follow_leg(struct walker *walker, struct leg leg)
 	return false;
 }
 
-bool walk_leg(struct trail *trail, struct kernel *kernel, u32 branch_filter, struct leg leg)
+bool walk_run(struct walk *walk, struct kernel *kernel, u32 branch_filter, struct run run)
 {
 	return (branch_filter & (BRANCH_ANY | BRANCH_COND)) &&
-	       follow_leg(&(struct walker){ trail, kernel }, leg);
+	       follow_run(&(struct walker){ walk, kernel }, run);
 }
 
 /* The last instruction so far. NULL at the start, and after a gap. */
-static struct executed *last_executed(const struct trail *trail)
+static struct executed *last_executed(const struct walk *walk)
 {
-	struct executed *last = trail->len ? &vector_last(trail) : NULL;
+	struct executed *last = walk->len ? &vector_last(walk) : NULL;
 
 	return last && last->insn ? last : NULL;
 }
@@ -94,7 +94,7 @@ static struct executed *last_executed(const struct trail *trail)
 /* Whether the walk ends with this step, as a branch that its instruction can have made. */
 static bool ends_with_step(const struct walker *walker, u64 to)
 {
-	const struct executed *last = last_executed(walker->trail);
+	const struct executed *last = last_executed(walker->walk);
 	struct branch branch;
 
 	if (!last || last->step != walker->step || last->next != to)
@@ -109,14 +109,14 @@ static bool ends_with_step(const struct walker *walker, u64 to)
 /* Adds the code from @start up to and with a step; or if that fails, a gap. */
 static bool try_step(struct walker *walker, u64 start, const struct step *step)
 {
-	size_t before = walker->trail->len;
+	size_t before = walker->walk->len;
 
 	/* A history may begin inside a thunk, whose "ret" can stand for a call. */
 	if (!is_thunk(step->from->role) &&
-	    follow_leg(walker, (struct leg){ start, step->from->addr, step->to->addr }) &&
+	    follow_run(walker, (struct run){ start, step->from->addr, step->to->addr }) &&
 	    ends_with_step(walker, step->to->addr))
 		return true;
-	walker->trail->len = before;
+	walker->walk->len = before;
 	add(walker, NULL, 0);
 	return false;
 }
@@ -133,7 +133,7 @@ static u64 skip_wrappers(struct walker *walker, u64 function)
 {
 	const struct insn *insn = insn_at(walker->kernel, function);
 
-	for (size_t i = 0; insn && insn->branch.flow != FLOW_COND && i < MAX_LEG; i++) {
+	for (size_t i = 0; insn && insn->branch.flow != FLOW_COND && i < MAX_RUN; i++) {
 		u64 next = silent_next(walker, insn);
 
 		insn = next ? insn_at(walker->kernel, next) : NULL;
@@ -147,15 +147,15 @@ static u64 skip_wrappers(struct walker *walker, u64 function)
 /* Whether a call of @function can come to @end, or with 0 to its return, and leave no entry. */
 static bool is_silently_reached(const struct walker *walker, u64 function, u64 end)
 {
-	AUTO_FREE struct trail trail = { 0 };
+	AUTO_FREE struct walk walk = { 0 };
 
-	return follow_leg(&(struct walker){ &trail, walker->kernel, true },
-			  (struct leg){ function, end });
+	return follow_run(&(struct walker){ &walk, walker->kernel, true },
+			  (struct run){ function, end });
 }
 
-static bool has_conditional_branch(const struct trail *trail)
+static bool has_conditional_branch(const struct walk *walk)
 {
-	vector_for_each(it, trail)
+	vector_for_each(it, walk)
 		if (it->insn && it->insn->branch.flow == FLOW_COND)
 			return true;
 	return false;
@@ -167,7 +167,7 @@ static u64 add_all_steps(struct walker *walker, const struct path *path)
 	u64 start = 0;
 
 	vector_for_each(step, &path->steps) {
-		struct executed *last = last_executed(walker->trail);
+		struct executed *last = last_executed(walker->walk);
 
 		/* The mitigation of ITS makes thunks at boot. They have no name, and only jump on.
 		 */
@@ -189,7 +189,7 @@ static u64 add_all_steps(struct walker *walker, const struct path *path)
 static bool walk_conditional_branches(struct walker *walker, const struct site *site,
 				      const struct path *path)
 {
-	bool may_span_calls = site->route != LBRCAP_ROUTE_KPROBE;
+	bool may_span_calls = site->trigger != LBRCAP_ROUTE_KPROBE;
 	u64 function = skip_wrappers(walker, site->addr), start = 0;
 
 	for (; walker->step < path->steps.len; walker->step++) {
@@ -206,35 +206,35 @@ static bool walk_conditional_branches(struct walker *walker, const struct site *
 		start = step->to->addr;
 	}
 	if (!start) /* with no entry, only a function that has no choice is known */
-		return follow_leg(walker, (struct leg){ function }) &&
-		       !has_conditional_branch(walker->trail);
+		return follow_run(walker, (struct run){ function }) &&
+		       !has_conditional_branch(walker->walk);
 	if (may_span_calls && vector_last(&path->steps).to->addr != start &&
 	    is_silently_reached(walker, function, 0))
 		return false;
-	return follow_leg(walker, (struct leg){ start });
+	return follow_run(walker, (struct run){ start });
 }
 
-void walk_path(struct trail *trail, struct kernel *kernel, u32 branch_filter,
-	       const struct site *site, const struct path *path)
+void walk_path(struct walk *walk, struct kernel *kernel, u32 branch_filter, const struct site *site,
+	       const struct path *path)
 {
-	struct walker walker = { trail, kernel, !(branch_filter & BRANCH_ANY) };
+	struct walker walker = { walk, kernel, !(branch_filter & BRANCH_ANY) };
 	bool has_returned = false;
 
 	if (branch_filter & BRANCH_ANY)
-		has_returned = follow_leg(&walker, (struct leg){ add_all_steps(&walker, path) });
+		has_returned = follow_run(&walker, (struct run){ add_all_steps(&walker, path) });
 	else if (branch_filter & BRANCH_COND)
 		has_returned = walk_conditional_branches(&walker, site, path);
 	if (!has_returned)
 		add(&walker, NULL, 0);
 }
 
-void walk_cut_at_last_gap(struct trail *trail)
+void walk_cut_at_last_gap(struct walk *walk)
 {
-	size_t first = trail->len;
+	size_t first = walk->len;
 
-	while (first && trail->at[first - 1].insn)
+	while (first && walk->at[first - 1].insn)
 		first--;
-	trail->len -= first;
+	walk->len -= first;
 	if (first)
-		memmove(trail->at, trail->at + first, trail->len * sizeof(*trail->at));
+		memmove(walk->at, walk->at + first, walk->len * sizeof(*walk->at));
 }

@@ -15,7 +15,7 @@ struct executed {
 };
 
 /* Instructions in the order in which they ran. Empty when zeroed; AUTO_FREE frees it. */
-NAMED_VECTOR(trail, struct executed);
+NAMED_VECTOR(walk, struct executed);
 
 /*
  * The straight code between two entries of a history. It begins at @start, and ends:
@@ -23,7 +23,7 @@ NAMED_VECTOR(trail, struct executed);
  *   with @end alone, before the probed instruction at @end;
  *   with neither, in the function's return.
  */
-struct leg {
+struct run {
 	u64 start, end, next;
 };
 
@@ -31,16 +31,16 @@ struct leg {
  * Adds a run's instructions. Returns false, having added some, unless the code shows a straight way
  * and the branch filter would have recorded any conditional branch off it.
  */
-bool walk_leg(struct trail *trail, struct kernel *kernel, u32 branch_filter, struct leg leg);
+bool walk_run(struct walk *walk, struct kernel *kernel, u32 branch_filter, struct run run);
 /*
  * Adds all that ran along a path, of any length, to a return of @site's function. The last result
  * is that return, or a gap. If the branch filter leaves out calls, only that function's
  * instructions are added, and each call stands for all that the callee did.
  */
-void walk_path(struct trail *trail, struct kernel *kernel, u32 branch_filter,
-	       const struct site *site, const struct path *path);
+void walk_path(struct walk *walk, struct kernel *kernel, u32 branch_filter, const struct site *site,
+	       const struct path *path);
 /* Keeps only what follows the last gap. */
-void walk_cut_at_last_gap(struct trail *trail);
+void walk_cut_at_last_gap(struct walk *walk);
 
 /* Whether it is a call, and the callee's instructions follow it on the trail. */
 static inline bool enters_callee(const struct executed *it)

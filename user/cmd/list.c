@@ -15,14 +15,14 @@ static void list_text(struct output *output)
 	vector_for_each(site, &trace->sites)
 		width = MAX(width, (int)strlen(site->probe));
 	vector_for_each(site, &trace->sites) {
-		const struct place *place = places_get(output->places, site->addr);
+		const struct location *loc = locations_get(output->locs, site->addr);
 
 		buf_printf(buf, "%#llx  %-6s  %-*s  %s", site->addr, site_at_name(site->at), width,
-			   site->probe, place->label);
-		if (place->module)
-			buf_printf(buf, " [%s]", place->module);
-		buf_str(buf, place_line(place) ? "  " : "");
-		buf_source(buf, place);
+			   site->probe, loc->label);
+		if (loc->module)
+			buf_printf(buf, " [%s]", loc->module);
+		buf_str(buf, location_line(loc) ? "  " : "");
+		buf_srcline(buf, loc);
 		buf_char(buf, '\n');
 	}
 }
@@ -39,7 +39,7 @@ static void list_json(struct output *output)
 static u64 pack_exits(struct output *output, const struct site *site)
 {
 	struct lbrcap_site request =
-		site_request(site, output->trace, output->places->kernel, LBRCAP_ROUTE_BREAKPOINT);
+		site_request(site, output->trace, output->locs->kernel, LBRCAP_ROUTE_BREAKPOINT);
 	u64 packed = 0;
 
 	for (size_t i = 0; i < request.nr_exits; i++) {
@@ -84,16 +84,16 @@ static void list_events(struct output *output, const struct options *options)
 
 int list_run(const struct options *options)
 {
-	static struct report report;
+	static struct pipeline pipeline;
 
-	report_init(&report, options);
-	report_find_sites(&report);
-	open_output(&report.output, options);
+	pipeline_init(&pipeline, options);
+	pipeline_find_sites(&pipeline);
+	open_output(&pipeline.output, options);
 	if (options->mode == MODE_PERF_EVENT)
-		list_events(&report.output, options);
+		list_events(&pipeline.output, options);
 	else if (options->format == FORMAT_JSON)
-		list_json(&report.output);
+		list_json(&pipeline.output);
 	else
-		list_text(&report.output);
-	return output_close(&report.output) ? EXIT_SUCCESS : EXIT_FAILURE;
+		list_text(&pipeline.output);
+	return output_close(&pipeline.output) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -10,9 +10,9 @@ int main(int argc, char **argv)
 	files_hold_standard();
 	options_parse(&options, argc, argv);
 	if (options.mode == MODE_TRACE)
-		return live_run(&options);
+		return trace_run(&options);
 	ignore_write_signals();
 	if (options.mode == MODE_READ)
-		return replay_run(&options);
+		return read_run(&options);
 	return options.mode == MODE_CHECK ? check_run(&options) : list_run(&options);
 }

@@ -5,10 +5,10 @@
 
 #include "cmd/options.h"
 
-int live_run(const struct options *options);
-int replay_run(const struct options *options);
+int trace_run(const struct options *options);
+int read_run(const struct options *options);
 /* The same from an open file, which it leaves open. */
-int replay_fd(const struct options *options, int fd);
+int read_fd(const struct options *options, int fd);
 /* --list and --perf-event: the sites, with nothing attached. */
 int list_run(const struct options *options);
 /* --check: the status is 0 only if the self-test has run and nothing has failed. */

@@ -233,7 +233,7 @@ static void add_item(struct options *options, enum option_id id, char *item)
 	else if (id == OPT_ERRNO)
 		add_errno(options, item);
 	else if (branch_by_name(item))
-		options->session.branch |= branch_by_name(item);
+		options->session.branch_filter |= branch_by_name(item);
 	else
 		bad_value(id, item, rows[id].help);
 }
@@ -262,7 +262,7 @@ static void add_spec(struct options *options, const char *value)
 static enum lbrcap_route route(const char *value)
 {
 	for (enum lbrcap_route i = 0; i < __LBRCAP_ROUTE_MAX; i++)
-		if (strcmp(value, route_name(i)) == 0)
+		if (strcmp(value, trigger_name(i)) == 0)
 			return i;
 	bad_value(OPT_ATTACH, value, rows[OPT_ATTACH].help);
 }
@@ -372,7 +372,7 @@ static void check_conflicts(const struct options *options, const bool *given)
 		die_usage("--format brstack has no room for --summary or --insn");
 	if (options->insn && options->summary)
 		die_usage("--insn shows single hits, so it can't be used with a summary or dot");
-	if (options->insn && !(options->session.branch & (BRANCH_ANY | BRANCH_COND)))
+	if (options->insn && !(options->session.branch_filter & (BRANCH_ANY | BRANCH_COND)))
 		die_usage("--insn needs the conditional branches: use --branch any or cond");
 	if (options->max_size && !options->write)
 		die_usage("--max-size is the size of a recording, and needs --write");
@@ -400,9 +400,9 @@ static void finish(struct options *options, const bool *given)
 	options->session.has_rate = given[OPT_RATE];
 	options->summary = given[OPT_SUMMARY] || options->format == FORMAT_DOT;
 
-	if (!(options->session.branch & ~BRANCH_LEVELS))
-		options->session.branch |= BRANCH_ANY;
-	options->session.branch |= BRANCH_KERNEL | (given[OPT_USER] ? BRANCH_USER : 0);
+	if (!(options->session.branch_filter & ~BRANCH_LEVELS))
+		options->session.branch_filter |= BRANCH_ANY;
+	options->session.branch_filter |= BRANCH_KERNEL | (given[OPT_USER] ? BRANCH_USER : 0);
 
 	if (options->format == FORMAT_NONE &&
 	    (!options->write || options->output || options->summary))

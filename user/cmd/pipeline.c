@@ -35,144 +35,144 @@ void open_output(struct output *output, const struct options *options)
 		die_usage("the output would overwrite %s", options->debug.vmlinux);
 }
 
-void report_init(struct report *report, const struct options *options)
+void pipeline_init(struct pipeline *pipeline, const struct options *options)
 {
-	*report = (struct report){ options, .kernel.paths = &options->debug };
-	report->places.kernel = &report->kernel;
-	report->output =
-		(struct output){ &report->trace, &report->places, &report->summary, options->insn };
-	report->summary = (struct summary){ &report->trace, &report->places };
+	*pipeline = (struct pipeline){ options, .kernel.paths = &options->debug };
+	pipeline->locs.kernel = &pipeline->kernel;
+	pipeline->output = (struct output){ &pipeline->trace, &pipeline->locs, &pipeline->summary,
+					    options->insn };
+	pipeline->summary = (struct summary){ &pipeline->trace, &pipeline->locs };
 }
 
-void report_find_sites(struct report *report)
+void pipeline_find_sites(struct pipeline *pipeline)
 {
-	kernel_open(&report->kernel, &report->options->debug);
-	if (!report->kernel.symtab.hidden && !debuginfo_check_paths(&report->kernel))
+	kernel_open(&pipeline->kernel, &pipeline->options->debug);
+	if (!pipeline->kernel.symtab.hidden && !debuginfo_check_paths(&pipeline->kernel))
 		exit(EXIT_FAILURE);
-	sites_resolve(&report->trace, &report->kernel, &report->options->query);
+	sites_resolve(&pipeline->trace, &pipeline->kernel, &pipeline->options->query);
 }
 
-static void add_sink(struct report *report, const struct sink_ops *ops, void *state)
+static void add_sink(struct pipeline *pipeline, const struct sink_ops *ops, void *state)
 {
-	*vector_add(&report->sinks) = (struct sink){ ops, state };
+	*vector_add(&pipeline->sinks) = (struct sink){ ops, state };
 }
 
 /* The writer is first: a hit that it has no room for isn't shown either. */
-void report_open(struct report *report)
+void pipeline_open(struct pipeline *pipeline)
 {
-	const struct options *options = report->options;
+	const struct options *options = pipeline->options;
 
 	if (options->write)
-		add_sink(report, &recorder_ops,
-			 recorder_open(options->write, options->max_size, &report->trace,
-				       &report->places));
+		add_sink(pipeline, &writer_ops,
+			 writer_open(options->write, options->max_size, &pipeline->trace,
+				     &pipeline->locs));
 	if (options->summary)
-		add_sink(report, &summary_ops, &report->summary);
+		add_sink(pipeline, &summary_ops, &pipeline->summary);
 	if (options->sink) {
-		open_output(&report->output, options);
-		add_sink(report, options->sink, &report->output);
+		open_output(&pipeline->output, options);
+		add_sink(pipeline, options->sink, &pipeline->output);
 	}
 }
 
-void report_begin(struct report *report)
+void pipeline_begin(struct pipeline *pipeline)
 {
-	vector_for_each(sink, &report->sinks)
+	vector_for_each(sink, &pipeline->sinks)
 		if (sink->ops->begin)
 			sink->ops->begin(sink->state);
 }
 
 /* Returns false if the event is a hit that a sink has refused. The later sinks don't see that. */
-static bool deliver(struct report *report, const struct event *event)
+static bool deliver(struct pipeline *pipeline, const struct event *event)
 {
-	vector_for_each(sink, &report->sinks) {
+	vector_for_each(sink, &pipeline->sinks) {
 		if (!sink->ops->event || sink->ops->event(sink->state, event))
 			continue;
-		report->trace.is_full = true;
+		pipeline->trace.is_full = true;
 		if (event->type == EVENT_HIT)
 			return false;
 	}
 	return true;
 }
 
-static void take_hit(struct report *report, const struct event *event)
+static void take_hit(struct pipeline *pipeline, const struct event *event)
 {
-	const struct options *options = report->options;
+	const struct options *options = pipeline->options;
 	struct hit *hit = event->hit;
 
-	report->received++;
-	if (report->trace.is_full ||
+	pipeline->received++;
+	if (pipeline->trace.is_full ||
 	    (options->mode == MODE_READ && !filter_passes(&options->filter, hit)))
 		return;
 	if (options->session.depth)
 		hit->nr_branches = MIN(hit->nr_branches, options->session.depth);
-	if (!deliver(report, event))
+	if (!deliver(pipeline, event))
 		return;
 	hit->site->shown++;
-	report->stale += !!(hit->head.flags & LBRCAP_HIT_STALE);
-	report->trace.is_full = ++report->shown == options->session.count;
+	pipeline->stale += !!(hit->head.flags & LBRCAP_HIT_STALE);
+	pipeline->trace.is_full = ++pipeline->shown == options->session.count;
 }
 
-static void forget_addresses(struct report *report)
+static void forget_addresses(struct pipeline *pipeline)
 {
-	places_forget(&report->places);
-	cfg_forget(&report->kernel);
-	output_forget(&report->output);
+	locations_forget(&pipeline->locs);
+	cfg_forget(&pipeline->kernel);
+	output_forget(&pipeline->output);
 }
 
-void report_flush(struct report *report)
+void pipeline_flush(struct pipeline *pipeline)
 {
-	report->trace.is_full |= !output_flush(&report->output);
-	deliver(report, &(struct event){ EVENT_FLUSH });
+	pipeline->trace.is_full |= !output_flush(&pipeline->output);
+	deliver(pipeline, &(struct event){ EVENT_FLUSH });
 }
 
-bool report_event(void *sink, const struct event *event)
+bool pipeline_event(void *sink, const struct event *event)
 {
-	struct report *report = sink;
+	struct pipeline *pipeline = sink;
 
 	if (event->type == EVENT_LOSS) {
-		report->lost += event->loss->count;
+		pipeline->lost += event->loss->count;
 	} else if (event->type == EVENT_DETACH) {
-		report->trace.sites.at[event->detach->site].is_detached = true;
-		report->trace.sites.at[event->detach->site].detach_reason = event->detach->reason;
+		pipeline->trace.sites.at[event->detach->site].is_detached = true;
+		pipeline->trace.sites.at[event->detach->site].detach_reason = event->detach->reason;
 	} else if (event->type == EVENT_FORGET) {
-		forget_addresses(report);
+		forget_addresses(pipeline);
 	}
 	if (event->type == EVENT_HIT)
-		take_hit(report, event);
+		take_hit(pipeline, event);
 	else if (event->type != EVENT_FLUSH)
-		deliver(report, event);
-	if (event->type == EVENT_FLUSH || report->output.buf.len >= FLUSH_SIZE)
-		report_flush(report);
-	return !report->trace.is_full;
+		deliver(pipeline, event);
+	if (event->type == EVENT_FLUSH || pipeline->output.buf.len >= FLUSH_SIZE)
+		pipeline_flush(pipeline);
+	return !pipeline->trace.is_full;
 }
 
-bool report_end(struct report *report)
+bool pipeline_end(struct pipeline *pipeline)
 {
-	const struct options *options = report->options;
+	const struct options *options = pipeline->options;
 	struct loss rest = { .cpu = UNKNOWN_CPU };
 	bool is_whole = true;
 
 	/* No event has told of the hits that vanished on the way here, or that an older module
 	 * lost. */
-	trace_settle(&report->trace, report->received);
-	rest.count = report->trace.totals.lost - report->lost;
-	if (options->mode == MODE_TRACE && report->trace.totals.lost > report->lost)
-		report_event(report, &(struct event){ EVENT_LOSS, .loss = &rest });
-	vector_for_each(sink, &report->sinks)
+	trace_settle(&pipeline->trace, pipeline->received);
+	rest.count = pipeline->trace.totals.lost - pipeline->lost;
+	if (options->mode == MODE_TRACE && pipeline->trace.totals.lost > pipeline->lost)
+		pipeline_event(pipeline, &(struct event){ EVENT_LOSS, .loss = &rest });
+	vector_for_each(sink, &pipeline->sinks)
 		is_whole &= !sink->ops->end || sink->ops->end(sink->state);
 
-	if (!output_flush(&report->output) || options->format != FORMAT_JSON || options->output)
-		totals_say(&report->trace, &report->places);
-	totals_advise(&report->trace, report->stale);
-	return output_close(&report->output) && is_whole;
+	if (!output_flush(&pipeline->output) || options->format != FORMAT_JSON || options->output)
+		totals_say(&pipeline->trace, &pipeline->locs);
+	totals_advise(&pipeline->trace, pipeline->stale);
+	return output_close(&pipeline->output) && is_whole;
 }
 
-void report_free(struct report *report)
+void pipeline_free(struct pipeline *pipeline)
 {
-	summary_free(&report->summary);
-	forget_addresses(report);
-	trace_free(&report->trace);
-	kernel_free(&report->kernel);
-	buf_free(&report->output.buf);
-	free(report->sinks.at);
+	summary_free(&pipeline->summary);
+	forget_addresses(pipeline);
+	trace_free(&pipeline->trace);
+	kernel_free(&pipeline->kernel);
+	buf_free(&pipeline->output.buf);
+	free(pipeline->sinks.at);
 }

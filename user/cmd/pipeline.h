@@ -7,11 +7,11 @@
 #include "cmd/options.h"
 #include "output/output.h"
 
-struct report {
+struct pipeline {
 	const struct options *options;
 	struct kernel kernel;
 	struct trace trace;
-	struct places places;
+	struct locations locs;
 	struct summary summary;
 	struct output output;
 	VECTOR(struct sink {
@@ -24,20 +24,20 @@ struct report {
 	u64 lost;		    /* in the losses so far */
 };
 
-void report_init(struct report *report, const struct options *options);
+void pipeline_init(struct pipeline *pipeline, const struct options *options);
 /* Opens the running kernel, and resolves the SPECs in it. Ends the program if that fails. */
-void report_find_sites(struct report *report);
+void pipeline_find_sites(struct pipeline *pipeline);
 /* Makes the sinks, once the kernel's symbols are there. Ends the program if a file can't be made.
  */
-void report_open(struct report *report);
+void pipeline_open(struct pipeline *pipeline);
 /* Once the trace is described. Prints nothing before the next flush. */
-void report_begin(struct report *report);
+void pipeline_begin(struct pipeline *pipeline);
 /* An event_fn, whose sink is the pipeline. */
-bool report_event(void *sink, const struct event *event);
-void report_flush(struct report *report);
+bool pipeline_event(void *sink, const struct event *event);
+void pipeline_flush(struct pipeline *pipeline);
 /* Once the trace has its totals. Returns false if any output was lost. */
-bool report_end(struct report *report);
-void report_free(struct report *report);
+bool pipeline_end(struct pipeline *pipeline);
+void pipeline_free(struct pipeline *pipeline);
 
 /* As output_open(), but it refuses to overwrite another file of the command line. */
 void open_output(struct output *output, const struct options *options);

@@ -18,34 +18,35 @@ static void say_what_is_missing(const struct options *options, const struct trac
 		say("%s was recorded without --args", name);
 	if (missing & LBRCAP_F_STACK)
 		say("%s was recorded without --stack", name);
-	if ((options->session.branch & BRANCH_USER) && !(trace->branch & BRANCH_USER))
+	if ((options->session.branch_filter & BRANCH_USER) && !(trace->branch_filter & BRANCH_USER))
 		say("%s was recorded without --user", name);
 	if (options->filter.errors && trace->sites.len && trace->sites.at[0].at != AT_RETURN)
 		say("%s was recorded without --return, so no hit has an errno", name);
 }
 
-int replay_fd(const struct options *options, int fd)
+int read_fd(const struct options *options, int fd)
 {
 	const char *name = fd == STDIN_FILENO ? "stdin" : options->read;
-	struct report report;
-	struct replay replay = { name, fd, &report.trace, &report.places, report_event, &report };
+	struct pipeline pipeline;
+	struct reader reader = { name,		 fd,	   &pipeline.trace, &pipeline.locs,
+				 pipeline_event, &pipeline };
 	bool ok;
 
-	report_init(&report, options);
-	ok = replay_begin(&replay) && debuginfo_check_paths(&report.kernel);
+	pipeline_init(&pipeline, options);
+	ok = reader_begin(&reader) && debuginfo_check_paths(&pipeline.kernel);
 	if (ok) {
-		say_what_is_missing(options, &report.trace, name);
-		report_open(&report);
-		report_begin(&report);
-		ok = replay_events(&replay);
-		ok &= report_end(&report);
+		say_what_is_missing(options, &pipeline.trace, name);
+		pipeline_open(&pipeline);
+		pipeline_begin(&pipeline);
+		ok = reader_events(&reader);
+		ok &= pipeline_end(&pipeline);
 	}
-	report_free(&report);
-	buf_free(&replay.input);
+	pipeline_free(&pipeline);
+	buf_free(&reader.input);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-int replay_run(const struct options *options)
+int read_run(const struct options *options)
 {
 	bool is_stdin = strcmp(options->read, "-") == 0;
 	int fd = is_stdin ? STDIN_FILENO : open(options->read, O_RDONLY | O_CLOEXEC);
@@ -55,5 +56,5 @@ int replay_run(const struct options *options)
 		    errno == EACCES ? "\n  a recording belongs to whoever made it: chown it" : "");
 	if (isatty(fd))
 		die_usage("--read - takes a recording from a pipe or a file, not from a terminal");
-	return replay_fd(options, fd);
+	return read_fd(options, fd);
 }

@@ -10,23 +10,23 @@
 #define FEW_ENTRIES 4
 
 /* "name", or "name at caller+0x24". To be freed. */
-static char *site_title(struct report *report, const struct site *site)
+static char *site_title(struct pipeline *pipeline, const struct site *site)
 {
 	if (site->at == AT_INLINE || strchr(site->probe, ':'))
 		return xprintf("%s at %s", site->probe,
-			       places_get(&report->places, site->addr)->label);
+			       locations_get(&pipeline->locs, site->addr)->label);
 	return xstrdup(site->probe);
 }
 
 /* Says what the module said, about one site if it names one. */
-static void say_refusal(struct report *report, const struct message *message, int error,
+static void say_refusal(struct pipeline *pipeline, const struct message *message, int error,
 			const char *verb)
 {
 	AUTO_FREE char *text = refusal_explain(message, error);
 	u32 index = message_u32(message, LBRCAP_A_INDEX);
 
-	if (message->attrs[LBRCAP_A_INDEX] && index < report->trace.sites.len) {
-		AUTO_FREE char *title = site_title(report, &report->trace.sites.at[index]);
+	if (message->attrs[LBRCAP_A_INDEX] && index < pipeline->trace.sites.len) {
+		AUTO_FREE char *title = site_title(pipeline, &pipeline->trace.sites.at[index]);
 
 		say("%s %s: %s", verb, title, text);
 	} else {
@@ -35,24 +35,24 @@ static void say_refusal(struct report *report, const struct message *message, in
 }
 
 /* Returns the most entries that a site wastes. */
-static unsigned int take_states(struct report *report, const struct message *reply)
+static unsigned int take_states(struct pipeline *pipeline, const struct message *reply)
 {
 	size_t skipped[__LBRCAP_REASON_MAX] = { 0 };
 	unsigned int wasted = 0;
 
-	for (size_t i = 0; i < report->trace.sites.len; i++) {
-		struct site *site = &report->trace.sites.at[i];
+	for (size_t i = 0; i < pipeline->trace.sites.len; i++) {
+		struct site *site = &pipeline->trace.sites.at[i];
 		struct lbrcap_site_state state = { 0 };
 
 		message_copy(reply, LBRCAP_A_SITE_STATES, i, &state, sizeof(state));
-		site->route = state.route;
+		site->trigger = state.route;
 		site->is_refused = state.reason != LBRCAP_REASON_NONE;
 		if (!site->is_refused) {
 			wasted = MAX(wasted, state.wasted);
 		} else if (site->is_from_glob) {
 			skipped[state.reason < ARRAY_SIZE(skipped) ? state.reason : 0]++;
 		} else {
-			AUTO_FREE char *title = site_title(report, site);
+			AUTO_FREE char *title = site_title(pipeline, site);
 
 			say("skipping %s: %s", title, reason_text(state.reason));
 		}
@@ -64,17 +64,17 @@ static unsigned int take_states(struct report *report, const struct message *rep
 	return wasted;
 }
 
-void session_announce(const struct report *report)
+void session_announce(const struct pipeline *pipeline)
 {
-	const struct trace *trace = &report->trace;
-	const struct options *options = report->options;
+	const struct trace *trace = &pipeline->trace;
+	const struct options *options = pipeline->options;
 	AUTO_FREE struct buf line = { 0 };
-	unsigned int routes = 0;
+	unsigned int triggers = 0;
 	size_t count = 0;
 
 	vector_for_each(site, &trace->sites) {
 		if (!site->is_refused) {
-			routes |= 1U << site->route % 32;
+			triggers |= 1U << site->trigger % 32;
 			count++;
 		}
 	}
@@ -84,9 +84,9 @@ void session_announce(const struct report *report)
 		buf_printf(&line, " and %zu more", options->query.specs.len - 1);
 	if (count > 1)
 		buf_printf(&line, " at %zu sites", count);
-	for (unsigned int route = 0, shown = 0; route < __LBRCAP_ROUTE_MAX; route++)
-		if (routes & 1U << route)
-			buf_printf(&line, "%s%s", shown++ ? " and " : " by ", route_name(route));
+	for (unsigned int i = 0, shown = 0; i < __LBRCAP_ROUTE_MAX; i++)
+		if (triggers & 1U << i)
+			buf_printf(&line, "%s%s", shown++ ? " and " : " by ", trigger_name(i));
 	if (trace->lbr.kind)
 		buf_printf(&line, ", with a %u-entry LBR", trace->lbr.depth);
 	if (!options->command && !options->session.count && !options->session.duration_ns)
@@ -94,37 +94,38 @@ void session_announce(const struct report *report)
 	say("tracing %s", buf_string(&line));
 }
 
-bool session_start(struct link *link, struct report *report, u32 ancestor)
+bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 ancestor)
 {
-	const struct options *options = report->options;
-	struct trace *trace = &report->trace;
+	const struct options *options = pipeline->options;
+	struct trace *trace = &pipeline->trace;
 	struct nl_msg *request =
-		protocol_start(link, &options->session, &options->filter, ancestor);
+		protocol_start(sock, &options->session, &options->filter, ancestor);
 	struct message reply;
 	unsigned int wasted;
 	int error;
 
 	vector_for_each(site, &trace->sites)
-		protocol_add_site(request,
-				  site_request(site, trace, &report->kernel, options->query.route));
+		protocol_add_site(request, site_request(site, trace, &pipeline->kernel,
+							options->query.route));
 	trace->flags = options->session.flags;
 	trace->boot_time_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
-	error = link_call(link, request, &reply);
-	if (link->is_cancelled) {
+	error = socket_call(sock, request, &reply);
+	if (sock->is_cancelled) {
 		if (!error)
-			link_abandon(link);
+			socket_abandon(sock);
 		return false;
 	}
 	if (error) {
-		say_refusal(report, &reply, error, "can't probe");
+		say_refusal(pipeline, &reply, error, "can't probe");
 		exit(EXIT_FAILURE);
 	}
-	link_set_queue(link, message_u32(&reply, LBRCAP_A_BUFFER));
+	socket_set_queue(sock, message_u32(&reply, LBRCAP_A_BUFFER));
 	message_copy(&reply, LBRCAP_A_LBR, 0, &trace->lbr, sizeof(trace->lbr));
-	trace->branch = message_u32(&reply, LBRCAP_A_BRANCH);
-	wasted = take_states(report, &reply);
+	trace->branch_filter = message_u32(&reply, LBRCAP_A_BRANCH);
+	wasted = take_states(pipeline, &reply);
 
-	if (trace->lbr.kind && (options->session.branch & ~trace->branch & BRANCH_ANY))
+	if (trace->lbr.kind &&
+	    (options->session.branch_filter & ~trace->branch_filter & BRANCH_ANY))
 		say("recording only conditional branches (--branch cond): with 'any', the way to the probe would use most of the LBR");
 	if (trace->lbr.kind && wasted + FEW_ENTRIES >= trace->lbr.depth)
 		say("the way to the probe uses %u of the LBR's %u entries, which leaves %s\n"
@@ -134,13 +135,13 @@ bool session_start(struct link *link, struct report *report, u32 ancestor)
 	return true;
 }
 
-bool session_take(struct report *report, const struct message *message)
+bool session_take(struct pipeline *pipeline, const struct message *message)
 {
-	if (!protocol_events(message, &report->trace, report_event, report))
+	if (!protocol_events(message, &pipeline->trace, pipeline_event, pipeline))
 		return false;
 	if (message->cmd == LBRCAP_MSG_DETACHED) {
-		report_flush(report);
-		say_refusal(report, message, 0, "detached");
+		pipeline_flush(pipeline);
+		say_refusal(pipeline, message, 0, "detached");
 	}
 	return true;
 }

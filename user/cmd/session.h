@@ -9,10 +9,10 @@
  * Ends the program, with nothing attached, if the module refuses. Returns false, with nothing
  * attached either, if the link was cancelled. @ancestor may be 0.
  */
-bool session_start(struct link *link, struct report *report, u32 ancestor);
+bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 ancestor);
 /* Says that every probe is live. */
-void session_announce(const struct report *report);
+void session_announce(const struct pipeline *pipeline);
 /* Takes one streamed message. Returns false if it is malformed. */
-bool session_take(struct report *report, const struct message *message);
+bool session_take(struct pipeline *pipeline, const struct message *message);
 
 #endif

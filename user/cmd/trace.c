@@ -19,7 +19,7 @@
 #define MAPPINGS_PERIOD_MS 50
 
 /* Signal handlers stop the session themselves: the reader may be blocked in a write for long. */
-static struct link module;
+static struct module_socket module;
 static volatile sig_atomic_t has_session;
 static pid_t supervisor;
 static bool is_stopping;
@@ -27,7 +27,7 @@ static bool is_stopping;
 static void stop(void)
 {
 	if (!is_stopping)
-		link_stop(&module);
+		socket_stop(&module);
 	is_stopping = true;
 }
 
@@ -35,7 +35,7 @@ static void stop_from_handler(void)
 {
 	int saved_errno = errno;
 
-	link_stop(&module);
+	socket_stop(&module);
 	errno = saved_errno;
 }
 
@@ -99,13 +99,13 @@ static void require_root(void)
 
 static void connect_to_module(void)
 {
-	const char *problem = link_open(&module, true);
+	const char *problem = socket_open(&module, true);
 	struct message reply;
 	int error;
 
 	if (problem)
 		die("%s", problem);
-	error = link_call(&module, link_request(&module, LBRCAP_CMD_INFO), &reply);
+	error = socket_call(&module, socket_request(&module, LBRCAP_CMD_INFO), &reply);
 	if (error)
 		die("%s", refusal_explain(&reply, error));
 }
@@ -121,77 +121,77 @@ static void check_cpus(const struct options *options)
 }
 
 /* Reads the code at each site while it is still the kernel's own, without a probe in it. */
-static void read_sites_code(struct report *report)
+static void read_sites_code(struct pipeline *pipeline)
 {
-	const struct options *options = report->options;
+	const struct options *options = pipeline->options;
 	const char *problem;
 	u8 bytes[32];
 
 	if (!options->insn && !options->write && !options->summary &&
 	    options->format != FORMAT_TEXT)
 		return;
-	problem = code_problem(&report->kernel.code);
+	problem = code_problem(&pipeline->kernel.code);
 	if (problem && options->insn)
 		die("--insn needs the kernel's code, and %s", problem);
-	vector_for_each(site, &report->trace.sites)
-		kernel_read(&report->kernel, site->addr, bytes, sizeof(bytes));
+	vector_for_each(site, &pipeline->trace.sites)
+		kernel_read(&pipeline->kernel, site->addr, bytes, sizeof(bytes));
 }
 
 /* Brings the names up to date for the hits that have just arrived. */
-static void refresh_names(struct report *report)
+static void refresh_names(struct pipeline *pipeline)
 {
-	if (report->places.mappings)
-		mappings_update(report->places.mappings);
-	if (kernel_refresh(&report->kernel) || places_are_many(&report->places))
-		report_event(report, &(struct event){ EVENT_FORGET });
+	if (pipeline->locs.mappings)
+		mappings_update(pipeline->locs.mappings);
+	if (kernel_refresh(&pipeline->kernel) || locations_are_many(&pipeline->locs))
+		pipeline_event(pipeline, &(struct event){ EVENT_FORGET });
 }
 
-static void wait_for_message(struct report *report, const struct command *command)
+static void wait_for_message(struct pipeline *pipeline, const struct command *command)
 {
 	enum {
 		MODULE,
 		COMMAND,
 		OUTPUT
 	};
-	bool prints = report->options->format != FORMAT_NONE;
+	bool prints = pipeline->options->format != FORMAT_NONE;
 	struct pollfd fds[] = {
 		[MODULE] = { .fd = module.fd, .events = POLLIN },
 		[COMMAND] = { .fd = is_stopping ? -1 : command->fd, .events = POLLIN },
-		[OUTPUT] = { .fd = is_stopping || !prints ? -1 : report->output.fd },
+		[OUTPUT] = { .fd = is_stopping || !prints ? -1 : pipeline->output.fd },
 	};
 
 	if (poll(fds, ARRAY_SIZE(fds), 0) == 0) {
-		report_flush(report);
-		if (report->trace.is_full)
+		pipeline_flush(pipeline);
+		if (pipeline->trace.is_full)
 			stop();
-		poll(fds, ARRAY_SIZE(fds), report->places.mappings ? MAPPINGS_PERIOD_MS : -1);
+		poll(fds, ARRAY_SIZE(fds), pipeline->locs.mappings ? MAPPINGS_PERIOD_MS : -1);
 	}
 	if (fds[OUTPUT].revents) /* the pipe was closed while there was nothing to write */
-		report->trace.is_full = true;
-	if (fds[COMMAND].revents || report->trace.is_full)
+		pipeline->trace.is_full = true;
+	if (fds[COMMAND].revents || pipeline->trace.is_full)
 		stop();
-	if (report->places.mappings)
-		mappings_update(report->places.mappings);
+	if (pipeline->locs.mappings)
+		mappings_update(pipeline->locs.mappings);
 }
 
-static void receive_until_end(struct report *report, const struct command *command)
+static void receive_until_end(struct pipeline *pipeline, const struct command *command)
 {
 	struct message message = { 0 };
 
 	while (message.cmd != LBRCAP_MSG_END) {
 		int error;
 
-		if (!link_has_message(&module))
-			wait_for_message(report, command);
-		error = link_receive(&module, &message);
+		if (!socket_has_message(&module))
+			wait_for_message(pipeline, command);
+		error = socket_receive(&module, &message);
 		if (error == EAGAIN)
 			continue;
 		if (!error && message.cmd == LBRCAP_MSG_HITS)
-			refresh_names(report);
-		if (!error && !session_take(report, &message))
+			refresh_names(pipeline);
+		if (!error && !session_take(pipeline, &message))
 			error = EBADMSG;
 		if (error) {
-			report_flush(report);
+			pipeline_flush(pipeline);
 			die("%s", refusal_explain(&(struct message){ 0 }, error));
 		}
 	}
@@ -214,36 +214,36 @@ static bool stdout_is_data(const struct options *options)
 	return !options->output && options->format != FORMAT_TEXT && options->format != FORMAT_NONE;
 }
 
-static void prepare(struct report *report)
+static void prepare(struct pipeline *pipeline)
 {
-	check_cpus(report->options);
+	check_cpus(pipeline->options);
 	connect_to_module();
-	report_find_sites(report);
-	read_sites_code(report);
+	pipeline_find_sites(pipeline);
+	read_sites_code(pipeline);
 	/* The first name opens the debug information, which mustn't hold up the first hits. */
-	places_get(&report->places, report->kernel.symtab.text_start);
+	locations_get(&pipeline->locs, pipeline->kernel.symtab.text_start);
 }
 
-static void attach(struct report *report)
+static void attach(struct pipeline *pipeline)
 {
-	const struct options *options = report->options;
+	const struct options *options = pipeline->options;
 
 	catch_signals();
-	report_open(report);
-	if (options->session.branch & BRANCH_USER)
-		report->places.mappings =
+	pipeline_open(pipeline);
+	if (options->session.branch_filter & BRANCH_USER)
+		pipeline->locs.mappings =
 			mappings_open(options->filter.pids.at, options->filter.pids.len);
-	if (!session_start(&module, report, supervisor))
+	if (!session_start(&module, pipeline, supervisor))
 		die("interrupted before the trace began");
 	has_session = true;
-	report_begin(report);
-	session_announce(report);
+	pipeline_begin(pipeline);
+	session_announce(pipeline);
 }
 
-int live_run(const struct options *options)
+int trace_run(const struct options *options)
 {
 	struct command command = { .fd = -1 };
-	static struct report report;
+	static struct pipeline pipeline;
 	bool runs_command, ok;
 
 	require_root();
@@ -251,24 +251,24 @@ int live_run(const struct options *options)
 		command_prepare(&command, options->command, stdout_is_data(options));
 	supervisor = command.supervisor;
 	ignore_write_signals();
-	report_init(&report, options);
-	prepare(&report);
-	attach(&report);
+	pipeline_init(&pipeline, options);
+	prepare(&pipeline);
+	attach(&pipeline);
 
 	runs_command = options->command && !module.is_cancelled;
 	ok = !runs_command || command_start(&command);
 	if (!ok && (options->output || options->write)) { /* a refusal, which changes no file */
-		link_abandon(&module);
+		socket_abandon(&module);
 		exit(EXIT_FAILURE);
 	}
-	report_flush(&report);
-	receive_until_end(&report, &command);
+	pipeline_flush(&pipeline);
+	receive_until_end(&pipeline, &command);
 
 	if (runs_command) {
-		report.trace.command_status = command_finish(&command);
-		report.trace.has_command_status = report.trace.command_status >= 0;
+		pipeline.trace.command_status = command_finish(&command);
+		pipeline.trace.has_command_status = pipeline.trace.command_status >= 0;
 	}
-	ok &= report_end(&report);
-	ok &= has_sites_left(&report.trace);
+	ok &= pipeline_end(&pipeline);
+	ok &= has_sites_left(&pipeline.trace);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

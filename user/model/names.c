@@ -50,11 +50,11 @@ unsigned int errno_by_name(const char *name)
 	return strcasecmp(name, "ENOTSUP") == 0 ? ENOTSUP : 0;
 }
 
-const char *route_name(unsigned int route)
+const char *trigger_name(unsigned int trigger)
 {
 	static const char *const names[] = { "auto", "kprobe", "ftrace", "breakpoint" };
 
-	return route < ARRAY_SIZE(names) ? names[route] : "unknown";
+	return trigger < ARRAY_SIZE(names) ? names[trigger] : "unknown";
 }
 
 const char *detach_reason_name(unsigned int reason)

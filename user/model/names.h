@@ -11,7 +11,7 @@
 const char *errno_name(unsigned int error);
 unsigned int errno_by_name(const char *name); /* 0 if unknown */
 
-const char *route_name(unsigned int route);
+const char *trigger_name(unsigned int trigger);
 const char *detach_reason_name(unsigned int reason);
 /* "intel-format-5", "intel-arch", "amd-v2" or "none". To be freed. */
 char *lbr_name(const struct lbrcap_lbr *lbr);

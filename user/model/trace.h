@@ -24,8 +24,8 @@ struct site {
 	u64 addr;
 	char *probe; /* what the user calls it */
 	enum site_at at;
-	u8 result; /* a size, or RESULT_* */
-	u8 route;
+	u8 result;  /* a size, or RESULT_* */
+	u8 trigger; /* LBRCAP_ROUTE_* */
 	struct lbrcap_site_totals totals;
 	u64 shown;	   /* the hits that went to the output */
 	u32 detach_reason; /* LBRCAP_REASON_*, if it is detached */
@@ -40,8 +40,8 @@ struct site {
 struct trace {
 	u64 boot_time_ns;
 	struct lbrcap_lbr lbr;
-	u32 branch; /* BRANCH_* */
-	u32 flags;  /* LBRCAP_F_* */
+	u32 branch_filter; /* BRANCH_* */
+	u32 flags;	   /* LBRCAP_F_* */
 	VECTOR(struct site) sites;
 
 	bool is_full; /* no more hits are shown: the count is reached, or a sink takes no more */

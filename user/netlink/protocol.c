@@ -14,13 +14,14 @@ static void put_u32(struct nl_msg *request, enum lbrcap_attr type, u32 value)
 	put_array(request, type, &value, value ? sizeof(value) : 0);
 }
 
-struct nl_msg *protocol_start(struct link *link, const struct session_config *config,
+struct nl_msg *protocol_start(struct module_socket *sock, const struct session_config *config,
 			      const struct filter *filter, u32 ancestor)
 {
-	struct nl_msg *request = link_request(link, LBRCAP_CMD_START);
+	struct nl_msg *request = socket_request(sock, LBRCAP_CMD_START);
 
 	put_u32(request, LBRCAP_A_FLAGS, config->flags);
-	put_u32(request, LBRCAP_A_BRANCH, config->flags & LBRCAP_F_NO_LBR ? 0 : config->branch);
+	put_u32(request, LBRCAP_A_BRANCH,
+		config->flags & LBRCAP_F_NO_LBR ? 0 : config->branch_filter);
 	put_u32(request, LBRCAP_A_ROUTE, config->route);
 	put_u32(request, LBRCAP_A_DEPTH, config->depth);
 	put_u32(request, LBRCAP_A_BUFFER, config->buffer);

@@ -9,8 +9,8 @@
 
 /* A number is 0 for the module's default. */
 struct session_config {
-	u32 flags;  /* LBRCAP_F_* */
-	u32 branch; /* BRANCH_* */
+	u32 flags;	   /* LBRCAP_F_* */
+	u32 branch_filter; /* BRANCH_* */
 	enum lbrcap_route route;
 	u32 depth, buffer, maxactive;
 	u64 count, duration_ns;
@@ -19,7 +19,7 @@ struct session_config {
 };
 
 /* A request to start, which still needs its sites. With @ancestor, only its descendants count. */
-struct nl_msg *protocol_start(struct link *link, const struct session_config *config,
+struct nl_msg *protocol_start(struct module_socket *sock, const struct session_config *config,
 			      const struct filter *filter, u32 ancestor);
 void protocol_add_site(struct nl_msg *request, struct lbrcap_site site);
 

@@ -77,7 +77,7 @@ const char *message_string(const struct message *message, enum lbrcap_attr type)
 }
 
 /* The words are those of module/release.c. */
-const char *link_mismatch(void)
+const char *socket_mismatch(void)
 {
 	static const char words[] = LBRCAP_GENL_NAME ": built for kernel ";
 	static char problem[256];
@@ -102,56 +102,56 @@ static void set_buffer(int fd, int forced, int plain, int size)
 		setsockopt(fd, SOL_SOCKET, plain, &size, sizeof(size));
 }
 
-const char *link_open(struct link *link, bool may_load)
+const char *socket_open(struct module_socket *sock, bool may_load)
 {
-	memset(link, 0, sizeof(*link));
-	link->socket = nl_socket_alloc();
-	if (!link->socket || genl_connect(link->socket))
+	memset(sock, 0, sizeof(*sock));
+	sock->socket = nl_socket_alloc();
+	if (!sock->socket || genl_connect(sock->socket))
 		return "can't open a generic netlink socket\n"
 		       "  a seccomp filter or a security module may forbid it";
-	link->fd = nl_socket_get_fd(link->socket);
-	link->family = genl_ctrl_resolve(link->socket, LBRCAP_GENL_NAME);
-	if (link->family < 0 && may_load && geteuid() == 0 && system(MODPROBE) != -1)
-		link->family = genl_ctrl_resolve(link->socket, LBRCAP_GENL_NAME);
-	if (link->family < 0 && access("/sys/module/" LBRCAP_GENL_NAME, F_OK) == 0)
+	sock->fd = nl_socket_get_fd(sock->socket);
+	sock->family = genl_ctrl_resolve(sock->socket, LBRCAP_GENL_NAME);
+	if (sock->family < 0 && may_load && geteuid() == 0 && system(MODPROBE) != -1)
+		sock->family = genl_ctrl_resolve(sock->socket, LBRCAP_GENL_NAME);
+	if (sock->family < 0 && access("/sys/module/" LBRCAP_GENL_NAME, F_OK) == 0)
 		return "the lbrcap module is loaded, but out of this network namespace's reach\n"
 		       "  run lbrcap-read on the host, or under 'nsenter -t 1 -n'";
-	if (link->family < 0)
-		return link_mismatch() ?:
-					 "the lbrcap module isn't loaded\n"
-					 "  as root, run 'insmod lbrcap.ko', or 'modprobe lbrcap' if it is installed";
+	if (sock->family < 0)
+		return socket_mismatch() ?:
+					   "the lbrcap module isn't loaded\n"
+					   "  as root, run 'insmod lbrcap.ko', or 'modprobe lbrcap' if it is installed";
 
-	nl_socket_disable_auto_ack(link->socket);
-	set_buffer(link->fd, SO_SNDBUFFORCE, SO_SNDBUF, 2 * LBRCAP_MAX_MESSAGE);
-	link->buffer = xzalloc(LBRCAP_MAX_MESSAGE);
+	nl_socket_disable_auto_ack(sock->socket);
+	set_buffer(sock->fd, SO_SNDBUFFORCE, SO_SNDBUF, 2 * LBRCAP_MAX_MESSAGE);
+	sock->buffer = xzalloc(LBRCAP_MAX_MESSAGE);
 	return NULL;
 }
 
-void link_set_queue(const struct link *link, u32 size)
+void socket_set_queue(const struct module_socket *sock, u32 size)
 {
 	/* The kernel doubles it, to allow for its own overhead. */
-	set_buffer(link->fd, SO_RCVBUFFORCE, SO_RCVBUF,
+	set_buffer(sock->fd, SO_RCVBUFFORCE, SO_RCVBUF,
 		   (int)MIN(MAX(size, LBRCAP_MAX_MESSAGE), MAX_QUEUE) / 2);
 }
 
-struct nl_msg *link_request(struct link *link, enum lbrcap_cmd cmd)
+struct nl_msg *socket_request(struct module_socket *sock, enum lbrcap_cmd cmd)
 {
 	struct nl_msg *request = nlmsg_alloc_size(LBRCAP_MAX_MESSAGE);
 
-	if (!request || !genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, link->family, 0, 0, cmd,
+	if (!request || !genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, sock->family, 0, 0, cmd,
 				     LBRCAP_GENL_VERSION))
 		die("out of memory");
 	return request;
 }
 
-int link_receive(struct link *link, struct message *message)
+int socket_receive(struct module_socket *sock, struct message *message)
 {
 	size_t size;
 
-	if (!link_has_message(link)) {
+	if (!socket_has_message(sock)) {
 		struct sockaddr_nl sender = { 0 };
 		socklen_t len = sizeof(sender);
-		ssize_t got = recvfrom(link->fd, link->buffer, LBRCAP_MAX_MESSAGE, MSG_DONTWAIT,
+		ssize_t got = recvfrom(sock->fd, sock->buffer, LBRCAP_MAX_MESSAGE, MSG_DONTWAIT,
 				       (struct sockaddr *)&sender, &len);
 
 		/* A full socket loses nothing: the module keeps what it couldn't send. */
@@ -159,78 +159,78 @@ int link_receive(struct link *link, struct message *message)
 			return errno == ENOBUFS || errno == EINTR ? EAGAIN : errno;
 		if (sender.nl_pid) /* not the kernel */
 			return EAGAIN;
-		link->start = 0;
-		link->end = got;
+		sock->start = 0;
+		sock->end = got;
 	}
-	size = message_parse(message, link->buffer + link->start, link->end - link->start);
-	link->start = size ? link->start + size : link->end;
+	size = message_parse(message, sock->buffer + sock->start, sock->end - sock->start);
+	sock->start = size ? sock->start + size : sock->end;
 	return size ? 0 : EBADMSG;
 }
 
-static int await(struct link *link, u32 seq, struct message *message)
+static int await(struct module_socket *sock, u32 seq, struct message *message)
 {
 	for (;;) {
-		int error = link_receive(link, message);
+		int error = socket_receive(sock, message);
 
 		if (error == EAGAIN)
-			poll(&(struct pollfd){ .fd = link->fd, .events = POLLIN }, 1, -1);
+			poll(&(struct pollfd){ .fd = sock->fd, .events = POLLIN }, 1, -1);
 		else if (error || message->seq == seq)
 			return error;
 	}
 }
 
-static int call_once(struct link *link, struct nl_msg *request, struct message *answer)
+static int call_once(struct module_socket *sock, struct nl_msg *request, struct message *answer)
 {
-	int error = nl_send_auto(link->socket, request) < 0 ? ECOMM : 0;
+	int error = nl_send_auto(sock->socket, request) < 0 ? ECOMM : 0;
 	u32 seq = nlmsg_hdr(request)->nlmsg_seq;
 	struct message last = { 0 };
 	u8 *refusal;
 
 	memset(answer, 0, sizeof(*answer));
 	if (!error)
-		error = await(link, seq, answer);
+		error = await(sock, seq, answer);
 	if (error || answer->cmd != LBRCAP_MSG_REFUSED)
 		return error ? error : answer->error;
 
 	/* The errno follows in a message of its own, which mustn't overwrite this one. */
-	refusal = link->buffer;
-	link->buffer = memcpy(xzalloc(LBRCAP_MAX_MESSAGE), refusal, link->end);
-	error = await(link, seq, &last);
-	free(link->buffer);
-	link->buffer = refusal;
-	link->start = link->end;
+	refusal = sock->buffer;
+	sock->buffer = memcpy(xzalloc(LBRCAP_MAX_MESSAGE), refusal, sock->end);
+	error = await(sock, seq, &last);
+	free(sock->buffer);
+	sock->buffer = refusal;
+	sock->start = sock->end;
 	return error ? error : last.error ? last.error : EPROTO;
 }
 
-int link_call(struct link *link, struct nl_msg *request, struct message *answer)
+int socket_call(struct module_socket *sock, struct nl_msg *request, struct message *answer)
 {
 	int error = ECANCELED;
 
 	memset(answer, 0, sizeof(*answer));
-	while (error == ECANCELED && !link->is_cancelled)
-		error = call_once(link, request, answer);
+	while (error == ECANCELED && !sock->is_cancelled)
+		error = call_once(sock, request, answer);
 	nlmsg_free(request);
 	return error;
 }
 
-void link_stop(const struct link *link)
+void socket_stop(const struct module_socket *sock)
 {
 	struct {
 		struct nlmsghdr netlink;
 		struct genlmsghdr generic;
 	} request = {
-		{ sizeof(request), link->family, NLM_F_REQUEST },
+		{ sizeof(request), sock->family, NLM_F_REQUEST },
 		{ LBRCAP_CMD_STOP, LBRCAP_GENL_VERSION },
 	};
 
-	send(link->fd, &request, sizeof(request), 0);
+	send(sock->fd, &request, sizeof(request), 0);
 }
 
-void link_abandon(struct link *link)
+void socket_abandon(struct module_socket *sock)
 {
 	struct message message = { 0 };
 
-	link_stop(link);
-	while (message.cmd != LBRCAP_MSG_END && !await(link, 0, &message))
+	socket_stop(sock);
+	while (message.cmd != LBRCAP_MSG_END && !await(sock, 0, &message))
 		;
 }

@@ -26,7 +26,7 @@ const char *message_string(const struct message *message, enum lbrcap_attr type)
 bool message_copy(const struct message *message, enum lbrcap_attr type, size_t index, void *element,
 		  size_t size);
 
-struct link {
+struct module_socket {
 	struct nl_sock *socket;
 	int fd;
 	int family;
@@ -37,31 +37,31 @@ struct link {
 };
 
 /* Returns NULL, or a message with the cause and the next step. With @may_load, tries modprobe. */
-const char *link_open(struct link *link, bool may_load);
+const char *socket_open(struct module_socket *sock, bool may_load);
 /* Sets the kernel memory that unread messages may take, within 64 KiB and 8 MiB. */
-void link_set_queue(const struct link *link, u32 size);
+void socket_set_queue(const struct module_socket *sock, u32 size);
 /* If the kernel's log shows a module refused for its release, the cause and the next step. */
-const char *link_mismatch(void);
+const char *socket_mismatch(void);
 
 /* A request with room for any attributes: add them with nla_put(). */
-struct nl_msg *link_request(struct link *link, enum lbrcap_cmd cmd);
+struct nl_msg *socket_request(struct module_socket *sock, enum lbrcap_cmd cmd);
 /*
  * Sends and frees a request, and waits for its answer. Returns 0 and the reply; or an errno, and
  * LBRCAP_MSG_REFUSED or else an empty message. Either lasts until the next message is received.
  * A request that a signal interrupts is sent again, unless the link is cancelled.
  */
-int link_call(struct link *link, struct nl_msg *request, struct message *answer);
+int socket_call(struct module_socket *sock, struct nl_msg *request, struct message *answer);
 /* Returns 0 or an errno, which is EAGAIN if there is no message yet. */
-int link_receive(struct link *link, struct message *message);
+int socket_receive(struct module_socket *sock, struct message *message);
 
-static inline bool link_has_message(const struct link *link)
+static inline bool socket_has_message(const struct module_socket *sock)
 {
-	return link->start < link->end;
+	return sock->start < sock->end;
 }
 
 /* Safe in a signal handler. */
-void link_stop(const struct link *link);
+void socket_stop(const struct module_socket *sock);
 /* Stops the session, drops its messages, and returns once its probes are gone. */
-void link_abandon(struct link *link);
+void socket_abandon(struct module_socket *sock);
 
 #endif

@@ -24,15 +24,14 @@ const char *obstacle_name(enum obstacle obstacle)
 }
 
 /* The label without its offset, and for a cold part that of the function. */
-static void buf_function(struct buf *buf, const struct place *place)
+static void buf_function(struct buf *buf, const struct location *loc)
 {
-	const char *cold = strstr(place->label, ".cold");
+	const char *cold = strstr(loc->label, ".cold");
 
-	buf_add(buf, place->label,
-		cold ? (size_t)(cold - place->label) : strcspn(place->label, "+"));
+	buf_add(buf, loc->label, cold ? (size_t)(cold - loc->label) : strcspn(loc->label, "+"));
 }
 
-void buf_obstacle(struct buf *buf, const struct open_case *open)
+void buf_obstacle(struct buf *buf, const struct unproved *open)
 {
 	buf_str(buf, obstacles[open->obstacle].text);
 	if (obstacles[open->obstacle].before_lead && open->leads[0]) {
@@ -41,7 +40,7 @@ void buf_obstacle(struct buf *buf, const struct open_case *open)
 	}
 }
 
-static const char *next_options(const struct trace *trace, const struct open_case *open)
+static const char *next_options(const struct trace *trace, const struct unproved *open)
 {
 	switch (open->obstacle) {
 	case BEFORE_HISTORY:
@@ -51,7 +50,7 @@ static const char *next_options(const struct trace *trace, const struct open_cas
 		if (open->leads_elsewhere)
 			return open->obstacle == EARLIER_VERDICT ? "--return --summary" :
 								   "--errno --summary";
-		if (open->obstacle == BEFORE_HISTORY && (trace->branch & BRANCH_ANY))
+		if (open->obstacle == BEFORE_HISTORY && (trace->branch_filter & BRANCH_ANY))
 			return "--errno --summary --branch cond";
 		return open->obstacle == IN_CALLEE ? "--errno --summary --branch any" :
 						     "--errno --insn";
@@ -68,7 +67,7 @@ static const char *next_options(const struct trace *trace, const struct open_cas
 	}
 }
 
-char *next_command(const struct trace *trace, const struct site *site, const struct open_case *open)
+char *next_command(const struct trace *trace, const struct site *site, const struct unproved *open)
 {
 	struct buf line = { 0 };
 

@@ -7,9 +7,8 @@
 
 /* As JSON has it. */
 const char *obstacle_name(enum obstacle obstacle);
-void buf_obstacle(struct buf *buf, const struct open_case *open);
+void buf_obstacle(struct buf *buf, const struct unproved *open);
 /* A command line for lbrcap-read, without the user's choice of tasks. To be freed. */
-char *next_command(const struct trace *trace, const struct site *site,
-		   const struct open_case *open);
+char *next_command(const struct trace *trace, const struct site *site, const struct unproved *open);
 
 #endif

@@ -30,9 +30,10 @@ struct graph {
 	bool lacks_successes;	/* some had to make room, so that they may have been anywhere */
 };
 
-static u64 run_key(const struct place *start, const struct place *end)
+static u64 run_key(const struct location *start, const struct location *end)
 {
-	return hash_mix(hash_mix(0, start ? place_hash(start) : 0), end ? place_hash(end) : 0);
+	return hash_mix(hash_mix(0, start ? location_hash(start) : 0),
+			end ? location_hash(end) : 0);
 }
 
 static u64 step_key(const struct step *step)
@@ -43,14 +44,14 @@ static u64 step_key(const struct step *step)
 static void note_successes(struct graph *graph, const struct group *group)
 {
 	graph->lacks_successes |= group->on_rare_paths != 0;
-	for (size_t i = 0; i < group->tallies.len; i++) {
-		const struct tally *tally = group->tallies.at[i];
+	for (size_t i = 0; i < group->paths.len; i++) {
+		const struct path_stats *stats = group->paths.at[i];
 
-		for (size_t j = 0; j < tally->path.steps.len; j++) {
-			const struct step *step = &tally->path.steps.at[j];
-			const struct place *end = j + 1 < tally->path.steps.len ?
-							  tally->path.steps.at[j + 1].from :
-							  NULL;
+		for (size_t j = 0; j < stats->path.steps.len; j++) {
+			const struct step *step = &stats->path.steps.at[j];
+			const struct location *end = j + 1 < stats->path.steps.len ?
+							     stats->path.steps.at[j + 1].from :
+							     NULL;
 
 			table_mark(&graph->successes, step_key(step));
 			table_mark(&graph->successes, run_key(step->to, end));
@@ -95,10 +96,10 @@ static void add_line(struct buf *label, const char *text)
 }
 
 /* "function+0x10 .. +0x4c", and the line of the branch that ends it. Either may be NULL. */
-static void label_run(struct buf *label, const struct place *start, const struct place *end)
+static void label_run(struct buf *label, const struct location *start, const struct location *end)
 {
 	const char *offset = end ? strrchr(end->label, '+') : NULL;
-	const struct place *last = end ? end : start;
+	const struct location *last = end ? end : start;
 	AUTO_FREE char *text = NULL;
 
 	if (start && offset && strncmp(start->label, end->label, offset - end->label + 1) == 0)
@@ -108,32 +109,32 @@ static void label_run(struct buf *label, const struct place *start, const struct
 		text = xprintf("%s%s.. %s", start ? start->label : "", start ? " " : "",
 			       end ? end->label : "");
 	add_line(label, text);
-	if (last && place_line(last))
-		add_line(label, place_line(last));
+	if (last && location_line(last))
+		add_line(label, location_line(last));
 }
 
 static void mark_decision(struct item *node, const struct group *group,
 			  const struct choice *decision)
 {
-	const struct source *source = &decision->at->source;
+	const struct srcline *srcline = &decision->at->srcline;
 	AUTO_FREE char *result = group_result_text(group);
 	AUTO_FREE struct buf text = { 0 }, line = { 0 };
 
 	buf_printf(&text, "decides %s: %s%s", result, decision->at->label,
 		   decision->outcome == NOT_TAKEN ? " not taken" : "");
-	if (source->len)
-		buf_printf(&text, ", %s", vector_last(source).line);
+	if (srcline->len)
+		buf_printf(&text, ", %s", vector_last(srcline).line);
 	add_line(&line, buf_string(&text));
 	if (!strstr(buf_string(&node->decides), buf_string(&line)))
 		buf_str(&node->decides, line.data);
 }
 
 /* @step is NULL for the edge to the result. */
-static void add_edge(struct graph *graph, size_t tail, size_t head, const struct tally *tally,
+static void add_edge(struct graph *graph, size_t tail, size_t head, const struct path_stats *stats,
 		     const struct step *step)
 {
 	size_t index =
-		count_item(&graph->edges, (u64)tail << 32 | head, tally->group, tally->count);
+		count_item(&graph->edges, (u64)tail << 32 | head, stats->group, stats->count);
 	struct item *edge = &graph->edges.all.at[index];
 
 	edge->tail = tail;
@@ -142,15 +143,15 @@ static void add_edge(struct graph *graph, size_t tail, size_t head, const struct
 }
 
 /* The step by which the call in step @call returns, if the graph can do without its inside. */
-static size_t end_of_call(const struct group *group, const struct tally *tally, size_t call)
+static size_t end_of_call(const struct group *group, const struct path_stats *stats, size_t call)
 {
-	const struct choice *decision = &tally->decision.check;
+	const struct choice *decision = &stats->decision.check;
 	int depth = 0;
 
-	if (group->site->at != AT_RETURN || tally->path.steps.at[call].flow != FLOW_CALL)
+	if (group->site->at != AT_RETURN || stats->path.steps.at[call].flow != FLOW_CALL)
 		return 0;
-	for (size_t i = call; i < tally->path.steps.len; i++) {
-		enum flow flow = tally->path.steps.at[i].flow;
+	for (size_t i = call; i < stats->path.steps.len; i++) {
+		enum flow flow = stats->path.steps.at[i].flow;
 
 		if (i > call && decision->outcome && decision->step == i)
 			break;
@@ -161,11 +162,11 @@ static size_t end_of_call(const struct group *group, const struct tally *tally, 
 	return 0;
 }
 
-static size_t add_call(struct graph *graph, const struct group *group, const struct tally *tally,
-		       const struct step *call)
+static size_t add_call(struct graph *graph, const struct group *group,
+		       const struct path_stats *stats, const struct step *call)
 {
 	u64 key = step_key(call);
-	size_t index = count_item(&graph->nodes, key, group, tally->count);
+	size_t index = count_item(&graph->nodes, key, group, stats->count);
 	struct item *node = &graph->nodes.all.at[index];
 
 	if (!node->label.len) {
@@ -180,34 +181,34 @@ static size_t add_call(struct graph *graph, const struct group *group, const str
 }
 
 /* Each step ends a run, and one more run leads to the result. */
-static void add_path(struct graph *graph, const struct group *group, const struct tally *tally,
+static void add_path(struct graph *graph, const struct group *group, const struct path_stats *stats,
 		     size_t result)
 {
 	size_t previous = 0;
 
-	for (size_t i = 0; i <= tally->path.steps.len; i++) {
+	for (size_t i = 0; i <= stats->path.steps.len; i++) {
 		const struct step *step =
-			i < tally->path.steps.len ? &tally->path.steps.at[i] : NULL;
-		const struct place *start = i ? tally->path.steps.at[i - 1].to : NULL;
+			i < stats->path.steps.len ? &stats->path.steps.at[i] : NULL;
+		const struct location *start = i ? stats->path.steps.at[i - 1].to : NULL;
 		u64 key = run_key(start, step ? step->from : NULL);
-		size_t index = count_item(&graph->nodes, key, group, tally->count);
+		size_t index = count_item(&graph->nodes, key, group, stats->count);
 		struct item *node = &graph->nodes.all.at[index];
 
 		node->may_succeed = may_succeed(graph, key);
 		if (!node->label.len)
 			label_run(&node->label, start, step ? step->from : NULL);
-		if (tally->decision.check.outcome && tally->decision.check.step == i)
-			mark_decision(node, group, &tally->decision.check);
+		if (stats->decision.check.outcome && stats->decision.check.step == i)
+			mark_decision(node, group, &stats->decision.check);
 		if (i)
-			add_edge(graph, previous, index, tally, &tally->path.steps.at[i - 1]);
+			add_edge(graph, previous, index, stats, &stats->path.steps.at[i - 1]);
 		previous = index;
-		if (step && end_of_call(group, tally, i)) {
-			previous = add_call(graph, group, tally, step);
-			add_edge(graph, index, previous, tally, step);
-			i = end_of_call(group, tally, i);
+		if (step && end_of_call(group, stats, i)) {
+			previous = add_call(graph, group, stats, step);
+			add_edge(graph, index, previous, stats, step);
+			i = end_of_call(group, stats, i);
 		}
 	}
-	add_edge(graph, previous, result, tally, NULL);
+	add_edge(graph, previous, result, stats, NULL);
 }
 
 static void add_group(struct graph *graph, const struct group *group, size_t number)
@@ -223,9 +224,9 @@ static void add_group(struct graph *graph, const struct group *group, size_t num
 	node->is_result = true;
 	add_line(&node->label, buf_string(&text));
 	buf_printf(&node->label, "%llu hit%s", group->count, plural(group->count));
-	for (size_t i = 0; i < group->tallies.len; i++)
+	for (size_t i = 0; i < group->paths.len; i++)
 		if (group_shows(group, i))
-			add_path(graph, group, group->tallies.at[i], result);
+			add_path(graph, group, group->paths.at[i], result);
 }
 
 static void print_node(struct buf *buf, struct item *node, size_t index)

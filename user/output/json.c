@@ -16,18 +16,18 @@ static const struct name_keys from_keys = { "from_sym", "from_module", "from_src
 static const struct name_keys to_keys = { "to_sym", "to_module", "to_src", "to_inlined" };
 
 /* The symbol of @place, and the source line of @line, which differ only in a stack. */
-static void add_names(struct buf *buf, const struct name_keys *keys, const struct place *place,
-		      const struct place *line)
+static void add_names(struct buf *buf, const struct name_keys *keys, const struct location *loc,
+		      const struct location *line)
 {
-	const struct frame *frames = line->source.at;
+	const struct frame *frames = line->srcline.at;
 
-	json_string(buf, keys->sym, place->is_named ? place->label : NULL);
-	json_string(buf, keys->module, place->module);
-	json_string(buf, keys->src, place_line(line));
-	if (line->source.len < 2)
+	json_string(buf, keys->sym, loc->is_named ? loc->label : NULL);
+	json_string(buf, keys->module, loc->module);
+	json_string(buf, keys->src, location_line(line));
+	if (line->srcline.len < 2)
 		return;
 	json_open(buf, keys->inlined, '[');
-	for (size_t i = 0; i + 1 < line->source.len; i++) {
+	for (size_t i = 0; i + 1 < line->srcline.len; i++) {
 		json_open(buf, NULL, '{');
 		json_string(buf, "function", frames[i].function ? frames[i].function : "?");
 		json_string(buf, "called_at", frames[i + 1].line);
@@ -38,9 +38,9 @@ static void add_names(struct buf *buf, const struct name_keys *keys, const struc
 
 /* Names are most of a hit's text, so those of a branch's end are escaped only once. */
 static void add_cached_names(struct output *output, const struct name_keys *keys,
-			     const struct place *place)
+			     const struct location *loc)
 {
-	u64 key = 2 * place->id + (keys == &to_keys);
+	u64 key = 2 * loc->id + (keys == &to_keys);
 	char *names = table_get(&output->json_names, key);
 
 	if (!names) {
@@ -48,13 +48,13 @@ static void add_cached_names(struct output *output, const struct name_keys *keys
 
 		if (output->json_names.len == MAX_CACHED)
 			output_forget(output);
-		add_names(&members, keys, place, place);
+		add_names(&members, keys, loc, loc);
 		table_put(&output->json_names, key, names = buf_string(&members));
 	}
 	json_splice(&output->buf, names);
 }
 
-void json_ends(struct output *output, const struct place *from, const struct place *to)
+void json_ends(struct output *output, const struct location *from, const struct location *to)
 {
 	json_hex(&output->buf, "from", from->addr);
 	if (to)
@@ -76,11 +76,11 @@ void json_result(struct buf *buf, struct result result)
 
 void json_site(struct output *output, const struct site *site)
 {
-	const struct place *place = places_get(output->places, site->addr);
+	const struct location *loc = locations_get(output->locs, site->addr);
 
 	json_string(&output->buf, "probe", site->probe);
 	json_hex(&output->buf, "ip", site->addr);
-	add_names(&output->buf, &plain_keys, place, place);
+	add_names(&output->buf, &plain_keys, loc, loc);
 	json_string(&output->buf, "at", site_at_name(site->at));
 }
 
@@ -92,15 +92,15 @@ void json_header(void *sink)
 
 	json_begin_line(buf, "header");
 	json_unsigned(buf, "schema", SCHEMA);
-	json_string(buf, "kernel", output->places->kernel->release);
+	json_string(buf, "kernel", output->locs->kernel->release);
 	if (trace->lbr.kind) {
 		AUTO_FREE char *lbr = lbr_name(&trace->lbr),
-			       *types = branch_filter_name(trace->branch);
+			       *types = branch_filter_name(trace->branch_filter);
 
 		json_string(buf, "lbr", lbr);
 		json_unsigned(buf, "depth", trace->lbr.depth);
 		json_string(buf, "branch", types);
-		if (trace->branch & BRANCH_USER)
+		if (trace->branch_filter & BRANCH_USER)
 			json_bool(buf, "user", true);
 	}
 	buf_printf(json_key(buf, "boot_time_ns"), "\"%llu\"", trace->boot_time_ns);
@@ -118,7 +118,7 @@ static void add_flags(struct buf *buf, u16 flags)
 	buf_char(buf, ']');
 }
 
-static void add_args_and_stack(struct buf *buf, struct places *places, const struct hit *hit)
+static void add_args_and_stack(struct buf *buf, struct locations *locs, const struct hit *hit)
 {
 	if (hit->head.nr_args) {
 		json_open(buf, "args", '[');
@@ -132,8 +132,8 @@ static void add_args_and_stack(struct buf *buf, struct places *places, const str
 	for (size_t i = 0; i < hit->head.nr_stack; i++) {
 		json_open(buf, NULL, '{');
 		json_hex(buf, "ip", hit->stack[i]);
-		add_names(buf, &plain_keys, places_in_hit(places, hit, hit->stack[i]),
-			  places_stack_call(places, hit, i));
+		add_names(buf, &plain_keys, locations_in_hit(locs, hit, hit->stack[i]),
+			  locations_stack_call(locs, hit, i));
 		buf_char(buf, '}');
 	}
 	buf_char(buf, ']');
@@ -155,7 +155,7 @@ static void add_listing(struct buf *buf, const struct listing *listing)
 
 static void add_branches(struct output *output, const struct hit *hit)
 {
-	struct leg after = leg_to_hit(0, hit);
+	struct run after = run_to_hit(0, hit);
 	struct buf *buf = &output->buf;
 
 	json_open(buf, "branches", '[');
@@ -163,8 +163,8 @@ static void add_branches(struct output *output, const struct hit *hit)
 		struct lbrcap_branch branch = hit_branch(hit, i);
 
 		json_open(buf, NULL, '{');
-		json_ends(output, places_in_hit(output->places, hit, branch.from),
-			  places_in_hit(output->places, hit, branch.to));
+		json_ends(output, locations_in_hit(output->locs, hit, branch.from),
+			  locations_in_hit(output->locs, hit, branch.to));
 		if (hit->caps & LBRCAP_CAP_MISPREDICT)
 			json_bool(buf, "mispredicted", branch.flags & LBRCAP_BRANCH_MISPREDICTED);
 		if (branch.cycles)
@@ -178,7 +178,7 @@ static void add_branches(struct output *output, const struct hit *hit)
 		after.start = branch.to;
 		if (output->shows_insns)
 			add_listing(buf, listing_of(output, after));
-		after = (struct leg){ 0, branch.from, branch.to };
+		after = (struct run){ 0, branch.from, branch.to };
 		buf_char(buf, '}');
 	}
 	buf_char(buf, ']');
@@ -196,7 +196,7 @@ static void add_hit(struct output *output, const struct hit *hit)
 	json_string(buf, "comm", hit->comm);
 	json_string(buf, "probe", hit->site->probe);
 	json_string(buf, "at", site_at_name(hit->site->at));
-	json_string(buf, "attach", route_name(hit->site->route));
+	json_string(buf, "attach", trigger_name(hit->site->trigger));
 	json_hex(buf, "ip", hit->site->addr);
 	if (hit->site->at == AT_RETURN)
 		json_hex(buf, "retval_raw", hit->head.retval);
@@ -204,7 +204,7 @@ static void add_hit(struct output *output, const struct hit *hit)
 	if (output->trace->lbr.kind)
 		json_unsigned(buf, "wasted", hit->head.wasted);
 	add_flags(buf, hit->head.flags);
-	add_args_and_stack(buf, output->places, hit);
+	add_args_and_stack(buf, output->locs, hit);
 	add_branches(output, hit);
 	json_end_line(buf);
 }

@@ -13,7 +13,7 @@ bool json_totals(void *sink);
 /* Adds "probe", "ip", "sym", "at" and so on. */
 void json_site(struct output *output, const struct site *site);
 /* Adds "from", "to" and their names. @to may be NULL. */
-void json_ends(struct output *output, const struct place *from, const struct place *to);
+void json_ends(struct output *output, const struct location *from, const struct location *to);
 /* Adds "retval" and "errno", as far as there are any. */
 void json_result(struct buf *buf, struct result result);
 

@@ -29,33 +29,33 @@ static void describe(struct listing_line *line, const struct insn *insn, struct 
 		snprintf(line->text, sizeof(line->text), "%s", text);
 }
 
-static struct listing *new_listing(struct kernel *kernel, u32 branch_filter, struct leg leg)
+static struct listing *new_listing(struct kernel *kernel, u32 branch_filter, struct run run)
 {
-	AUTO_FREE struct trail trail = { 0 };
-	bool is_known = walk_leg(&trail, kernel, branch_filter, leg);
-	size_t len = is_known ? trail.len : 0;
+	AUTO_FREE struct walk walk = { 0 };
+	bool is_known = walk_run(&walk, kernel, branch_filter, run);
+	size_t len = is_known ? walk.len : 0;
 	struct listing *listing = xzalloc(sizeof(*listing) + len * sizeof(*listing->lines));
 
-	*listing = (struct listing){ leg, is_known, len };
+	*listing = (struct listing){ run, is_known, len };
 	for (size_t i = 0; i < len; i++)
-		describe(&listing->lines[i], trail.at[i].insn, kernel, leg.next);
+		describe(&listing->lines[i], walk.at[i].insn, kernel, run.next);
 	return listing;
 }
 
-static bool is_listing_of(const void *listing, const void *leg)
+static bool is_listing_of(const void *listing, const void *run)
 {
-	return memcmp(&((const struct listing *)listing)->leg, leg, sizeof(struct leg)) == 0;
+	return memcmp(&((const struct listing *)listing)->run, run, sizeof(struct run)) == 0;
 }
 
-const struct listing *listing_of(struct output *output, struct leg leg)
+const struct listing *listing_of(struct output *output, struct run run)
 {
-	u64 hash = hash_mix(hash_mix(hash_mix(0, leg.start), leg.end), leg.next);
-	struct listing *listing = table_find(&output->listings, hash, is_listing_of, &leg);
+	u64 hash = hash_mix(hash_mix(hash_mix(0, run.start), run.end), run.next);
+	struct listing *listing = table_find(&output->listings, hash, is_listing_of, &run);
 
 	if (!listing) {
 		if (output->listings.len == MAX_LISTINGS)
 			output_forget(output);
-		listing = new_listing(output->places->kernel, output->trace->branch, leg);
+		listing = new_listing(output->locs->kernel, output->trace->branch_filter, run);
 		table_add(&output->listings, hash, listing);
 	}
 	return listing->is_known ? listing : NULL;

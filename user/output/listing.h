@@ -7,7 +7,7 @@
 #include "output/output.h"
 
 struct listing {
-	struct leg leg;
+	struct run run;
 	bool is_known;
 	size_t len;
 	struct listing_line {
@@ -17,12 +17,12 @@ struct listing {
 };
 
 /* NULL where walk_leg() fails. It lasts until the next call. */
-const struct listing *listing_of(struct output *output, struct leg leg);
+const struct listing *listing_of(struct output *output, struct run run);
 
 /* The run from @start, the newest entry's target, to the hit. */
-static inline struct leg leg_to_hit(u64 start, const struct hit *hit)
+static inline struct run run_to_hit(u64 start, const struct hit *hit)
 {
-	return (struct leg){ start, hit->site->at == AT_RETURN ? 0 : hit->site->addr };
+	return (struct run){ start, hit->site->at == AT_RETURN ? 0 : hit->site->addr };
 }
 
 #endif

@@ -9,7 +9,7 @@
 /* The state of every format. */
 struct output {
 	const struct trace *trace;
-	struct places *places;
+	struct locations *locs;
 	const struct summary *summary;
 	bool shows_insns;
 	struct table json_names, listings; /* caches */

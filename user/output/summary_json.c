@@ -37,19 +37,19 @@ static void add_choice(struct output *output, const char *key, const struct choi
 	buf_char(&output->buf, '}');
 }
 
-static void add_verdicts(struct output *output, const char *key, const struct verdicts *verdicts,
-			 const char *found_by)
+static void add_choices(struct output *output, const char *key, const struct choice_counts *counts,
+			const char *found_by)
 {
 	json_open(&output->buf, key, '[');
-	vector_for_each(it, verdicts)
+	vector_for_each(it, counts)
 		add_choice(output, NULL, it->choice, found_by, it->count);
 	buf_char(&output->buf, ']');
 }
 
-static void add_open_cases(struct buf *buf, const struct trace *trace, const struct group *group)
+static void add_unproved(struct buf *buf, const struct trace *trace, const struct group *group)
 {
 	json_open(buf, "obstacles", '[');
-	vector_for_each(open, &group->open_cases) {
+	vector_for_each(open, &group->unproved) {
 		AUTO_FREE char *command = next_command(trace, group->site, open);
 
 		json_open(buf, NULL, '{');
@@ -69,45 +69,45 @@ static void add_group(struct output *output, const struct group *group)
 	struct buf *buf = &output->buf;
 
 	begin_line(output, "group", group, group->count);
-	json_unsigned(buf, "paths", group->tallies.len);
+	json_unsigned(buf, "paths", group->paths.len);
 	json_unsigned(buf, "without_history", group->without_history);
 	json_unsigned(buf, "on_rare_paths", group->on_rare_paths);
 	if (group->error) {
-		add_verdicts(output, "deciding", &group->checks, "value");
+		add_choices(output, "deciding", &group->checks, "value");
 		json_unsigned(buf, "undecided", group->undecided);
 	}
 	if (group->undecided) {
-		json_string(buf, "undecided_because", reasons[group->doubt]);
-		add_open_cases(buf, output->trace, group);
-		add_verdicts(output, "differences", &group->differences, "comparison");
+		json_string(buf, "undecided_because", reasons[group->versus]);
+		add_unproved(buf, output->trace, group);
+		add_choices(output, "differences", &group->differences, "comparison");
 	}
 	json_end_line(buf);
 }
 
-static void add_figures(struct output *output, const struct tally *tally, size_t step)
+static void add_figures(struct output *output, const struct path_stats *stats, size_t step)
 {
-	u32 cycles = tally_median_cycles(tally, step);
+	u32 cycles = stats_median_cycles(stats, step);
 
 	if (output->trace->lbr.caps & LBRCAP_CAP_MISPREDICT)
 		buf_printf(json_key(&output->buf, "mispredict_rate"), "%.4g",
-			   tally_mispredict_rate(tally, step));
+			   stats_mispredict_rate(stats, step));
 	if (cycles)
 		json_unsigned(&output->buf, "median_cycles", cycles);
 }
 
-static void add_path(struct output *output, const struct tally *tally)
+static void add_path(struct output *output, const struct path_stats *stats)
 {
 	struct buf *buf = &output->buf;
 
-	begin_line(output, "path", tally->group, tally->count);
-	add_figures(output, tally, tally->path.steps.len);
-	add_choice(output, "deciding", &tally->decision.check, "value", 0);
-	add_choice(output, "difference", &tally->difference, "comparison", 0);
+	begin_line(output, "path", stats->group, stats->count);
+	add_figures(output, stats, stats->path.steps.len);
+	add_choice(output, "deciding", &stats->decision.check, "value", 0);
+	add_choice(output, "difference", &stats->difference, "comparison", 0);
 	json_open(buf, "branches", '[');
-	for (size_t i = tally->path.steps.len; i--;) {
+	for (size_t i = stats->path.steps.len; i--;) {
 		json_open(buf, NULL, '{');
-		json_ends(output, tally->path.steps.at[i].from, tally->path.steps.at[i].to);
-		add_figures(output, tally, i);
+		json_ends(output, stats->path.steps.at[i].from, stats->path.steps.at[i].to);
+		add_figures(output, stats, i);
 		buf_char(buf, '}');
 	}
 	buf_char(buf, ']');
@@ -125,8 +125,8 @@ static bool summary_json_end(void *sink)
 
 	vector_for_each(group, &output->summary->groups) {
 		add_group(output, *group);
-		vector_for_each(tally, &(*group)->tallies) {
-			add_path(output, *tally);
+		vector_for_each(stats, &(*group)->paths) {
+			add_path(output, *stats);
 			output_flush(output);
 		}
 	}

@@ -3,7 +3,7 @@
 #include "output/advice.h"
 #include "output/text.h"
 
-#define MAX_OPEN_CASES	4 /* for one error; JSON has all */
+#define MAX_UNPROVED	4 /* for one error; JSON has all */
 #define MAX_DIFFERENCES 2
 
 static void add_choice(struct output *output, const struct choice *choice)
@@ -18,8 +18,8 @@ static void add_choice(struct output *output, const struct choice *choice)
 	text_end_line(output, choice->at);
 }
 
-static void add_open_case(struct output *output, const struct group *group,
-			  const struct open_case *open, size_t indent)
+static void add_unproved(struct output *output, const struct group *group,
+			 const struct unproved *open, size_t indent)
 {
 	AUTO_FREE char *command = next_command(output->trace, group->site, open);
 	struct buf *buf = &output->buf;
@@ -34,20 +34,20 @@ static void add_comparison(struct output *output, const struct group *group, siz
 	struct buf *buf = &output->buf;
 
 	for (size_t i = 0; i < group->differences.len && i < MAX_DIFFERENCES; i++) {
-		const struct verdict *difference = &group->differences.at[i];
+		const struct choice_count *difference = &group->differences.at[i];
 
 		buf_printf(buf, "%*s  a difference from the successes, not a cause (%llu hit%s): ",
 			   (int)indent, "", difference->count, plural(difference->count));
 		add_choice(output, difference->choice);
 	}
-	if (group->undecided && group->doubt == SAME_PATH)
+	if (group->undecided && group->versus == SAME_PATH)
 		buf_printf(buf, "%*s  successes take the same way\n", (int)indent, "");
 }
 
 /* The first line is begun already; the others are indented to match. */
-static void add_verdicts(struct output *output, const struct group *group, size_t indent)
+static void add_choices(struct output *output, const struct group *group, size_t indent)
 {
-	size_t nr_checks = group->checks.len, nr_open = group->open_cases.len;
+	size_t nr_checks = group->checks.len, nr_open = group->unproved.len;
 	struct buf *buf = &output->buf;
 	u64 rest = group->undecided;
 
@@ -57,12 +57,12 @@ static void add_verdicts(struct output *output, const struct group *group, size_
 			buf_printf(buf, "%llu: ", group->checks.at[i].count);
 		add_choice(output, group->checks.at[i].choice);
 	}
-	for (size_t i = 0; i < nr_open && i < MAX_OPEN_CASES; i++) {
+	for (size_t i = 0; i < nr_open && i < MAX_UNPROVED; i++) {
 		buf_spaces(buf, i || nr_checks ? indent : 0);
 		if (nr_checks + nr_open > 1)
-			buf_printf(buf, "%llu: ", group->open_cases.at[i].count);
-		add_open_case(output, group, &group->open_cases.at[i], indent);
-		rest -= group->open_cases.at[i].count;
+			buf_printf(buf, "%llu: ", group->unproved.at[i].count);
+		add_unproved(output, group, &group->unproved.at[i], indent);
+		rest -= group->unproved.at[i].count;
 	}
 	if (rest)
 		buf_printf(buf, "%*s%llu: undecided for other reasons, which --json lists\n",
@@ -90,31 +90,31 @@ static void add_results(struct output *output, struct group *const *groups, size
 		output_printf(output, groups[i]->error ? RED : PLAIN, "  %-*s", width, result);
 		buf_printf(buf, " %8llu%s", groups[i]->count, groups[i]->error ? "  " : "\n");
 		if (groups[i]->error)
-			add_verdicts(output, groups[i], width + strlen("   12345678  "));
+			add_choices(output, groups[i], width + strlen("   12345678  "));
 	}
 }
 
 /* With @step equal to the path's length, a blank note for a check that left no entry. */
-static char *step_note(const struct tally *tally, size_t step, bool decides, u32 caps)
+static char *step_note(const struct path_stats *stats, size_t step, bool decides, u32 caps)
 {
-	u32 cycles = step < tally->path.steps.len ? tally_median_cycles(tally, step) : 0;
-	double rate = step < tally->path.steps.len ? tally_mispredict_rate(tally, step) : 0;
+	u32 cycles = step < stats->path.steps.len ? stats_median_cycles(stats, step) : 0;
+	double rate = step < stats->path.steps.len ? stats_mispredict_rate(stats, step) : 0;
 	struct buf note = { 0 };
 
 	if (caps & LBRCAP_CAP_CYCLES)
 		buf_printf(&note, cycles ? " %5u cyc" : "          ", cycles);
 	if (caps & LBRCAP_CAP_MISPREDICT)
 		buf_printf(&note, rate >= 0.005 ? "  %3.0f%% miss" : "           ", 100 * rate);
-	if (tally->decision.check.outcome)
+	if (stats->decision.check.outcome)
 		buf_str(&note, decides ? "  DECIDES" : "         ");
 	return buf_string(&note);
 }
 
 /* A check that was no taken branch has no step, and gets a row of its own. */
-static void add_steps(struct output *output, const struct tally *tally)
+static void add_steps(struct output *output, const struct path_stats *stats)
 {
-	const struct choice *check = &tally->decision.check;
-	size_t len = tally->path.steps.len;
+	const struct choice *check = &stats->decision.check;
+	size_t len = stats->path.steps.len;
 	u32 caps = output->trace->lbr.caps;
 	AUTO_FREE struct path rows = { { 0 } };
 	AUTO_FREE VECTOR(char *) notes = { 0 };
@@ -123,15 +123,15 @@ static void add_steps(struct output *output, const struct tally *tally)
 		bool decides = check->outcome && check->step == i;
 
 		if (decides && check->outcome != TAKEN) {
-			*vector_add(&notes) = step_note(tally, len, true, caps);
+			*vector_add(&notes) = step_note(stats, len, true, caps);
 			*vector_add(&rows.steps) =
 				(struct step){ check->at, NULL,
 					       check->outcome == SELECTED ? FLOW_NEXT : FLOW_COND };
 		}
 		if (i < len) {
 			*vector_add(&notes) =
-				step_note(tally, i, decides && check->outcome == TAKEN, caps);
-			*vector_add(&rows.steps) = tally->path.steps.at[i];
+				step_note(stats, i, decides && check->outcome == TAKEN, caps);
+			*vector_add(&rows.steps) = stats->path.steps.at[i];
 		}
 	}
 	text_path(output, &rows, NULL, notes.at);
@@ -145,9 +145,9 @@ static void add_paths(struct output *output, const struct group *group)
 	u64 rest = group->count - group->without_history;
 	struct buf *buf = &output->buf;
 
-	for (size_t i = 0; i < group->tallies.len; i++) {
-		const struct tally *tally = group->tallies.at[i];
-		u32 cycles = tally_median_cycles(tally, tally->path.steps.len);
+	for (size_t i = 0; i < group->paths.len; i++) {
+		const struct path_stats *stats = group->paths.at[i];
+		u32 cycles = stats_median_cycles(stats, stats->path.steps.len);
 
 		if (!group_shows(group, i))
 			continue;
@@ -155,18 +155,18 @@ static void add_paths(struct output *output, const struct group *group)
 		output_colour(output, BOLD);
 		if (group->site->at == AT_RETURN)
 			buf_printf(buf, "%s%s, ", group->error ? "" : "result ", result);
-		buf_printf(buf, "path %zu of %zu", i + 1, group->tallies.len);
+		buf_printf(buf, "path %zu of %zu", i + 1, group->paths.len);
 		output_colour(output, PLAIN);
-		buf_printf(buf, ": %llu hit%s (%.0f%%)", tally->count, plural(tally->count),
-			   100.0 * (double)tally->count / (double)group->count);
+		buf_printf(buf, ": %llu hit%s (%.0f%%)", stats->count, plural(stats->count),
+			   100.0 * (double)stats->count / (double)group->count);
 		if (output->trace->lbr.caps & LBRCAP_CAP_MISPREDICT)
 			buf_printf(buf, ", %.1f%% of its branches mispredicted",
-				   100 * tally_mispredict_rate(tally, tally->path.steps.len));
+				   100 * stats_mispredict_rate(stats, stats->path.steps.len));
 		if (cycles)
 			buf_printf(buf, ", median %u cycles", cycles);
 		buf_char(buf, '\n');
-		add_steps(output, tally);
-		rest -= tally->count;
+		add_steps(output, stats);
+		rest -= stats->count;
 	}
 	if (rest)
 		buf_printf(buf, "\n  and %llu hit%s on rarer paths%s\n", rest, plural(rest),
@@ -178,12 +178,12 @@ static void add_paths(struct output *output, const struct group *group)
 
 static void add_heading(struct output *output, const struct site *site, u64 hits)
 {
-	const struct place *place = places_get(output->places, site->addr);
+	const struct location *loc = locations_get(output->locs, site->addr);
 
 	output_colour(output, BOLD);
 	buf_plain(&output->buf, site->probe);
-	if (!starts_with(place->label, site->probe))
-		buf_printf(&output->buf, " at %s", place->label);
+	if (!starts_with(loc->label, site->probe))
+		buf_printf(&output->buf, " at %s", loc->label);
 	output_colour(output, PLAIN);
 	buf_printf(&output->buf, ": %llu %s%s\n", hits, site->at == AT_RETURN ? "return" : "hit",
 		   plural(hits));

@@ -38,29 +38,28 @@ char *group_result_text(const struct group *group)
 	return buf_string(&text);
 }
 
-static size_t label_width(const struct place *place)
+static size_t label_width(const struct location *loc)
 {
-	return strlen(place->label) +
-	       (place->module && !place->pid ? strlen(place->module) + 3 : 0);
+	return strlen(loc->label) + (loc->module && !loc->pid ? strlen(loc->module) + 3 : 0);
 }
 
 /* As the kernel prints it: "name+0x1c [module]". */
-static void add_label(struct buf *buf, const struct place *place, size_t width)
+static void add_label(struct buf *buf, const struct location *loc, size_t width)
 {
-	buf_str(buf, place->label);
-	if (place->module && !place->pid)
-		buf_printf(buf, " [%s]", place->module);
-	buf_spaces(buf, width - MIN(width, label_width(place)));
+	buf_str(buf, loc->label);
+	if (loc->module && !loc->pid)
+		buf_printf(buf, " [%s]", loc->module);
+	buf_spaces(buf, width - MIN(width, label_width(loc)));
 }
 
-void text_end_line(struct output *output, const struct place *place)
+void text_end_line(struct output *output, const struct location *loc)
 {
 	struct buf *buf = &output->buf;
 
-	if (place_line(place)) {
+	if (location_line(loc)) {
 		buf_spaces(buf, 2);
 		output_colour(output, CYAN);
-		buf_source(buf, place);
+		buf_srcline(buf, loc);
 		output_colour(output, PLAIN);
 	}
 	while (buf->data[buf->len - 1] == ' ')
@@ -68,10 +67,10 @@ void text_end_line(struct output *output, const struct place *place)
 	buf_char(buf, '\n');
 }
 
-static void add_listing(struct output *output, struct leg leg)
+static void add_listing(struct output *output, struct run run)
 {
-	const struct listing *listing = listing_of(output, leg);
-	const struct symtab *symtab = &output->places->kernel->symtab;
+	const struct listing *listing = listing_of(output, run);
+	const struct symtab *symtab = &output->locs->kernel->symtab;
 	struct buf *buf = &output->buf;
 
 	if (listing && !listing->len)
@@ -137,9 +136,9 @@ void text_path(struct output *output, const struct path *path, const struct hit 
 		if (!output->shows_insns || !step->to || !is_kernel_address(step->to->addr))
 			continue;
 		if (i + 1 == path->steps.len)
-			add_listing(output, leg_to_hit(step->to->addr, hit));
+			add_listing(output, run_to_hit(step->to->addr, hit));
 		else
-			add_listing(output, (struct leg){ step->to->addr, step[1].from->addr,
+			add_listing(output, (struct run){ step->to->addr, step[1].from->addr,
 							  step[1].to->addr });
 	}
 }
@@ -172,8 +171,8 @@ static void add_heading(struct output *output, const struct hit *hit)
 		buf_char(buf, '\n');
 	for (size_t i = head->nr_stack; i--;) {
 		buf_str(buf, i + 1 == head->nr_stack ? "  stack " : "        ");
-		add_label(buf, places_in_hit(output->places, hit, hit->stack[i]), 0);
-		text_end_line(output, places_stack_call(output->places, hit, i));
+		add_label(buf, locations_in_hit(output->locs, hit, hit->stack[i]), 0);
+		text_end_line(output, locations_stack_call(output->locs, hit, i));
 	}
 }
 
@@ -215,8 +214,8 @@ static void add_result(struct output *output, const struct hit *hit)
 static void text_hit(struct output *output, const struct hit *hit)
 {
 	struct buf *buf = &output->buf;
-	AUTO_FREE struct path path = path_of(hit, output->places);
-	const struct place *site = places_get(output->places, hit->site->addr);
+	AUTO_FREE struct path path = path_of(hit, output->locs);
+	const struct location *site = locations_get(output->locs, hit->site->addr);
 
 	add_heading(output, hit);
 	add_flags(output, hit->head.flags);
@@ -256,7 +255,7 @@ void text_loss(struct output *output, const struct loss *loss)
 void text_detach(struct output *output, const struct detach *detach)
 {
 	const struct site *site = &output->trace->sites.at[detach->site];
-	const char *label = places_get(output->places, site->addr)->label;
+	const char *label = locations_get(output->locs, site->addr)->label;
 	struct buf *buf = &output->buf;
 
 	output_colour(output, RED);

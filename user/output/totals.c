@@ -12,7 +12,7 @@ static int by_hits(const void *a, const void *b)
 						  COMPARE(x->addr, y->addr);
 }
 
-static void add_sites(struct buf *message, const struct trace *trace, struct places *places)
+static void add_sites(struct buf *message, const struct trace *trace, struct locations *locs)
 {
 	AUTO_FREE VECTOR(struct site) sites = { 0 };
 
@@ -22,7 +22,7 @@ static void add_sites(struct buf *message, const struct trace *trace, struct pla
 	vector_sort(&sites, by_hits);
 	for (size_t i = 0; sites.len > 1 && i < MIN(sites.len, MAX_SITES_SHOWN); i++) {
 		const struct site *site = &sites.at[i];
-		const char *label = places_get(places, site->addr)->label;
+		const char *label = locations_get(locs, site->addr)->label;
 
 		buf_printf(message, "\n  %8llu hit%-1s %8llu delivered  ", site->totals.hits,
 			   plural(site->totals.hits), site->totals.delivered);
@@ -36,7 +36,7 @@ static void add_sites(struct buf *message, const struct trace *trace, struct pla
 			   sites.len - MAX_SITES_SHOWN);
 }
 
-void totals_say(const struct trace *trace, struct places *places)
+void totals_say(const struct trace *trace, struct locations *locs)
 {
 	const struct lbrcap_totals *totals = &trace->totals;
 	AUTO_FREE struct buf message = { 0 };
@@ -50,7 +50,7 @@ void totals_say(const struct trace *trace, struct places *places)
 		buf_printf(&message, "; command status %d", trace->command_status);
 	if (trace->is_cut_short)
 		buf_str(&message, "; only of the part that was read");
-	add_sites(&message, trace, places);
+	add_sites(&message, trace, locs);
 	say("%s", buf_string(&message));
 }
 

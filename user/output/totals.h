@@ -5,7 +5,7 @@
 
 #include "symbols/location.h"
 
-void totals_say(const struct trace *trace, struct places *places);
+void totals_say(const struct trace *trace, struct locations *locs);
 /* What can be done about hits that are missing or have no branches. */
 void totals_advise(const struct trace *trace, u64 stale);
 

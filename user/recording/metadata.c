@@ -7,11 +7,11 @@
 
 #define MAX_REMEMBERED 65536
 
-static void add_image(struct legend *legend, const char *name)
+static void add_image(struct metadata *meta, const char *name)
 {
-	struct kernel *kernel = legend->places->kernel;
+	struct kernel *kernel = meta->locs->kernel;
 	struct image *image = kernel_image(kernel, name);
-	struct buf *buf = legend->buf;
+	struct buf *buf = meta->buf;
 	size_t start;
 
 	if (!image || image->is_recorded)
@@ -31,13 +31,13 @@ static void add_image(struct legend *legend, const char *name)
 	record_close(buf, start);
 }
 
-static void add_symbol(struct legend *legend, const struct symbol *symbol)
+static void add_symbol(struct metadata *meta, const struct symbol *symbol)
 {
-	const struct symtab *symtab = &legend->places->kernel->symtab;
-	struct buf *buf = legend->buf;
+	const struct symtab *symtab = &meta->locs->kernel->symtab;
+	struct buf *buf = meta->buf;
 	size_t start;
 
-	add_image(legend, symbol_module(symtab, symbol));
+	add_image(meta, symbol_module(symtab, symbol));
 	start = record_open(buf, RECORD_SYMBOL);
 	put_u64(buf, symbol->addr);
 	put_u32(buf, symbol->size);
@@ -46,54 +46,54 @@ static void add_symbol(struct legend *legend, const struct symbol *symbol)
 	record_close(buf, start);
 }
 
-static void add_code(struct legend *legend, const struct symbol *symbol)
+static void add_code(struct metadata *meta, const struct symbol *symbol)
 {
 	u64 first = symbol->addr - symbol->addr % CODE_BLOCK;
 	u64 end = symbol->addr + MIN(symbol->size, MAX_FUNCTION);
 
 	for (u64 addr = first; addr - first < end - first; addr += CODE_BLOCK) {
-		const u8 *block = code_block(&legend->places->kernel->code, addr);
+		const u8 *block = code_block(&meta->locs->kernel->code, addr);
 
-		if (block && table_mark(&legend->blocks, addr)) {
-			size_t start = record_open(legend->buf, RECORD_CODE);
+		if (block && table_mark(&meta->blocks, addr)) {
+			size_t start = record_open(meta->buf, RECORD_CODE);
 
-			put_u64(legend->buf, addr);
-			buf_add(legend->buf, block, CODE_BLOCK);
-			record_close(legend->buf, start);
+			put_u64(meta->buf, addr);
+			buf_add(meta->buf, block, CODE_BLOCK);
+			record_close(meta->buf, start);
 		}
 	}
 }
 
-static void add_part(struct legend *legend, u64 addr)
+static void add_part(struct metadata *meta, u64 addr)
 {
-	const struct symbol *symbol = symtab_find(&legend->places->kernel->symtab, addr);
+	const struct symbol *symbol = symtab_find(&meta->locs->kernel->symtab, addr);
 
-	if (symbol && table_mark(&legend->symbols, symbol->addr)) {
-		add_symbol(legend, symbol);
-		add_code(legend, symbol);
+	if (symbol && table_mark(&meta->symbols, symbol->addr)) {
+		add_symbol(meta, symbol);
+		add_code(meta, symbol);
 	}
 }
 
 /* With its other parts, since the search for a deciding branch goes where no hit has been. */
-static void add_function(struct legend *legend, const struct symbol *function)
+static void add_function(struct metadata *meta, const struct symbol *function)
 {
-	const struct symtab *symtab = &legend->places->kernel->symtab;
+	const struct symtab *symtab = &meta->locs->kernel->symtab;
 	const char *name = symbol_name(symtab, function);
 	bool is_cold;
 	u64 hash;
 
-	if (table_get(&legend->symbols, function->addr))
+	if (table_get(&meta->symbols, function->addr))
 		return;
-	add_part(legend, function->addr);
+	add_part(meta, function->addr);
 	hash = function_hash(name);
-	vector_for_each(part, &legend->cold_parts)
+	vector_for_each(part, &meta->cold_parts)
 		if (part->hash == hash)
-			add_part(legend, part->addr);
+			add_part(meta, part->addr);
 	/* Slow, but few hits come to a cold part before they come to its function. */
 	is_cold = name_role(name) == ROLE_COLD;
 	for (size_t i = 0; is_cold && i < symtab->symbols.len; i++)
 		if (same_function(name, symbol_name(symtab, &symtab->symbols.at[i])))
-			add_part(legend, symtab->symbols.at[i].addr);
+			add_part(meta, symtab->symbols.at[i].addr);
 }
 
 /* For a set that only saves work, and so may forget. Returns whether @key is new. */
@@ -104,26 +104,26 @@ static bool mark_lately(struct table *set, u64 key)
 	return table_mark(set, key);
 }
 
-static void add_place(struct legend *legend, const struct place *place)
+static void add_location(struct metadata *meta, const struct location *loc)
 {
 	const struct symbol *function;
-	struct buf *buf = legend->buf;
+	struct buf *buf = meta->buf;
 	size_t start;
 
-	if (!mark_lately(&legend->place_ids, place->id))
+	if (!mark_lately(&meta->location_ids, loc->id))
 		return;
-	function = symtab_find(&legend->places->kernel->symtab, place->addr);
+	function = symtab_find(&meta->locs->kernel->symtab, loc->addr);
 	if (function)
-		add_function(legend, function);
-	if (is_kernel_address(place->addr) && !place->source.len)
+		add_function(meta, function);
+	if (is_kernel_address(loc->addr) && !loc->srcline.len)
 		return;
 	start = record_open(buf, RECORD_PLACE);
-	put_u64(buf, place->addr);
-	put_u32(buf, place->pid);
-	put_string(buf, place->is_named && !function ? place->label : NULL);
-	put_string(buf, function ? NULL : place->module);
-	put_u32(buf, place->source.len);
-	vector_for_each(frame, &place->source) {
+	put_u64(buf, loc->addr);
+	put_u32(buf, loc->pid);
+	put_string(buf, loc->is_named && !function ? loc->label : NULL);
+	put_string(buf, function ? NULL : loc->module);
+	put_u32(buf, loc->srcline.len);
+	vector_for_each(frame, &loc->srcline) {
 		put_string(buf, frame->line);
 		put_string(buf, frame->function);
 	}
@@ -131,54 +131,54 @@ static void add_place(struct legend *legend, const struct place *place)
 }
 
 /* The functions that a run passes through, between those of its ends. */
-static void add_run(struct legend *legend, const struct place *start, const struct place *end)
+static void add_run(struct metadata *meta, const struct location *start, const struct location *end)
 {
 	const struct symbol *symbol;
 
 	if (start->function == end->function || end->addr - start->addr > MAX_CROSSING_RUN)
 		return;
 	for (u64 addr = start->addr;
-	     addr < end->function && (symbol = symtab_find(&legend->places->kernel->symtab, addr));
+	     addr < end->function && (symbol = symtab_find(&meta->locs->kernel->symtab, addr));
 	     addr = symbol->addr + symbol->size)
-		add_function(legend, symbol);
+		add_function(meta, symbol);
 }
 
 /* A summary names checks that fell through, and callees to probe next. No entry has those. */
-static void add_deciding_place(struct legend *legend, const struct hit *hit)
+static void add_deciding_location(struct metadata *meta, const struct hit *hit)
 {
-	AUTO_FREE struct path path = path_of(hit, legend->places);
+	AUTO_FREE struct path path = path_of(hit, meta->locs);
 	struct decision decision;
 
 	path_cut_at_entry(&path, hit);
-	if (!mark_lately(&legend->paths, hash_mix(path_hash(&path), hit->head.retval)))
+	if (!mark_lately(&meta->paths, hash_mix(path_hash(&path), hit->head.retval)))
 		return;
-	decision = decide(legend->places, legend->trace, hit->site, hit_result(hit).error, &path);
+	decision = decide(meta->locs, meta->trace, hit->site, hit_result(hit).error, &path);
 	if (decision.check.at)
-		add_place(legend, decision.check.at);
+		add_location(meta, decision.check.at);
 	for (size_t i = 0; i < MAX_LEADS && decision.leads[i]; i++)
-		add_place(legend, decision.leads[i]);
+		add_location(meta, decision.leads[i]);
 }
 
-static void add_names(struct legend *legend, const struct hit *hit)
+static void add_names(struct metadata *meta, const struct hit *hit)
 {
-	struct places *places = legend->places;
-	struct place *run_end = places_get(places, hit->site->addr);
+	struct locations *locs = meta->locs;
+	struct location *run_end = locations_get(locs, hit->site->addr);
 
 	for (size_t i = 0; i < hit->nr_branches; i++) {
-		struct place *from = places_in_hit(places, hit, hit_branch(hit, i).from);
-		struct place *to = places_in_hit(places, hit, hit_branch(hit, i).to);
+		struct location *from = locations_in_hit(locs, hit, hit_branch(hit, i).from);
+		struct location *to = locations_in_hit(locs, hit, hit_branch(hit, i).to);
 
-		add_place(legend, from);
-		add_place(legend, to);
-		add_run(legend, to, run_end);
+		add_location(meta, from);
+		add_location(meta, to);
+		add_run(meta, to, run_end);
 		run_end = from;
 	}
 	for (size_t i = 0; i < hit->head.nr_stack; i++) {
-		add_place(legend, places_in_hit(places, hit, hit->stack[i]));
-		add_place(legend, places_stack_call(places, hit, i));
+		add_location(meta, locations_in_hit(locs, hit, hit->stack[i]));
+		add_location(meta, locations_stack_call(locs, hit, i));
 	}
 	if (hit_result(hit).error)
-		add_deciding_place(legend, hit);
+		add_deciding_location(meta, hit);
 }
 
 /* Of all that add_names() looks at.   */
@@ -196,40 +196,40 @@ static u64 history_hash(const struct hit *hit)
 	return hash;
 }
 
-void legend_add_hit(struct legend *legend, const struct hit *hit)
+void metadata_add_hit(struct metadata *meta, const struct hit *hit)
 {
 	/* A user address means something else after each mmap() or exec. */
-	if (legend->places->mappings || mark_lately(&legend->histories, history_hash(hit)))
-		add_names(legend, hit);
+	if (meta->locs->mappings || mark_lately(&meta->histories, history_hash(hit)))
+		add_names(meta, hit);
 }
 
-void legend_begin(struct legend *legend)
+void metadata_begin(struct metadata *meta)
 {
-	const struct symtab *symtab = &legend->places->kernel->symtab;
+	const struct symtab *symtab = &meta->locs->kernel->symtab;
 
-	add_image(legend, CORE_IMAGE);
+	add_image(meta, CORE_IMAGE);
 	vector_for_each(symbol, &symtab->symbols) {
 		const char *name = symbol_name(symtab, symbol);
 		enum role role = name_role(name);
 
 		if (role == ROLE_COLD)
-			*vector_add(&legend->cold_parts) =
+			*vector_add(&meta->cold_parts) =
 				(struct cold_part){ function_hash(name), symbol->addr };
 		/* Code is understood by what it jumps to, also where no hit has gone that way. */
 		if (role >= ROLE_INDIRECT_THUNK && symtab_find(symtab, symbol->addr) == symbol)
-			add_symbol(legend, symbol);
+			add_symbol(meta, symbol);
 	}
-	vector_for_each(site, &legend->trace->sites)
-		add_place(legend, places_get(legend->places, site->addr));
+	vector_for_each(site, &meta->trace->sites)
+		add_location(meta, locations_get(meta->locs, site->addr));
 }
 
-void legend_forget(struct legend *legend)
+void metadata_forget(struct metadata *meta)
 {
-	table_drop(&legend->symbols);
-	table_drop(&legend->blocks);
-	table_drop(&legend->place_ids);
-	table_drop(&legend->histories);
-	table_drop(&legend->paths);
-	free(legend->cold_parts.at);
-	*legend = (struct legend){ legend->trace, legend->places, legend->buf };
+	table_drop(&meta->symbols);
+	table_drop(&meta->blocks);
+	table_drop(&meta->location_ids);
+	table_drop(&meta->histories);
+	table_drop(&meta->paths);
+	free(meta->cold_parts.at);
+	*meta = (struct metadata){ meta->trace, meta->locs, meta->buf };
 }

@@ -14,22 +14,22 @@ struct cold_part {
 };
 
 /* It starts with the first three, and zeros. Its records are appended to @buf. */
-struct legend {
+struct metadata {
 	const struct trace *trace;
-	struct places *places;
+	struct locations *locs;
 	struct buf *buf;
 	VECTOR(struct cold_part) cold_parts;
 
 	/* What it holds since the last RECORD_FORGET. */
-	struct table symbols, blocks, place_ids;
+	struct table symbols, blocks, location_ids;
 	struct table histories; /* whose every address it can name */
 	struct table paths;	/* whose deciding branch it can name */
 };
 
 /* Adds what is needed whatever the hits are. */
-void legend_begin(struct legend *legend);
-void legend_add_hit(struct legend *legend, const struct hit *hit);
+void metadata_begin(struct metadata *meta);
+void metadata_add_hit(struct metadata *meta, const struct hit *hit);
 /* Frees what it has kept, and is then as at its start. */
-void legend_forget(struct legend *legend);
+void metadata_forget(struct metadata *meta);
 
 #endif

@@ -61,7 +61,7 @@ static void take_trace(struct trace *trace, struct kernel *kernel, struct fields
 	kernel->release = plain_copy(get_string(fields));
 	trace->boot_time_ns = get_u64(fields);
 	get(fields, &trace->lbr, sizeof(trace->lbr));
-	trace->branch = get_u32(fields);
+	trace->branch_filter = get_u32(fields);
 	trace->flags = get_u32(fields);
 	for (u32 count = get_u32(fields); count && !fields->is_malformed; count--) {
 		struct site *site = vector_add(&trace->sites);
@@ -71,7 +71,7 @@ static void take_trace(struct trace *trace, struct kernel *kernel, struct fields
 		get(fields, bytes, sizeof(bytes));
 		site->at = bytes[0];
 		site->result = bytes[1];
-		site->route = bytes[2];
+		site->trigger = bytes[2];
 		site->is_refused = bytes[3] & SITE_REFUSED;
 		site->may_be_inlined = bytes[3] & SITE_MAY_BE_INLINED;
 		site->probe = plain_copy(get_string(fields));
@@ -119,39 +119,39 @@ static void take_code(struct kernel *kernel, struct fields *fields)
 	code_add_block(&kernel->code, addr, bytes);
 }
 
-static void take_place(struct places *places, struct fields *fields)
+static void take_location(struct locations *locs, struct fields *fields)
 {
 	u64 addr = get_u64(fields);
 	u32 pid = get_u32(fields);
 	const char *label = get_string(fields);
 	const char *module = get_string(fields);
-	struct source source = { 0 };
+	struct srcline srcline = { 0 };
 
 	for (u32 count = get_u32(fields); count && !fields->is_malformed; count--) {
-		struct frame *frame = vector_add(&source);
+		struct frame *frame = vector_add(&srcline);
 		const char *function;
 
 		frame->line = xstrdup(get_string(fields));
 		function = get_string(fields);
 		frame->function = *function ? xstrdup(function) : NULL;
 	}
-	places_learn(places, addr, pid, label, module, &source);
+	locations_learn(locs, addr, pid, label, module, &srcline);
 }
 
-static void take_hit(struct replay *replay, struct fields *fields)
+static void take_hit(struct reader *reader, struct fields *fields)
 {
 	struct hit hit;
 
-	if (!hit_decode(&hit, replay->trace, fields->at, fields->end - fields->at)) {
+	if (!hit_decode(&hit, reader->trace, fields->at, fields->end - fields->at)) {
 		fields->is_malformed = true;
 		return;
 	}
-	replay->nr_hits++;
+	reader->nr_hits++;
 	hit.site->totals.hits++; /* in case the file has no end */
-	replay->emit(replay->sink, &(struct event){ EVENT_HIT, .hit = &hit });
+	reader->emit(reader->sink, &(struct event){ EVENT_HIT, .hit = &hit });
 }
 
-static void take_loss(struct replay *replay, struct fields *fields)
+static void take_loss(struct reader *reader, struct fields *fields)
 {
 	struct loss loss;
 
@@ -160,11 +160,11 @@ static void take_loss(struct replay *replay, struct fields *fields)
 	loss.cpu = get_u32(fields);
 	if (fields->is_malformed)
 		return;
-	replay->nr_lost += loss.count;
-	replay->emit(replay->sink, &(struct event){ EVENT_LOSS, .loss = &loss });
+	reader->nr_lost += loss.count;
+	reader->emit(reader->sink, &(struct event){ EVENT_LOSS, .loss = &loss });
 }
 
-static void take_detach(struct replay *replay, struct fields *fields)
+static void take_detach(struct reader *reader, struct fields *fields)
 {
 	struct detach detach;
 
@@ -172,21 +172,21 @@ static void take_detach(struct replay *replay, struct fields *fields)
 	detach.site = get_u32(fields);
 	detach.reason = get_u32(fields);
 	detach.text = get_string(fields);
-	fields->is_malformed |= detach.site >= replay->trace->sites.len;
+	fields->is_malformed |= detach.site >= reader->trace->sites.len;
 	if (!fields->is_malformed)
-		replay->emit(replay->sink, &(struct event){ EVENT_DETACH, .detach = &detach });
+		reader->emit(reader->sink, &(struct event){ EVENT_DETACH, .detach = &detach });
 }
 
-static void take_end(struct replay *replay, struct fields *fields)
+static void take_end(struct reader *reader, struct fields *fields)
 {
-	struct trace *trace = replay->trace;
+	struct trace *trace = reader->trace;
 	struct lbrcap_totals totals;
 	u32 status;
 
 	get(fields, &totals, sizeof(totals));
 	status = get_u32(fields);
-	fields->is_malformed |= totals.delivered != replay->nr_hits ||
-				totals.lost < replay->nr_lost ||
+	fields->is_malformed |= totals.delivered != reader->nr_hits ||
+				totals.lost < reader->nr_lost ||
 				(status > 0xff && status != NO_COMMAND_STATUS) ||
 				totals.hits != totals.delivered + totals.filtered +
 						       totals.throttled + totals.lost ||
@@ -199,39 +199,39 @@ static void take_end(struct replay *replay, struct fields *fields)
 	trace->totals = totals;
 	trace->has_command_status = status != NO_COMMAND_STATUS;
 	trace->command_status = (int)status;
-	replay->has_ended = true;
+	reader->has_ended = true;
 }
 
-static void forget(struct replay *replay, struct kernel *kernel)
+static void forget(struct reader *reader, struct kernel *kernel)
 {
-	replay->emit(replay->sink, &(struct event){ EVENT_FORGET });
+	reader->emit(reader->sink, &(struct event){ EVENT_FORGET });
 	symtab_free(&kernel->symtab);
 	code_forget(&kernel->code);
 }
 
 /* Makes @size bytes of input available. Returns false where the reading ends, or on an error. */
-static bool fill(struct replay *replay, size_t size)
+static bool fill(struct reader *reader, size_t size)
 {
-	struct buf *input = &replay->input;
+	struct buf *input = &reader->input;
 
-	while (input->len - replay->taken < size) {
+	while (input->len - reader->taken < size) {
 		ssize_t got;
 
-		if (replay->taken) {
-			input->len -= replay->taken;
-			memmove(input->data, input->data + replay->taken, input->len);
-			replay->taken = 0;
+		if (reader->taken) {
+			input->len -= reader->taken;
+			memmove(input->data, input->data + reader->taken, input->len);
+			reader->taken = 0;
 		}
 		/* A file is read to its end for its totals' sake, even if no more hits are wanted.
 		 */
-		if (replay->has_begun &&
-		    !replay->emit(replay->sink, &(struct event){ EVENT_FLUSH }))
-			replay->has_enough = !replay->is_file;
-		if (replay->has_enough)
+		if (reader->has_begun &&
+		    !reader->emit(reader->sink, &(struct event){ EVENT_FLUSH }))
+			reader->has_enough = !reader->is_file;
+		if (reader->has_enough)
 			return false;
-		got = read(replay->fd, buf_room(input, READ_SIZE), READ_SIZE);
+		got = read(reader->fd, buf_room(input, READ_SIZE), READ_SIZE);
 		if (got <= 0) {
-			replay->error = got < 0 ? errno : 0;
+			reader->error = got < 0 ? errno : 0;
 			return false;
 		}
 		input->len += got;
@@ -239,10 +239,10 @@ static bool fill(struct replay *replay, size_t size)
 	return true;
 }
 
-static void consume(struct replay *replay, size_t size)
+static void consume(struct reader *reader, size_t size)
 {
-	replay->taken += size;
-	replay->offset += size;
+	reader->taken += size;
+	reader->offset += size;
 }
 
 enum progress {
@@ -251,18 +251,18 @@ enum progress {
 	FAILED, /* it has been said why */
 };
 
-static enum progress damaged(const struct replay *replay, const char *how)
+static enum progress damaged(const struct reader *reader, const char *how)
 {
-	say("%s is damaged at byte %llu: %s\n  copy it again, in binary mode", replay->name,
-	    replay->offset, how);
+	say("%s is damaged at byte %llu: %s\n  copy it again, in binary mode", reader->name,
+	    reader->offset, how);
 	return FAILED;
 }
 
-static enum progress at_end(const struct replay *replay)
+static enum progress at_end(const struct reader *reader)
 {
-	if (!replay->error)
+	if (!reader->error)
 		return CUT_SHORT;
-	say("can't read %s: %s", replay->name, strerror(replay->error));
+	say("can't read %s: %s", reader->name, strerror(reader->error));
 	return FAILED;
 }
 
@@ -289,17 +289,17 @@ static const char *guess_foreign(const struct buf *input)
 	return input->len ? "recordings are made with --write" : "it is empty";
 }
 
-static enum progress read_header(struct replay *replay)
+static enum progress read_header(struct reader *reader)
 {
 	struct recording_header header;
-	bool is_whole = fill(replay, sizeof(header));
-	const struct buf *input = &replay->input;
+	bool is_whole = fill(reader, sizeof(header));
+	const struct buf *input = &reader->input;
 
-	if (replay->error)
-		return at_end(replay);
+	if (reader->error)
+		return at_end(reader);
 	if (!input->len ||
 	    memcmp(input->data, RECORDING_MAGIC, MIN(input->len, sizeof(header.magic))) != 0) {
-		say("%s is not an lbrcap recording\n  %s", replay->name, guess_foreign(input));
+		say("%s is not an lbrcap recording\n  %s", reader->name, guess_foreign(input));
 		return FAILED;
 	}
 	if (!is_whole)
@@ -308,25 +308,25 @@ static enum progress read_header(struct replay *replay)
 	if (header.version > RECORDING_VERSION) {
 		say("%s has format version %u, which is newer than this lbrcap-read's (%u)\n"
 		    "  use a later release; if there is none, the file is damaged",
-		    replay->name, header.version, RECORDING_VERSION);
+		    reader->name, header.version, RECORDING_VERSION);
 		return FAILED;
 	}
 	if (header.crc != crc32c(&header, offsetof(struct recording_header, crc)))
-		return damaged(replay, "a checksum is wrong");
-	consume(replay, sizeof(header));
+		return damaged(reader, "a checksum is wrong");
+	consume(reader, sizeof(header));
 	return GOT_RECORD;
 }
 
-static void take_record(struct replay *replay, u32 type, struct fields *fields)
+static void take_record(struct reader *reader, u32 type, struct fields *fields)
 {
-	struct kernel *kernel = replay->places->kernel;
+	struct kernel *kernel = reader->locs->kernel;
 
 	/* First the trace, and only once; then vmlinux's image, with which the output begins. */
 	if ((type == RECORD_TRACE) == (kernel->release != NULL) ||
-	    (type > RECORD_IMAGE && !replay->has_begun))
+	    (type > RECORD_IMAGE && !reader->has_begun))
 		fields->is_malformed = true;
 	else if (type == RECORD_TRACE)
-		take_trace(replay->trace, kernel, fields);
+		take_trace(reader->trace, kernel, fields);
 	else if (type == RECORD_IMAGE)
 		take_image(kernel, fields);
 	else if (type == RECORD_SYMBOL)
@@ -334,81 +334,81 @@ static void take_record(struct replay *replay, u32 type, struct fields *fields)
 	else if (type == RECORD_CODE)
 		take_code(kernel, fields);
 	else if (type == RECORD_PLACE)
-		take_place(replay->places, fields);
+		take_location(reader->locs, fields);
 	else if (type == RECORD_HIT)
-		take_hit(replay, fields);
+		take_hit(reader, fields);
 	else if (type == RECORD_FORGET)
-		forget(replay, kernel);
+		forget(reader, kernel);
 	else if (type == RECORD_LOST)
-		take_loss(replay, fields);
+		take_loss(reader, fields);
 	else if (type == RECORD_DETACHED)
-		take_detach(replay, fields);
+		take_detach(reader, fields);
 	else
-		take_end(replay, fields);
+		take_end(reader, fields);
 }
 
-static enum progress read_record(struct replay *replay)
+static enum progress read_record(struct reader *reader)
 {
 	struct record_header header;
 	struct fields fields = { 0 };
 
-	if (!fill(replay, sizeof(header)))
-		return at_end(replay);
-	memcpy(&header, replay->input.data + replay->taken, sizeof(header));
+	if (!fill(reader, sizeof(header)))
+		return at_end(reader);
+	memcpy(&header, reader->input.data + reader->taken, sizeof(header));
 	if (header.crc != crc32c(&header, offsetof(struct record_header, crc)) ||
 	    header.size > MAX_RECORD)
-		return damaged(replay, "a checksum is wrong");
-	if (!fill(replay, sizeof(header) + header.size))
-		return at_end(replay);
-	fields.at = replay->input.data + replay->taken + sizeof(header);
+		return damaged(reader, "a checksum is wrong");
+	if (!fill(reader, sizeof(header) + header.size))
+		return at_end(reader);
+	fields.at = reader->input.data + reader->taken + sizeof(header);
 	fields.end = fields.at + header.size;
 	if (header.payload_crc != crc32c(fields.at, header.size))
-		return damaged(replay, "a checksum is wrong");
+		return damaged(reader, "a checksum is wrong");
 
 	if (header.type & RECORD_ESSENTIAL) {
 		say("%s has a record that is newer than this lbrcap-read\n  use a later release",
-		    replay->name);
+		    reader->name);
 		return FAILED;
 	}
 	if (header.type >= RECORD_TRACE && header.type < NR_RECORD_TYPES)
-		take_record(replay, header.type, &fields);
+		take_record(reader, header.type, &fields);
 	if (fields.is_malformed)
-		return damaged(replay, "a record is malformed");
-	consume(replay, sizeof(header) + header.size);
+		return damaged(reader, "a record is malformed");
+	consume(reader, sizeof(header) + header.size);
 	return GOT_RECORD;
 }
 
-bool replay_begin(struct replay *replay)
+bool reader_begin(struct reader *reader)
 {
-	enum progress progress = read_header(replay);
+	enum progress progress = read_header(reader);
 	struct stat file;
 
-	replay->is_file = fstat(replay->fd, &file) == 0 && S_ISREG(file.st_mode);
-	while (progress == GOT_RECORD && !kernel_image(replay->places->kernel, CORE_IMAGE))
-		progress = read_record(replay);
+	reader->is_file = fstat(reader->fd, &file) == 0 && S_ISREG(file.st_mode);
+	while (progress == GOT_RECORD && !kernel_image(reader->locs->kernel, CORE_IMAGE))
+		progress = read_record(reader);
 	if (progress == CUT_SHORT)
-		say("%s is cut short within its header, and holds no hit", replay->name);
-	return replay->has_begun = progress == GOT_RECORD;
+		say("%s is cut short within its header, and holds no hit", reader->name);
+	return reader->has_begun = progress == GOT_RECORD;
 }
 
-bool replay_events(struct replay *replay)
+bool reader_events(struct reader *reader)
 {
 	enum progress progress = GOT_RECORD;
-	struct trace *trace = replay->trace;
+	struct trace *trace = reader->trace;
 
-	while (progress == GOT_RECORD && !replay->has_ended)
-		progress = read_record(replay);
-	if (replay->has_ended && fill(replay, 1))
-		progress = damaged(replay, "data follows its end");
+	while (progress == GOT_RECORD && !reader->has_ended)
+		progress = read_record(reader);
+	if (reader->has_ended && fill(reader, 1))
+		progress = damaged(reader, "data follows its end");
 	if (progress == CUT_SHORT)
-		say(replay->has_enough ?
+		say(reader->has_enough ?
 			    "stopped reading %s after %llu hit%s; the totals count only those" :
 			    "%s is cut short after %llu whole hit%s; the totals count only those",
-		    replay->name, replay->nr_hits, plural(replay->nr_hits));
-	if (!replay->has_ended) {
-		trace->totals.delivered = replay->nr_hits;
-		trace->totals.lost = replay->nr_lost;
-		trace->totals.hits = replay->nr_hits + replay->nr_lost;
+		    reader->name, reader->nr_hits, plural(reader->nr_hits));
+	if (!reader->has_ended) {
+		trace->totals.delivered = reader->nr_hits;
+		trace->totals.lost = reader->nr_lost;
+		trace->totals.hits = reader->nr_hits + reader->nr_lost;
 		trace->is_cut_short = true;
 	}
 	return progress != FAILED;

@@ -6,11 +6,11 @@
 #include "model/event.h"
 #include "symbols/location.h"
 
-struct replay {
+struct reader {
 	const char *name;
 	int fd;
-	struct trace *trace;   /* filled in from the file, */
-	struct places *places; /* as are these and their kernel */
+	struct trace *trace;	/* filled in from the file, */
+	struct locations *locs; /* as are these and their kernel */
 	event_fn *emit;
 	void *sink;
 
@@ -25,8 +25,8 @@ struct replay {
 };
 
 /* Reads up to vmlinux's image. This and the next return false, and say why, on an error. */
-bool replay_begin(struct replay *replay);
+bool reader_begin(struct reader *reader);
 /* Yields all events. Whatever it returns, the trace then has totals that add up. */
-bool replay_events(struct replay *replay);
+bool reader_events(struct reader *reader);
 
 #endif

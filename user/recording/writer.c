@@ -18,12 +18,12 @@
 #define RESERVE_STEP (256 << 10)
 #define LOSS_SIZE    (sizeof(struct record_header) + 2 * sizeof(u64) + sizeof(u32))
 
-struct recorder {
+struct writer {
 	const char *path;
 	int fd;
 	const struct trace *trace;
 	struct buf buf;
-	struct legend legend;
+	struct metadata meta;
 
 	u64 written;
 	u64 lost;		  /* in the losses that it holds */
@@ -45,15 +45,14 @@ static void add_loss(struct buf *buf, const struct loss *loss)
 }
 
 /* The losses that came when the file was full become one, so that all still add up. */
-static void add_end(struct recorder *recorder)
+static void add_end(struct writer *writer)
 {
-	const struct trace *trace = recorder->trace;
-	struct buf *buf = &recorder->buf;
+	const struct trace *trace = writer->trace;
+	struct buf *buf = &writer->buf;
 	size_t start;
 
-	if (trace->totals.lost > recorder->lost)
-		add_loss(buf,
-			 &(struct loss){ 0, trace->totals.lost - recorder->lost, UNKNOWN_CPU });
+	if (trace->totals.lost > writer->lost)
+		add_loss(buf, &(struct loss){ 0, trace->totals.lost - writer->lost, UNKNOWN_CPU });
 	start = record_open(buf, RECORD_END);
 	buf_add(buf, &trace->totals, sizeof(trace->totals));
 	put_u32(buf, trace->has_command_status ? (u32)trace->command_status : NO_COMMAND_STATUS);
@@ -69,14 +68,14 @@ static size_t end_size(const struct trace *trace)
 }
 
 /* Returns 0 once the disk has room for a file of @size, or an errno. */
-static int reserve(struct recorder *recorder, u64 size)
+static int reserve(struct writer *writer, u64 size)
 {
-	for (u64 extra = RESERVE_STEP; recorder->can_reserve && size > recorder->reserved;) {
-		if (fallocate(recorder->fd, FALLOC_FL_KEEP_SIZE, (off_t)recorder->reserved,
-			      (off_t)(size + extra - recorder->reserved)) == 0)
-			recorder->reserved = size + extra;
+	for (u64 extra = RESERVE_STEP; writer->can_reserve && size > writer->reserved;) {
+		if (fallocate(writer->fd, FALLOC_FL_KEEP_SIZE, (off_t)writer->reserved,
+			      (off_t)(size + extra - writer->reserved)) == 0)
+			writer->reserved = size + extra;
 		else if (errno != ENOSPC && errno != EDQUOT && errno != EINTR)
-			recorder->can_reserve = false;
+			writer->can_reserve = false;
 		else if (extra)
 			extra = 0;
 		else if (errno != EINTR)
@@ -85,70 +84,69 @@ static int reserve(struct recorder *recorder, u64 size)
 	return 0;
 }
 
-static bool flush(struct recorder *recorder)
+static bool flush(struct writer *writer)
 {
-	if (!recorder->has_failed &&
-	    !write_all(recorder->fd, recorder->buf.data, recorder->buf.len)) {
-		recorder->full = errno;
-		recorder->has_failed = true;
+	if (!writer->has_failed && !write_all(writer->fd, writer->buf.data, writer->buf.len)) {
+		writer->full = errno;
+		writer->has_failed = true;
 	}
-	recorder->written += recorder->buf.len;
-	recorder->buf.len = 0;
-	return !recorder->full;
+	writer->written += writer->buf.len;
+	writer->buf.len = 0;
+	return !writer->full;
 }
 
 /* Keeps what was added since @start if the end will still fit after it. */
-static bool commit(struct recorder *recorder, size_t start)
+static bool commit(struct writer *writer, size_t start)
 {
-	u64 size = recorder->written + recorder->buf.len + end_size(recorder->trace);
+	u64 size = writer->written + writer->buf.len + end_size(writer->trace);
 
-	if (!recorder->full && size > recorder->max_size)
-		recorder->full = -1;
-	if (!recorder->full)
-		recorder->full = size > recorder->size_limit ? EFBIG : reserve(recorder, size);
-	if (recorder->full)
-		recorder->buf.len = start;
-	else if (recorder->buf.len >= FLUSH_SIZE)
-		flush(recorder);
-	return !recorder->full;
+	if (!writer->full && size > writer->max_size)
+		writer->full = -1;
+	if (!writer->full)
+		writer->full = size > writer->size_limit ? EFBIG : reserve(writer, size);
+	if (writer->full)
+		writer->buf.len = start;
+	else if (writer->buf.len >= FLUSH_SIZE)
+		flush(writer);
+	return !writer->full;
 }
 
-struct recorder *recorder_open(const char *path, u64 max_size, const struct trace *trace,
-			       struct places *places)
+struct writer *writer_open(const char *path, u64 max_size, const struct trace *trace,
+			   struct locations *locs)
 {
-	struct recorder *recorder = xzalloc(sizeof(*recorder));
+	struct writer *writer = xzalloc(sizeof(*writer));
 	struct rlimit limit;
 	struct stat file;
 
-	recorder->trace = trace;
-	recorder->legend = (struct legend){ trace, places, &recorder->buf };
-	recorder->path = path;
-	recorder->max_size = max_size ? max_size : ~0ULL;
-	recorder->size_limit = ~0ULL;
+	writer->trace = trace;
+	writer->meta = (struct metadata){ trace, locs, &writer->buf };
+	writer->path = path;
+	writer->max_size = max_size ? max_size : ~0ULL;
+	writer->size_limit = ~0ULL;
 	if (strcmp(path, "-") == 0) {
-		recorder->fd = files_stdout();
+		writer->fd = files_stdout();
 	} else if (stat(path, &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode))) {
-		recorder->fd = open(path, O_WRONLY | O_CLOEXEC);
+		writer->fd = open(path, O_WRONLY | O_CLOEXEC);
 	} else {
-		recorder->fd = files_create(path, O_EXCL);
-		recorder->can_reserve = true;
+		writer->fd = files_create(path, O_EXCL);
+		writer->can_reserve = true;
 		if (getrlimit(RLIMIT_FSIZE, &limit) == 0)
-			recorder->size_limit = limit.rlim_cur;
+			writer->size_limit = limit.rlim_cur;
 	}
-	if (recorder->fd < 0 && errno == EEXIST)
+	if (writer->fd < 0 && errno == EEXIST)
 		die("%s exists, and a recording overwrites nothing\n  remove it, or choose another name",
 		    path);
-	if (recorder->fd < 0)
+	if (writer->fd < 0)
 		die("can't create %s: %s", path, strerror(errno));
-	return recorder;
+	return writer;
 }
 
-static void recorder_begin(void *sink)
+static void writer_begin(void *sink)
 {
-	struct recorder *recorder = sink;
+	struct writer *writer = sink;
 	struct recording_header header = { .version = RECORDING_VERSION };
-	const struct trace *trace = recorder->trace;
-	struct buf *buf = &recorder->buf;
+	const struct trace *trace = writer->trace;
+	struct buf *buf = &writer->buf;
 	size_t start, size;
 
 	memcpy(header.magic, RECORDING_MAGIC, sizeof(header.magic));
@@ -157,14 +155,14 @@ static void recorder_begin(void *sink)
 
 	start = record_open(buf, RECORD_TRACE);
 	put_string(buf, LBRCAP_RELEASE);
-	put_string(buf, recorder->legend.places->kernel->release);
+	put_string(buf, writer->meta.locs->kernel->release);
 	put_u64(buf, trace->boot_time_ns);
 	buf_add(buf, &trace->lbr, sizeof(trace->lbr));
-	put_u32(buf, trace->branch);
+	put_u32(buf, trace->branch_filter);
 	put_u32(buf, trace->flags);
 	put_u32(buf, trace->sites.len);
 	vector_for_each(site, &trace->sites) {
-		u8 fields[] = { site->at, site->result, site->route,
+		u8 fields[] = { site->at, site->result, site->trigger,
 				(site->is_refused ? SITE_REFUSED : 0) |
 					(site->may_be_inlined ? SITE_MAY_BE_INLINED : 0) };
 
@@ -173,34 +171,34 @@ static void recorder_begin(void *sink)
 		put_string(buf, site->probe);
 	}
 	record_close(buf, start);
-	legend_begin(&recorder->legend);
+	metadata_begin(&writer->meta);
 
 	size = buf->len + end_size(trace);
-	if (!commit(recorder, 0) && recorder->full < 0)
+	if (!commit(writer, 0) && writer->full < 0)
 		die("--max-size is too small: this recording takes %zu bytes before its first hit",
 		    size);
-	if (recorder->full)
-		die("can't write to %s: %s", recorder->path, strerror(recorder->full));
+	if (writer->full)
+		die("can't write to %s: %s", writer->path, strerror(writer->full));
 }
 
-static bool recorder_event(void *sink, const struct event *event)
+static bool writer_event(void *sink, const struct event *event)
 {
-	struct recorder *recorder = sink;
-	struct buf *buf = &recorder->buf;
+	struct writer *writer = sink;
+	struct buf *buf = &writer->buf;
 	size_t before = buf->len, start;
 
 	switch (event->type) {
 	case EVENT_HIT:
-		legend_add_hit(&recorder->legend, event->hit);
+		metadata_add_hit(&writer->meta, event->hit);
 		start = record_open(buf, RECORD_HIT);
 		buf_add(buf, event->hit->record, event->hit->head.size);
 		record_close(buf, start);
 		break;
 	case EVENT_LOSS:
 		add_loss(buf, event->loss);
-		if (!commit(recorder, before))
+		if (!commit(writer, before))
 			return false;
-		recorder->lost += event->loss->count;
+		writer->lost += event->loss->count;
 		return true;
 	case EVENT_DETACH:
 		start = record_open(buf, RECORD_DETACHED);
@@ -212,35 +210,35 @@ static bool recorder_event(void *sink, const struct event *event)
 		break;
 	case EVENT_FORGET:
 		record_close(buf, record_open(buf, RECORD_FORGET));
-		legend_forget(&recorder->legend);
-		legend_begin(&recorder->legend);
+		metadata_forget(&writer->meta);
+		metadata_begin(&writer->meta);
 		break;
 	case EVENT_FLUSH:
-		return flush(recorder);
+		return flush(writer);
 	}
-	return commit(recorder, before);
+	return commit(writer, before);
 }
 
-static bool recorder_end(void *sink)
+static bool writer_end(void *sink)
 {
-	AUTO_FREE struct recorder *recorder = sink;
+	AUTO_FREE struct writer *writer = sink;
 
-	add_end(recorder);
-	flush(recorder);
+	add_end(writer);
+	flush(writer);
 	/* Gives back the room that was reserved and not used. */
-	if ((recorder->reserved && !recorder->has_failed &&
-	     ftruncate(recorder->fd, (off_t)recorder->written)) ||
-	    (recorder->fd != STDOUT_FILENO && close(recorder->fd)))
-		recorder->full = errno;
+	if ((writer->reserved && !writer->has_failed &&
+	     ftruncate(writer->fd, (off_t)writer->written)) ||
+	    (writer->fd != STDOUT_FILENO && close(writer->fd)))
+		writer->full = errno;
 
-	if (recorder->full < 0)
-		say("stopped at --max-size; %s is complete", recorder->path);
-	else if (recorder->full && recorder->full != EPIPE)
+	if (writer->full < 0)
+		say("stopped at --max-size; %s is complete", writer->path);
+	else if (writer->full && writer->full != EPIPE)
 		say("stopped, since %s takes no more: %s\n  the hits that it holds can be read; --max-size stops in time",
-		    recorder->path, strerror(recorder->full));
-	legend_forget(&recorder->legend);
-	buf_free(&recorder->buf);
-	return recorder->full <= 0 || recorder->full == EPIPE;
+		    writer->path, strerror(writer->full));
+	metadata_forget(&writer->meta);
+	buf_free(&writer->buf);
+	return writer->full <= 0 || writer->full == EPIPE;
 }
 
-const struct sink_ops recorder_ops = { recorder_begin, recorder_event, recorder_end };
+const struct sink_ops writer_ops = { writer_begin, writer_event, writer_end };

@@ -153,14 +153,14 @@ static bool is_part(const char *name, const char *wanted)
 
 /* Opening a module's file costs time, and nearly always shows it to be stripped. */
 static bool is_worth_searching(const struct resolver *resolver, const struct image *image,
-			       const struct table *holders)
+			       const struct table *with_symbol)
 {
 	const struct kernel *kernel = resolver->kernel;
 
 	return in_module(resolver->spec, image->name) &&
 	       (image == kernel->images.at[0] || kernel->images.at[0]->debuginfo ||
-		kernel->paths->folders.len || !holders->len ||
-		table_get(holders, hash_string(image->name)));
+		kernel->paths->folders.len || !with_symbol->len ||
+		table_get(with_symbol, hash_string(image->name)));
 }
 
 static void add_described_copies(struct resolver *resolver, struct image *image, bool may_fetch,
@@ -193,7 +193,7 @@ static void resolve_name(struct resolver *resolver)
 	struct kernel *kernel = resolver->kernel;
 	const struct spec *spec = resolver->spec;
 	struct symtab *symtab = &kernel->symtab;
-	AUTO_DROP struct table holders = { 0 }, described = { 0 }; /* sets of images */
+	AUTO_DROP struct table with_symbol = { 0 }, described = { 0 }; /* sets of images */
 	AUTO_FREE VECTOR(struct symbol *) symbols = { 0 };
 
 	vector_for_each(symbol, &symtab->symbols) {
@@ -201,16 +201,17 @@ static void resolve_name(struct resolver *resolver)
 		    is_copy_of(symbol_name(symtab, symbol), spec->name) &&
 		    in_module(spec, symbol_module(symtab, symbol))) {
 			*vector_add(&symbols) = symbol;
-			table_mark(&holders, hash_string(symbol_module(symtab, symbol)));
+			table_mark(&with_symbol, hash_string(symbol_module(symtab, symbol)));
 			symbol_prefer(symbol);
 		}
 	}
 	for (size_t i = 0; i < kernel->images.len; i++) {
 		struct image *image = kernel->images.at[i];
-		bool may_fetch = spec->module || table_get(&holders, hash_string(image->name)) ||
-				 (i == 0 && !holders.len);
+		bool may_fetch = spec->module ||
+				 table_get(&with_symbol, hash_string(image->name)) ||
+				 (i == 0 && !with_symbol.len);
 
-		if (is_worth_searching(resolver, image, &holders))
+		if (is_worth_searching(resolver, image, &with_symbol))
 			add_described_copies(resolver, image, may_fetch, &described);
 	}
 	for (size_t i = 0; i < symbols.len; i++) {

@@ -19,7 +19,7 @@ struct frame {
 };
 
 /* A source line, then the call of each inlined function around it. The last isn't inlined. */
-NAMED_VECTOR(source, struct frame);
+NAMED_VECTOR(srcline, struct frame);
 
 struct copy {
 	u64 addr;
@@ -33,7 +33,7 @@ bool debuginfo_check_paths(struct kernel *kernel);
 /* Looks for it once, and with @may_fetch asks debuginfod too. NULL if there is none. */
 struct debuginfo *debuginfo_get(struct kernel *kernel, struct image *image, bool may_fetch);
 
-void debuginfo_source(struct debuginfo *debuginfo, u64 addr, struct source *source);
+void debuginfo_srcline(struct debuginfo *debuginfo, u64 addr, struct srcline *srcline);
 u8 debuginfo_result(struct debuginfo *debuginfo, u64 addr);
 /* Adds each place where a call of @name begins. */
 void debuginfo_find_function(struct debuginfo *debuginfo, const char *name, struct copies *copies);

@@ -2,28 +2,28 @@
 #include "symbols/location.h"
 #include "symbols/mappings.h"
 
-#define MAX_PLACES 16384
-#define MAX_INSNS  65536
+#define MAX_LOCATIONS 16384
+#define MAX_INSNS     65536
 
-static void source_free(struct source *source)
+static void srcline_free(struct srcline *srcline)
 {
-	vector_for_each(frame, source) {
+	vector_for_each(frame, srcline) {
 		free(frame->function);
 		free(frame->line);
 	}
-	free(source->at);
+	free(srcline->at);
 }
 
-void place_release(void *held)
+void location_release(void *held)
 {
-	struct place *place = held;
+	struct location *loc = held;
 
-	if (!place || --place->users)
+	if (!loc || --loc->users)
 		return;
-	free(place->label);
-	free(place->module);
-	source_free(&place->source);
-	free(place);
+	free(loc->label);
+	free(loc->module);
+	srcline_free(&loc->srcline);
+	free(loc);
 }
 
 static u64 key_of(u64 addr, u32 pid)
@@ -40,29 +40,29 @@ static void make_plain(char **text)
 }
 
 /* Copies @draft into the cache. */
-static struct place *add_place(struct places *places, const struct place *draft)
+static struct location *add_location(struct locations *locs, const struct location *draft)
 {
-	struct place *place = xmemdup(draft, sizeof(*place));
+	struct location *loc = xmemdup(draft, sizeof(*loc));
 
-	place->id = ++places->last_id;
-	place->users = 1;
-	place->is_named = place->label;
-	if (!place->label)
-		place->label = place->addr == HIDDEN_ADDRESS ? xstrdup("(user space)") :
-							       xprintf("0x%llx", place->addr);
-	make_plain(&place->label);
-	make_plain(&place->module);
-	vector_for_each(frame, &place->source) {
+	loc->id = ++locs->last_id;
+	loc->users = 1;
+	loc->is_named = loc->label;
+	if (!loc->label)
+		loc->label = loc->addr == HIDDEN_ADDRESS ? xstrdup("(user space)") :
+							   xprintf("0x%llx", loc->addr);
+	make_plain(&loc->label);
+	make_plain(&loc->module);
+	vector_for_each(frame, &loc->srcline) {
 		make_plain(&frame->function);
 		make_plain(&frame->line);
 	}
-	place_release(table_put(&places->cache, key_of(place->addr, place->pid), place));
-	return place;
+	location_release(table_put(&locs->cache, key_of(loc->addr, loc->pid), loc));
+	return loc;
 }
 
-static struct place *add_kernel_place(struct places *places, struct place *draft)
+static struct location *add_kernel_location(struct locations *locs, struct location *draft)
 {
-	struct kernel *kernel = places->kernel;
+	struct kernel *kernel = locs->kernel;
 	const struct symbol *symbol = symtab_find(&kernel->symtab, draft->addr);
 
 	if (symbol) {
@@ -74,88 +74,88 @@ static struct place *add_kernel_place(struct places *places, struct place *draft
 		draft->module = strcmp(module, CORE_IMAGE) == 0 ? NULL : xstrdup(module);
 		draft->function = symbol->addr;
 		draft->role = name_role(name);
-		if (!draft->source.len)
+		if (!draft->srcline.len)
 			debuginfo = debuginfo_get(kernel, kernel_image(kernel, module), true);
 		if (debuginfo)
-			debuginfo_source(debuginfo, draft->addr, &draft->source);
+			debuginfo_srcline(debuginfo, draft->addr, &draft->srcline);
 	}
-	return add_place(places, draft);
+	return add_location(locs, draft);
 }
 
-struct place *places_get(struct places *places, u64 addr)
+struct location *locations_get(struct locations *locs, u64 addr)
 {
-	struct place *place = table_get(&places->cache, key_of(addr, 0));
+	struct location *loc = table_get(&locs->cache, key_of(addr, 0));
 
-	return place ? place : add_kernel_place(places, &(struct place){ .addr = addr });
+	return loc ? loc : add_kernel_location(locs, &(struct location){ .addr = addr });
 }
 
-static struct place *get_user_place(struct places *places, u64 addr, const struct hit *hit)
+static struct location *get_user_location(struct locations *locs, u64 addr, const struct hit *hit)
 {
 	u32 pid = hit->head.pid;
-	struct place *place = table_get(&places->cache, key_of(addr, pid));
-	struct place draft = { .addr = addr, .pid = pid };
+	struct location *loc = table_get(&locs->cache, key_of(addr, pid));
+	struct location draft = { .addr = addr, .pid = pid };
 	const struct mapping *mapping = NULL;
 
-	if (places->mappings)
-		mapping = mappings_find(places->mappings, pid, addr, hit->head.time_ns);
+	if (locs->mappings)
+		mapping = mappings_find(locs->mappings, pid, addr, hit->head.time_ns);
 	draft.mapping = mapping ? mapping->id : 0;
-	if (place && place->addr == addr && place->pid == pid && place->mapping == draft.mapping)
-		return place;
+	if (loc && loc->addr == addr && loc->pid == pid && loc->mapping == draft.mapping)
+		return loc;
 	if (mapping) {
-		draft.label = mapping_label(places->mappings, mapping, pid, addr);
+		draft.label = mapping_label(locs->mappings, mapping, pid, addr);
 		draft.module = xstrdup(base_name(mapping->path));
 	}
-	return add_place(places, &draft);
+	return add_location(locs, &draft);
 }
 
-struct place *places_in_hit(struct places *places, const struct hit *hit, u64 addr)
+struct location *locations_in_hit(struct locations *locs, const struct hit *hit, u64 addr)
 {
-	return is_kernel_address(addr) ? places_get(places, addr) :
-					 get_user_place(places, addr, hit);
+	return is_kernel_address(addr) ? locations_get(locs, addr) :
+					 get_user_location(locs, addr, hit);
 }
 
-struct place *places_stack_call(struct places *places, const struct hit *hit, size_t frame)
+struct location *locations_stack_call(struct locations *locs, const struct hit *hit, size_t frame)
 {
-	return places_in_hit(places, hit, hit->stack[frame] - (frame > 0));
+	return locations_in_hit(locs, hit, hit->stack[frame] - (frame > 0));
 }
 
-void places_learn(struct places *places, u64 addr, u32 pid, const char *label, const char *module,
-		  struct source *source)
+void locations_learn(struct locations *locs, u64 addr, u32 pid, const char *label,
+		     const char *module, struct srcline *srcline)
 {
-	struct place draft = { .addr = addr, .source = *source };
+	struct location draft = { .addr = addr, .srcline = *srcline };
 
 	if (is_kernel_address(addr)) {
-		add_kernel_place(places, &draft);
+		add_kernel_location(locs, &draft);
 		return;
 	}
 	draft.pid = pid;
 	draft.label = *label ? xstrdup(label) : NULL;
 	draft.module = *module ? xstrdup(module) : NULL;
-	add_place(places, &draft);
+	add_location(locs, &draft);
 }
 
-bool places_are_many(const struct places *places)
+bool locations_are_many(const struct locations *locs)
 {
-	return places->cache.len > MAX_PLACES || places->kernel->insns.len > MAX_INSNS;
+	return locs->cache.len > MAX_LOCATIONS || locs->kernel->insns.len > MAX_INSNS;
 }
 
-void places_forget(struct places *places)
+void locations_forget(struct locations *locs)
 {
-	table_clear(&places->cache, place_release);
+	table_clear(&locs->cache, location_release);
 }
 
-struct branch place_branch(struct places *places, struct place *place)
+struct branch location_branch(struct locations *locs, struct location *loc)
 {
-	if (!place->has_branch)
-		place->branch = branch_at(places->kernel, place->addr);
-	place->has_branch = true;
-	return place->branch;
+	if (!loc->has_branch)
+		loc->branch = branch_at(locs->kernel, loc->addr);
+	loc->has_branch = true;
+	return loc->branch;
 }
 
-void buf_source(struct buf *buf, const struct place *place)
+void buf_srcline(struct buf *buf, const struct location *loc)
 {
-	for (size_t i = 0; i < place->source.len; i++) {
-		const struct frame *frame = &place->source.at[i];
+	for (size_t i = 0; i < loc->srcline.len; i++) {
+		const struct frame *frame = &loc->srcline.at[i];
 
 		buf_printf(buf, "%s%s", i ? ", from " : "", frame->line);
 		if (frame->function)

@@ -8,7 +8,7 @@
 #include "symbols/insn.h"
 
 /* Every string is plain text. */
-struct place {
+struct location {
 	u64 addr;
 	u64 id;	      /* never used again, so that others can keep what they know of it by this */
 	u64 function; /* its start, in the kernel */
@@ -18,7 +18,7 @@ struct place {
 
 	char *label;  /* "function+0x1c" if it is named, or else the bare address */
 	char *module; /* or a process's file; NULL for the kernel itself */
-	struct source source;
+	struct srcline srcline;
 	enum role role;
 	bool is_named;
 
@@ -26,7 +26,7 @@ struct place {
 	struct branch branch;
 };
 
-struct places {
+struct locations {
 	struct kernel *kernel;
 	struct mappings *mappings; /* NULL unless user addresses are to be named */
 	struct table cache;
@@ -34,32 +34,32 @@ struct places {
 };
 
 /* These results last until the next hit or places_forget(), unless held. */
-struct place *places_get(struct places *places, u64 addr);
+struct location *locations_get(struct locations *locs, u64 addr);
 /* The same, but a user address is named as the hit's process had it mapped. */
-struct place *places_in_hit(struct places *places, const struct hit *hit, u64 addr);
+struct location *locations_in_hit(struct locations *locs, const struct hit *hit, u64 addr);
 /* A frame's source line is that of its call, and not that of the return address after it. */
-struct place *places_stack_call(struct places *places, const struct hit *hit, size_t frame);
+struct location *locations_stack_call(struct locations *locs, const struct hit *hit, size_t frame);
 /* Enters what a recording knows: the name of a user address, or a source line, which it takes. */
-void places_learn(struct places *places, u64 addr, u32 pid, const char *label, const char *module,
-		  struct source *source);
-bool places_are_many(const struct places *places);
-void places_forget(struct places *places);
+void locations_learn(struct locations *locs, u64 addr, u32 pid, const char *label,
+		     const char *module, struct srcline *srcline);
+bool locations_are_many(const struct locations *locs);
+void locations_forget(struct locations *locs);
 
-static inline struct place *place_hold(struct place *place)
+static inline struct location *location_hold(struct location *loc)
 {
-	place->users++;
-	return place;
+	loc->users++;
+	return loc;
 }
 
-void place_release(void *held); /* or NULL */
-struct branch place_branch(struct places *places, struct place *place);
+void location_release(void *held); /* or NULL */
+struct branch location_branch(struct locations *locs, struct location *loc);
 
-static inline const char *place_line(const struct place *place)
+static inline const char *location_line(const struct location *loc)
 {
-	return place->source.len ? place->source.at[0].line : NULL;
+	return loc->srcline.len ? loc->srcline.at[0].line : NULL;
 }
 
 /* Adds the line and the inline chain: "include/linux/poll.h:79 in file_can_poll, from fs/...". */
-void buf_source(struct buf *buf, const struct place *place);
+void buf_srcline(struct buf *buf, const struct location *loc);
 
 #endif

@@ -19,8 +19,8 @@ enum status {
 /* One self-test: a route to one kind of site under one filter, on every CPU. */
 struct trial {
 	enum lbrcap_at at;
-	enum lbrcap_route route;
-	u32 branch;
+	enum lbrcap_route trigger;
+	u32 branch_filter;
 	enum lbrcap_reason reason;
 	char *refusal; /* its message, or NULL if there are results */
 	VECTOR(struct lbrcap_selftest) results;
@@ -35,10 +35,10 @@ struct check {
 	struct cpu cpu;
 	bool needs_signature;
 
-	struct link link;
-	bool linked; /* the module answers us; else the rest is zero */
+	struct module_socket sock;
+	bool is_connected; /* the module answers us; else the rest is zero */
 	u32 sessions;
-	u32 held_branch;     /* the filter that lbrcap's other users have set */
+	u32 held_filter;     /* the filter that lbrcap's other users have set */
 	bool perf_holds_any; /* so that a route can't be tried again with "cond" */
 	u32 foreign_cpus;
 

@@ -10,7 +10,7 @@
 #include "model/names.h"
 
 #define PERF_EVENT_FILE "anon_inode:[perf_event]"
-#define MAX_HOLDERS	8
+#define MAX_SUSPECTS	8
 
 static bool is_installed(const char *release)
 {
@@ -22,7 +22,7 @@ static bool is_installed(const char *release)
 
 static void explain_absence(struct check *check)
 {
-	const char *mismatch = link_mismatch();
+	const char *mismatch = socket_mismatch();
 	struct utsname system;
 
 	uname(&system);
@@ -50,9 +50,9 @@ static void describe_module(struct check *check, const struct message *info)
 {
 	const char *release = message_string(info, LBRCAP_A_RELEASE);
 
-	check->linked = true;
+	check->is_connected = true;
 	check->sessions = message_u32(info, LBRCAP_A_SESSIONS);
-	check->held_branch = message_u32(info, LBRCAP_A_BRANCH);
+	check->held_filter = message_u32(info, LBRCAP_A_BRANCH);
 	check->foreign_cpus = message_u32(info, LBRCAP_A_FOREIGN_CPUS);
 	json_string(&check->fields, "release", release);
 	if (strcmp(release, LBRCAP_RELEASE) == 0)
@@ -66,7 +66,7 @@ static void describe_module(struct check *check, const struct message *info)
 
 void check_module(struct check *check)
 {
-	const char *problem = link_open(&check->link, true);
+	const char *problem = socket_open(&check->sock, true);
 	bool loaded = access("/sys/module/" LBRCAP_GENL_NAME, F_OK) == 0;
 	struct message answer;
 	AUTO_FREE char *refusal = NULL;
@@ -80,7 +80,7 @@ void check_module(struct check *check)
 			explain_absence(check);
 		return;
 	}
-	error = link_call(&check->link, link_request(&check->link, LBRCAP_CMD_INFO), &answer);
+	error = socket_call(&check->sock, socket_request(&check->sock, LBRCAP_CMD_INFO), &answer);
 	if (!error) {
 		describe_module(check, &answer);
 		return;
@@ -155,7 +155,7 @@ static void add_suspects(struct buf *buf)
 	AUTO_GLOB processes = { 0 };
 
 	glob("/proc/[0-9]*", 0, NULL, &processes);
-	for (size_t i = 0; i < processes.gl_pathc && count < MAX_HOLDERS; i++) {
+	for (size_t i = 0; i < processes.gl_pathc && count < MAX_SUSPECTS; i++) {
 		AUTO_FREE char *path = xprintf("%s/comm", processes.gl_pathv[i]);
 		AUTO_FREE char *comm =
 			has_perf_event(processes.gl_pathv[i]) ? read_file(path, NULL) : NULL;
@@ -175,13 +175,13 @@ static enum status describe_users(const struct check *check, struct buf *text)
 		add_suspects(text);
 		return STATUS_FAILED;
 	}
-	if (check->held_branch) {
-		AUTO_FREE char *types = branch_filter_name(check->held_branch);
+	if (check->held_filter) {
+		AUTO_FREE char *types = branch_filter_name(check->held_filter);
 
 		buf_printf(text,
 			   "lbrcap itself (%u reader%s, and any perf events), with --branch %s%s",
 			   check->sessions, plural(check->sessions), types,
-			   check->held_branch & BRANCH_USER ? " --user" : "");
+			   check->held_filter & BRANCH_USER ? " --user" : "");
 		buf_str(text, "\n  " ONE_FILTER ": give the same");
 		return STATUS_WARNING;
 	}
@@ -193,8 +193,8 @@ static enum status describe_users(const struct check *check, struct buf *text)
 		add_suspects(text);
 		return STATUS_WARNING;
 	}
-	buf_str(text, check->linked ? "none" : "only the module can tell, and only to root");
-	return check->linked ? STATUS_OK : STATUS_UNKNOWN;
+	buf_str(text, check->is_connected ? "none" : "only the module can tell, and only to root");
+	return check->is_connected ? STATUS_OK : STATUS_UNKNOWN;
 }
 
 void check_lbr_users(struct check *check)
@@ -202,9 +202,9 @@ void check_lbr_users(struct check *check)
 	AUTO_FREE struct buf text = { 0 };
 	enum status status = describe_users(check, &text);
 
-	if (check->linked)
+	if (check->is_connected)
 		json_unsigned(&check->fields, "sessions", check->sessions);
-	if (check->linked && !check->held_branch)
+	if (check->is_connected && !check->held_filter)
 		json_unsigned(&check->fields, "foreign_cpus", check->foreign_cpus);
 	finding(check, "lbr_users", status, "%s", buf_string(&text));
 }

@@ -14,7 +14,7 @@ int check_run(const struct options *options)
 	check.cpu = cpu_identify();
 	check_system(&check);
 	check_module(&check);
-	if (check.linked)
+	if (check.is_connected)
 		run_trials(&check);
 	check_lbr(&check);
 	check_lbr_users(&check);

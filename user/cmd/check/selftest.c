@@ -68,7 +68,7 @@ static enum outcome worst_outcome(const struct trial *trial)
 	return worst;
 }
 
-static bool concerns_every_route(enum lbrcap_reason reason)
+static bool concerns_every_trigger(enum lbrcap_reason reason)
 {
 	return reason != LBRCAP_REASON_NO_ROUTE && reason != LBRCAP_REASON_NO_BREAKPOINT &&
 	       reason != LBRCAP_REASON_FORBIDDEN && reason != LBRCAP_REASON_BAD_FILTER;
@@ -84,15 +84,15 @@ static char *explain(const struct message *answer, int error)
 
 static enum outcome run_trial(struct check *check, struct trial trial)
 {
-	struct nl_msg *request = link_request(&check->link, LBRCAP_CMD_SELFTEST);
+	struct nl_msg *request = socket_request(&check->sock, LBRCAP_CMD_SELFTEST);
 	struct lbrcap_selftest result;
 	struct message answer;
 	int error;
 
-	nla_put_u32(request, LBRCAP_A_ROUTE, trial.route);
+	nla_put_u32(request, LBRCAP_A_ROUTE, trial.trigger);
 	nla_put_u32(request, LBRCAP_A_AT, trial.at);
-	nla_put_u32(request, LBRCAP_A_BRANCH, trial.branch);
-	error = link_call(&check->link, request, &answer);
+	nla_put_u32(request, LBRCAP_A_BRANCH, trial.branch_filter);
+	error = socket_call(&check->sock, request, &answer);
 	if (error) {
 		trial.reason = message_u32(&answer, LBRCAP_A_REASON);
 		trial.refusal = explain(&answer, error);
@@ -102,11 +102,11 @@ static enum outcome run_trial(struct check *check, struct trial trial)
 			    sizeof(result)))
 		*vector_add(&trial.results) = result;
 
-	if (trial.reason == LBRCAP_REASON_LBR_BUSY && trial.branch == FILTER_COND &&
-	    !check->held_branch) {
+	if (trial.reason == LBRCAP_REASON_LBR_BUSY && trial.branch_filter == FILTER_COND &&
+	    !check->held_filter) {
 		check->perf_holds_any = true;
 		free(trial.refusal);
-	} else if (error && concerns_every_route(trial.reason)) {
+	} else if (error && concerns_every_trigger(trial.reason)) {
 		check->refused = trial;
 	} else {
 		*vector_add(&check->trials) = trial;
@@ -132,14 +132,14 @@ void run_trials(struct check *check)
 		{ LBRCAP_AT_RETURN, LBRCAP_ROUTE_BREAKPOINT },
 	};
 
-	if (check->held_branch && !can_test_under(check->held_branch))
+	if (check->held_filter && !can_test_under(check->held_filter))
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(plan) && !check->refused.refusal; i++) {
 		struct trial trial = plan[i];
 
-		trial.branch = check->held_branch ? check->held_branch : FILTER_ANY;
-		if (run_trial(check, trial) == OUTCOME_EXHAUSTED && !check->held_branch) {
-			trial.branch = FILTER_COND;
+		trial.branch_filter = check->held_filter ? check->held_filter : FILTER_ANY;
+		if (run_trial(check, trial) == OUTCOME_EXHAUSTED && !check->held_filter) {
+			trial.branch_filter = FILTER_COND;
 			run_trial(check, trial);
 		}
 	}
@@ -155,7 +155,7 @@ static enum status status_of(const struct trial *trial)
 {
 	if (!trouble_of(trial))
 		return STATUS_OK;
-	if (trial->route == LBRCAP_ROUTE_KPROBE || worst_outcome(trial) > OUTCOME_NO_HIT)
+	if (trial->trigger == LBRCAP_ROUTE_KPROBE || worst_outcome(trial) > OUTCOME_NO_HIT)
 		return STATUS_FAILED;
 	return STATUS_WARNING;
 }
@@ -163,7 +163,7 @@ static enum status status_of(const struct trial *trial)
 static bool repeats_earlier(const struct check *check, const struct trial *trial)
 {
 	for (const struct trial *other = check->trials.at; other < trial; other++)
-		if (other->route == trial->route && trouble_of(other) &&
+		if (other->trigger == trial->trigger && trouble_of(other) &&
 		    strcmp(trouble_of(other), trouble_of(trial)) == 0)
 			return true;
 	return false;
@@ -183,7 +183,7 @@ static void explain_refusal(struct check *check)
 
 static void explain_no_trials(struct check *check)
 {
-	if (check->linked)
+	if (check->is_connected)
 		finding(check, "selftest", STATUS_UNKNOWN,
 			"not run: it needs --branch any or cond, and lbrcap has set another filter\n"
 			"  try again when its other users have ended");
@@ -210,7 +210,7 @@ static void sum_up(struct check *check)
 	if (everywhere)
 		finding(check, "selftest", STATUS_OK,
 			"right on every CPU, at an entry, an offset and a return");
-	else if ((check->held_branch || check->perf_holds_any) &&
+	else if ((check->held_filter || check->perf_holds_any) &&
 		 is_right_at(check, LBRCAP_AT_ENTRY))
 		finding(check, "selftest", STATUS_WARNING,
 			"right where a history is left; \"cond\" can't be tried while another user has set \"any\"\n"
@@ -229,9 +229,9 @@ bool judge_trials(struct check *check)
 		worst = MAX(worst, status_of(trial));
 		if (!trouble_of(trial) || repeats_earlier(check, trial))
 			continue;
-		json_string(&check->fields, "attach", route_name(trial->route));
-		finding(check, "selftest", status_of(trial), "by %s: %s", route_name(trial->route),
-			trouble_of(trial));
+		json_string(&check->fields, "attach", trigger_name(trial->trigger));
+		finding(check, "selftest", status_of(trial), "by %s: %s",
+			trigger_name(trial->trigger), trouble_of(trial));
 	}
 	if (check->refused.refusal)
 		explain_refusal(check);
@@ -244,14 +244,14 @@ bool judge_trials(struct check *check)
 
 static const char *filter_name(const struct trial *trial)
 {
-	return trial->branch & BRANCH_ANY ? "any" : "cond";
+	return trial->branch_filter & BRANCH_ANY ? "any" : "cond";
 }
 
 static void json_trial(struct buf *buf, const struct trial *trial)
 {
 	json_begin_line(buf, "selftest");
 	json_string(buf, "at", at_names[trial->at]);
-	json_string(buf, "attach", route_name(trial->route));
+	json_string(buf, "attach", trigger_name(trial->trigger));
 	json_string(buf, "branch", filter_name(trial));
 	json_open(buf, "cpus", '[');
 	vector_for_each(result, &trial->results) {
@@ -301,7 +301,7 @@ static void text_trial(struct buf *buf, const struct trial *trial)
 		if (first != result)
 			continue;
 		buf_printf(buf, "  %-6s  %-10s  %-6s  %-9s  %6u  %4u  ", at_names[trial->at],
-			   route_name(trial->route), filter_name(trial), result_name(result),
+			   trigger_name(trial->trigger), filter_name(trial), result_name(result),
 			   result->wasted, result->kept);
 		text_cpus(buf, trial, result);
 		buf_char(buf, '\n');

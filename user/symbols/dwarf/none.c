@@ -18,7 +18,7 @@ struct debuginfo *debuginfo_get(struct kernel *kernel, struct image *image, bool
 	return NULL;
 }
 
-void debuginfo_source(struct debuginfo *debuginfo, u64 addr, struct source *source)
+void debuginfo_srcline(struct debuginfo *debuginfo, u64 addr, struct srcline *srcline)
 {
 }
 

@@ -182,7 +182,7 @@ static int note_file(const char *path, const struct stat *stat, int type, struct
 	return 0;
 }
 
-static void walk(struct kernel *kernel, const char *folder, const char *release)
+static void list_tree(struct kernel *kernel, const char *folder, const char *release)
 {
 	AUTO_FREE char *path = xprintf("%s/%s", folder, release);
 
@@ -206,10 +206,10 @@ static void search_trees(struct kernel *kernel, struct image *image)
 	if (!kernel->has_debug_files) {
 		kernel->has_debug_files = true;
 		for (size_t i = 0; i < kernel->paths->folders.len; i++)
-			walk(kernel, kernel->paths->folders.at[i], "");
-		walk(kernel, SYSTEM_DEBUG_DIR "/lib/modules", kernel->release);
-		walk(kernel, SYSTEM_DEBUG_DIR "/usr/lib/modules", kernel->release);
-		walk(kernel, "/lib/modules", kernel->release);
+			list_tree(kernel, kernel->paths->folders.at[i], "");
+		list_tree(kernel, SYSTEM_DEBUG_DIR "/lib/modules", kernel->release);
+		list_tree(kernel, SYSTEM_DEBUG_DIR "/usr/lib/modules", kernel->release);
+		list_tree(kernel, "/lib/modules", kernel->release);
 	}
 	for (size_t i = 0; i < kernel->debug_files.len; i++)
 		if (is_file_of(base_name(kernel->debug_files.at[i]), image))

@@ -139,7 +139,7 @@ bool is_own_part(Dwarf_Die *die)
 	       number_of(die, DW_AT_call_file) == number_of(die, DW_AT_decl_file);
 }
 
-void debuginfo_source(struct debuginfo *debuginfo, u64 addr, struct source *source)
+void debuginfo_srcline(struct debuginfo *debuginfo, u64 addr, struct srcline *srcline)
 {
 	Dwarf_Die *unit = find_unit(debuginfo, &addr), functions[MAX_NESTING];
 	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, addr) : NULL;
@@ -155,14 +155,14 @@ void debuginfo_source(struct debuginfo *debuginfo, u64 addr, struct source *sour
 		if (is_own_part(&functions[i]))
 			continue;
 		frame.function = xstrdup(name ? name : "?");
-		*vector_add(source) = frame;
+		*vector_add(srcline) = frame;
 		frame.line =
 			line_text(debuginfo, unit, file_of(unit, &functions[i], DW_AT_call_file),
 				  (int)number_of(&functions[i], DW_AT_call_line));
 	}
 	frame.function = NULL;
 	if (frame.line)
-		*vector_add(source) = frame;
+		*vector_add(srcline) = frame;
 }
 
 u8 debuginfo_result(struct debuginfo *debuginfo, u64 addr)
