@@ -5,7 +5,7 @@
 
 #include "fake.h"
 
-/* A report on that kernel. */
+/* A pipeline on that kernel. */
 void sample_pipeline(struct pipeline *pipeline, const char *words);
 u64 sample_address(const char *label);
 /* Reports a hit of the first site. @branches is "from>to from>to", in labels, oldest first. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the reader learns from machine code: exits, thunks, instructions and results. */
 #include "analysis/decide_value.h"
+#include "analysis/walk.h"
 #include "model/names.h"
 #include "samples.h"
 #include "sites/clones.h"
@@ -139,4 +140,28 @@ TEST(a_history_may_be_of_any_length)
 			  &path);
 	CHECK_EQUAL(decision.check.outcome, NOT_TAKEN);
 	CHECK_EQUAL(decision.check.at->addr, sample_address("cleans_check"));
+}
+
+TEST(a_gap_is_a_result_of_the_walk)
+{
+	static const char *const ends[][2] = { { "inner_check", "inner_fail" },
+					       { "inner_fail", "interrupt" },
+					       { "interrupt_ret", "inner_fail" } };
+	AUTO_FREE struct path path = { { 0 } };
+	AUTO_FREE struct walk walk = { 0 };
+	struct pipeline pipeline;
+
+	needs_disassembler();
+	sample_pipeline(&pipeline, "--func f");
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
+		*vector_add(&path.steps) =
+			(struct step){ locations_get(&pipeline.locs, sample_address(ends[i][0])),
+				       locations_get(&pipeline.locs, sample_address(ends[i][1])) };
+	walk_path(&walk, &pipeline.kernel, BRANCH_ANY,
+		  fake_site(&pipeline, sample_address("inner"), "f", AT_RETURN), &path);
+	CHECK_EQUAL(walk.at[0].insn->addr, sample_address("inner_check"));
+	CHECK(!walk.at[1].insn && walk.at[1].step == 1);
+	walk_cut_at_last_gap(&walk);
+	CHECK_EQUAL(walk.at[0].insn->addr, sample_address("inner_fail"));
+	CHECK_EQUAL(vector_last(&walk).insn->branch.flow, FLOW_RETURN);
 }

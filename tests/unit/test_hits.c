@@ -127,6 +127,19 @@ TEST(what_the_hardware_lacks_is_left_out)
 		  "\"from_sym\":\"f+0x0\",\"to_sym\":\"f+0x0\"}]}");
 }
 
+TEST(a_hit_may_have_more_branches_than_any_lbr)
+{
+	struct lbrcap_branch branches[200] = { [199] = { FAKE_TEXT + 1, FAKE_TEXT + 2 } };
+	AUTO_FREE struct buf record = { 0 };
+	struct pipeline pipeline;
+
+	begin(&pipeline, "--func f");
+	fake_record(&record, (struct lbrcap_hit){ .nr_branches = ARRAY_SIZE(branches) }, branches);
+	CHECK(fake_hits(&pipeline, record.data, record.len));
+	fake_end(&pipeline, 1);
+	CHECK_HAS(printed(), "f+0x1 -> f+0x2");
+}
+
 TEST(malformed_messages_are_refused)
 {
 	static const struct lbrcap_hit heads[] = {

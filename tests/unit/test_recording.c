@@ -112,7 +112,7 @@ TEST(a_recording_reads_as_the_live_trace_did)
 	}
 }
 
-/* The recorder names a history once. Each of these differs from the first in one address. */
+/* The writer names a history once. Each of these differs from the first in one address. */
 TEST(a_history_that_is_nearly_a_repeat_is_named_too)
 {
 	u64 usual = sample_address("preloaded"), other = sample_address("tail_call");
@@ -283,8 +283,9 @@ static void record_events(const char *options, size_t more)
 		pipeline_event(&pipeline,
 			       &(struct event){ EVENT_LOSS, .loss = &(struct loss){ 1000, 7, 1 } });
 		if (!i)
-			CHECK(pipeline_event(&pipeline,
-					     &(struct event){ EVENT_DETACH, .detach = &detach }));
+			pipeline_event(&pipeline,
+				       &(struct event){ EVENT_DETACH, .detach = &detach });
+		CHECK(pipeline.trace.sites.at[0].is_detached);
 	}
 	CHECK(fake_end(&pipeline, 1 + more));
 	free(words);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A whole function, with its cold part, as its code shows it without any history. */
+/* The control-flow graph of a function and its cold part, from its code alone. */
 #ifndef LBRCAP_ANALYSIS_CFG_H
 #define LBRCAP_ANALYSIS_CFG_H
 

@@ -5,7 +5,7 @@
 
 #include "analysis/group.h"
 
-/* For the groups of one site: sets each such path's difference, and each error's doubt. */
+/* For the groups of one site: sets each such path's difference, and each error's @versus. */
 void compare_with_successes(struct group **groups, size_t nr_groups);
 
 #endif

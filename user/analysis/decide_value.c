@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The error is followed back to its constant. The check is then the last fork, in that call of that
- * function, whose other way could have led to success. This passes over the cleanup, over a choice
- * between errors, and over tests that only hand the error on.
+ * The error is followed back to the instruction that loaded it as a constant. The check is the last
+ * fork (a conditional branch or move) in that call of that function whose other way could have led
+ * to success. This passes over cleanup, a choice between errors, and tests that hand the error on.
  *
- * Some forks fit that rule and are still not the reason. Each doubt below leaves the path
+ * Some forks fit that rule and are still not the reason. verify_check() then leaves the path
  * undecided, since an earlier fork would be no more than a guess either.
  */
 #include "analysis/decide_value.h"
@@ -76,8 +76,7 @@ static enum prospect explore_other_way(const struct fork *fork)
 
 static enum prospect other_way(const struct fork *fork)
 {
-	if (!fork->moment->condition) /* a switch, whose other cases are in a table that we can't
-					 read */
+	if (!fork->moment->condition) /* a switch, whose table of cases we can't read */
 		return UNCLEAR_RESULT;
 	/* It only repeats an earlier choice: of the constants to load, or by an equal test. */
 	if (machine_condition(&fork->before, fork->moment->insn))
@@ -133,8 +132,7 @@ static bool is_only_value_of(const struct search *search, struct operand storage
 		search->flow->error);
 }
 
-/* The operand by which the check's function finds a slot. Its kind is OPERAND_OTHER if none does.
- */
+/* The operand by which the check's function addresses a slot; OPERAND_OTHER if there is none. */
 static struct operand slot_operand(const struct search *search, const struct slot *slot)
 {
 	const struct cfg *cfg = cfg_of(search->flow->kernel, search->check->moment->insn);
@@ -185,8 +183,7 @@ static bool is_same_input(const struct value *a, const struct value *b)
 	       !a->is_derived && !b->is_derived;
 }
 
-/* As in "if (p) err = use(p); unlock(); if (!p) return err", where either test may be the reason.
- */
+/* As in "if (p) err = use(p); unlock(); if (!p) return err", where either may be the reason. */
 static bool repeats_a_test(const struct search *search)
 {
 	const struct flags *flags = &search->check->before.flags;
@@ -252,7 +249,8 @@ static bool accept_old_value(struct search *search, const struct insn *insn,
 	return reject(search, BEFORE_HISTORY);
 }
 
-/* Whether what the check tests is a reason in itself, and no verdict from beyond the history. */
+/* Whether what the check tests is a reason in itself, and no result of a check before the history.
+ */
 static bool accept_input(struct search *search, const struct value *input)
 {
 	const struct moment *made = moment_of(search->activation, input->origin);
@@ -275,7 +273,7 @@ static bool accept_input(struct search *search, const struct value *input)
 	return true;
 }
 
-/* A verdict is tested against a constant, such as zero. Two variables make a check of their own. */
+/* An earlier check's result is tested against a constant. Two variables make a new check. */
 static bool compares_variables(const struct flags *flags)
 {
 	return flags->set_by->operation == OP_COMPARE && !flags->inputs[0].is_constant &&

@@ -23,7 +23,7 @@ struct choice {
 /* What stands in the way of a proof. */
 enum obstacle {
 	BEFORE_HISTORY,
-	IN_CALLEE,	 /* whose branches the filter leaves out */
+	IN_CALLEE,	 /* whose branches the branch filter leaves out */
 	EARLIER_VERDICT, /* the last test only passes on what was decided before it */
 	NOT_CONSTANT,
 	NO_CHECK, /* the function can return nothing else */
@@ -44,12 +44,12 @@ struct decision {
 
 	/* If that is UNDECIDED. */
 	enum obstacle obstacle;
-	struct location *leads[MAX_LEADS]; /* in the functions to look at next; then NULL */
+	struct location *leads[MAX_LEADS]; /* in the functions to probe next; then NULL */
 };
 
 /*
  * Finds it in the steps that led to one failing return. That needs no success to compare with; but
- * it needs the code, and that the error is a constant in it. The places aren't held.
+ * it needs the code, and that the error is a constant in it. The locations aren't held.
  */
 struct decision decide(struct locations *locs, const struct trace *trace, const struct site *site,
 		       unsigned int error, const struct path *path);

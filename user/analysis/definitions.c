@@ -42,7 +42,7 @@ static bool is_in_range(struct storage storage)
 	return storage.offset > -MAX_OFFSET && storage.offset < MAX_OFFSET;
 }
 
-/* What does @home hold just before the instruction at @addr? */
+/* What does @storage hold just before the instruction at @addr? */
 static void ask(struct search *search, u64 addr, struct storage storage)
 {
 	if (!is_in_range(storage) || search->asked.len == MAX_VISITS)
@@ -193,8 +193,7 @@ static struct definitions search_back(const struct cfg *cfg, u64 addr, struct st
 	}
 	table_drop(&search.asked);
 	free(search.questions.at);
-	if (!search.found
-		     .kinds) /* only an exception's fixup leads here, with what the fault left */
+	if (!search.found.kinds) /* only an exception's fixup leads here, after a fault */
 		search.found.kinds = DEFINED_AS_DATA;
 	return search.found;
 }

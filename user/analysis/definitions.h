@@ -25,7 +25,7 @@ struct definitions {
 	u64 callees[MAX_CALLEES]; /* the nearest of those that are called by name; then zeros */
 };
 
-/* Just before @insn runs. @home is a register, or a slot as outline_is_slot() knows them. */
+/* Just before @insn runs. @storage is a register, or a slot as cfg_is_slot() knows them. */
 struct definitions definitions_at(struct kernel *kernel, const struct insn *insn,
 				  const struct operand *storage);
 

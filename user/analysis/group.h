@@ -5,7 +5,7 @@
 
 #include "analysis/decide_value.h"
 
-/* A path, and the hits that took it. It holds all its places. */
+/* A path, and the hits that took it. It holds all its locations. */
 struct path_stats {
 	u64 key;
 	const struct group *group;
@@ -45,14 +45,14 @@ struct group {
 
 	u64 count;
 	u64 without_history;
-	u64 on_rare_paths; /* which had to make room for others */
+	u64 on_rare_paths; /* which were dropped to bound the memory */
 	VECTOR(struct path_stats *) paths;
 
 	/* For an error, once the summary has ended. */
 	struct choice_counts checks, differences;
 	VECTOR(struct unproved) unproved;
 	u64 undecided;
-	enum versus { /* what a comparison with the successes makes of those */
+	enum versus { /* how the undecided paths compare with the successes */
 		TOO_SHORT,
 		NO_SUCCESS, /* to compare with */
 		SAME_PATH,  /* as a success's, from the entry on */

@@ -42,7 +42,7 @@ struct flags {
 struct slot {
 	u32 base;
 	u8 size;
-	bool is_private; /* see outline_is_private() */
+	bool is_private; /* see cfg_is_private() */
 	s64 offset;
 	struct value value;
 };

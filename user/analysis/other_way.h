@@ -5,12 +5,11 @@
 
 #include "analysis/machine.h"
 
-/* Of all the ways on from there, the highest counts. */
+/* The best result that any way on from the fork can have, from the worst up. */
 enum prospect {
 	STILL_FAILS, /* the machine's wanted value, another error, or no return at all */
 	UNCLEAR_RESULT,
-	MAY_SUCCEED, /* a result that is neither an error's constant, nor a copy of the wanted one
-		      */
+	MAY_SUCCEED, /* a result that is neither an error nor a copy of the wanted value */
 };
 
 /* Follows every way from @fork, given the machine before it and what its condition is to be. */

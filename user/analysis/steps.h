@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A history as a person reads it: oldest first, with each hop through a thunk folded away. */
+/* A history as a person reads it: oldest first, with the branches through a thunk as one step. */
 #ifndef LBRCAP_ANALYSIS_STEPS_H
 #define LBRCAP_ANALYSIS_STEPS_H
 
@@ -26,7 +26,7 @@ struct path {
 struct path path_of(const struct hit *hit, struct locations *locs);
 /* For a return, drops what came before the call. */
 void path_cut_at_entry(struct path *path, const struct hit *hit);
-/* Tells apart the places of different programs at one address. */
+/* Tells apart the locations of different programs at one address. */
 u64 location_hash(const struct location *loc);
 /* Whether the steps from @first on have the same ends, by the same names. */
 bool path_equal(const struct path *a, const struct path *b, size_t first);

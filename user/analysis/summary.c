@@ -339,14 +339,13 @@ size_t summary_site_groups(const struct summary *summary, size_t first, u64 *hit
 	return end - first;
 }
 
-static bool summary_event(void *summary, const struct event *event)
+static void summary_event(void *summary, const struct event *event)
 {
 	if (event->type == EVENT_HIT)
 		summary_add(summary, event->hit);
-	return true;
 }
 
-static bool summary_end(void *sink)
+static void summary_end(void *sink)
 {
 	struct summary *summary = sink;
 	u64 hits;
@@ -361,7 +360,6 @@ static bool summary_end(void *sink)
 	for (size_t i = 0; i < summary->groups.len; i++)
 		if (summary->groups.at[i]->error)
 			count_choices(summary->groups.at[i]);
-	return true;
 }
 
 const struct sink_ops summary_ops = { NULL, summary_event, summary_end };

@@ -2,7 +2,7 @@
 /*
  * Each activation is replayed by itself. If its result is a callee's, the search goes on in that
  * callee; if it is an argument, back in the caller. So only the activations that handle the value
- * are replayed, however long the trail is.
+ * are replayed, however long the walk is.
  */
 #include "analysis/value_flow.h"
 
@@ -61,7 +61,7 @@ static void add_executed(struct activation *activation, const struct walk *walk,
 			it->next == insn_end(it->insn) ? IS_FALSE : IS_TRUE;
 }
 
-/* The trail begins in a callee. Its call is the instruction before the one that it returned to. */
+/* The walk begins in a callee. Its call is the instruction before the one that it returned to. */
 static void add_unseen_call(struct value_flow *flow, struct activation *activation, size_t end)
 {
 	const struct insn *after = oldest_insn(activation);
@@ -73,8 +73,7 @@ static void add_unseen_call(struct value_flow *flow, struct activation *activati
 			add_moment(activation, edges[i].from, NOT_WALKED, end);
 }
 
-/* The trail may begin with a conditional branch. If only one way leads there, add its comparison.
- */
+/* The walk may begin with a conditional branch. Add its comparison, if that is the one way in. */
 static void add_lead_in(struct value_flow *flow, struct activation *activation)
 {
 	const struct insn *insn = oldest_insn(activation);
@@ -151,8 +150,7 @@ static struct definitions definitions_at_start(const struct value_flow *flow,
 			      &(struct operand){ OPERAND_REGISTER, .reg = reg });
 }
 
-/* An error that is loaded before the trail begins is still known, if no other value can be there.
- */
+/* An error loaded before the walk begins is still known, if no other value can be there. */
 void flow_start(const struct value_flow *flow, const struct activation *activation,
 		struct machine *machine)
 {
@@ -212,7 +210,7 @@ static bool replay(const struct value_flow *flow, const struct question *questio
 	return true;
 }
 
-/* Where a value is loaded from a slot that was written before the trail began, it is that old. */
+/* Where a value is loaded from a slot that was written before the walk began, it is that old. */
 static void classify_load(const struct value_flow *flow, struct origin *origin,
 			  const struct insn *load)
 {

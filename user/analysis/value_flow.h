@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Follows a result back along a trail, through copies, spills and callees, to where it was made. */
+/* Follows a result back along a walk, through copies, spills and callees, to where it was made. */
 #ifndef LBRCAP_ANALYSIS_VALUE_FLOW_H
 #define LBRCAP_ANALYSIS_VALUE_FLOW_H
 
@@ -12,15 +12,15 @@
 /* One instruction of an activation. */
 struct moment {
 	const struct insn *insn;
-	size_t index;	      /* on the trail; NOT_ON_TRAIL if only the code shows that it ran */
-	size_t callee_end;    /* for a call, the callee's return on the trail, or NOT_ON_TRAIL */
+	size_t index;	      /* in the walk; NOT_WALKED if only the code shows that it ran */
+	size_t callee_end;    /* for a call, the callee's return in the walk, or NOT_WALKED */
 	enum truth condition; /* of a fork: as the history shows it, or as the result requires */
 };
 
 /* One call of a function, with those that it jumps to, and without its callees' instructions. */
 struct activation {
 	VECTOR(struct moment) moments; /* the last is the return */
-	size_t call;		       /* on the trail, or NOT_ON_TRAIL */
+	size_t call;		       /* in the walk, or NOT_WALKED */
 	bool is_whole;		       /* it begins at the function's entry */
 };
 
@@ -28,16 +28,16 @@ struct value_flow {
 	struct kernel *kernel;
 	const struct walk *walk;
 	s32 error;
-	size_t *calls;		  /* for each return on the trail, its call or NOT_ON_TRAIL */
-	struct table activations; /* by their return on the trail */
+	size_t *calls;		  /* for each return in the walk, its call or NOT_WALKED */
+	struct table activations; /* by their return in the walk */
 };
 
 struct origin {
 	enum {
 		FROM_CONSTANT,
 		FROM_DATA,	  /* it was loaded from memory, or computed */
-		FROM_EARLIER,	  /* it is older than the trail */
-		FROM_HIDDEN_CALL, /* the callee's instructions aren't on the trail */
+		FROM_EARLIER,	  /* it is older than the walk */
+		FROM_HIDDEN_CALL, /* the callee's instructions aren't in the walk */
 		FROM_SEVERAL,	  /* conditional moves leave it open */
 		FROM_NOWHERE,	  /* the code contradicts the history, or the result */
 	} kind;
@@ -46,11 +46,11 @@ struct origin {
 	struct definitions definitions; /* if it is FROM_EARLIER or FROM_HIDDEN_CALL */
 };
 
-/* The trail must end with a return. @error is negative. */
+/* The walk must end with a return. @error is negative. */
 void flow_open(struct value_flow *flow, struct kernel *kernel, const struct walk *walk, s32 error);
 void flow_close(struct value_flow *flow);
 
-/* Of the error that the trail returns. This settles the conditional moves that it came through. */
+/* Of the error that the walk returns. This settles the conditional moves that it came through. */
 struct origin flow_error_origin(struct value_flow *flow);
 /* Of the result of a call, whatever that is. */
 struct origin flow_result_origin(struct value_flow *flow, struct activation *activation,

@@ -42,7 +42,7 @@ void walk_path(struct walk *walk, struct kernel *kernel, u32 branch_filter, cons
 /* Keeps only what follows the last gap. */
 void walk_cut_at_last_gap(struct walk *walk);
 
-/* Whether it is a call, and the callee's instructions follow it on the trail. */
+/* Whether it is a call, and the callee's instructions follow it in the walk. */
 static inline bool enters_callee(const struct executed *it)
 {
 	return it->insn->branch.flow == FLOW_CALL && it->next != insn_end(it->insn);

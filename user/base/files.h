@@ -5,7 +5,7 @@
 
 #include "base/util.h"
 
-/* First of all: stops any file or socket from getting the number of a closed stdin, out or err. */
+/* Call it first: it keeps new files from getting the number of a closed stdin, out or err. */
 void files_hold_standard(void);
 /* Returns STDOUT_FILENO. Ends the program if that was closed. */
 int files_stdout(void);

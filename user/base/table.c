@@ -66,11 +66,11 @@ void table_clear(struct table *table, void (*release)(void *value))
 	table_drop(table);
 }
 
-u64 hash_string(const char *text)
+u64 hash_bytes(const char *bytes, size_t size)
 {
 	u64 hash = 0;
 
-	while (*text)
-		hash = hash_mix(hash, (u8)*text++);
+	while (size--)
+		hash = hash_mix(hash, (u8)*bytes++);
 	return hash;
 }

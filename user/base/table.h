@@ -13,11 +13,9 @@ struct table {
 	size_t len, cap;
 };
 
-#define HASH_FACTOR 0x9e3779b97f4a7c15ULL
-
 static inline u64 hash_mix(u64 hash, u64 value)
 {
-	hash = (hash ^ value) * HASH_FACTOR;
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL; /* 2^64 over the golden ratio */
 	return hash ^ hash >> 32;
 }
 
@@ -45,7 +43,8 @@ void *table_find(const struct table *table, u64 hash,
 		 bool (*matches)(const void *value, const void *wanted), const void *wanted);
 /* Empties the table, and calls @release for each value. */
 void table_clear(struct table *table, void (*release)(void *value));
-u64 hash_string(const char *text);
+u64 hash_bytes(const char *bytes, size_t size);
+#define hash_string(text) hash_bytes(text, strlen(text))
 
 /* Empties a table that doesn't own its values. AUTO_DROP does so at the end of a local's scope. */
 void table_drop(struct table *table);

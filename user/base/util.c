@@ -115,13 +115,6 @@ bool ends_with(const char *text, const char *suffix)
 	return len >= suffix_len && strcmp(text + len - suffix_len, suffix) == 0;
 }
 
-const char *base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 bool consists_of(const char *text, const char *set)
 {
 	return *text && !text[strspn(text, set)];

@@ -69,7 +69,6 @@ void sort(void *at, size_t len, size_t size, int (*compare)(const void *, const 
 
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
-const char *base_name(const char *path);
 /* Whether @text has at least one character, and only those of @set. */
 bool consists_of(const char *text, const char *set);
 /* All of @text as a decimal number, or a hexadecimal one after "0x". */

@@ -74,7 +74,6 @@ static void add_event(struct output *output, const struct options *options, cons
 /* One list for "perf -e", with an event for each site and error. */
 static void list_events(struct output *output, const struct options *options)
 {
-
 	vector_for_each(site, &output->trace->sites)
 		for (size_t j = 0; j < MAX(options->filter.errnos.len, 1); j++)
 			add_event(output, options, site,

@@ -251,14 +251,6 @@ static void add_list(struct options *options, enum option_id id, const char *val
 		add_item(options, id, item);
 }
 
-static void add_spec(struct options *options, const char *value)
-{
-	const char *problem = spec_parse(vector_add(&options->query.specs), value);
-
-	if (problem)
-		die_usage("--func '%s': %s", value, problem);
-}
-
 static enum lbrcap_route route(const char *value)
 {
 	for (enum lbrcap_route i = 0; i < __LBRCAP_ROUTE_MAX; i++)
@@ -282,9 +274,13 @@ static void set_format(struct options *options, const char *value)
 /* Options without a value aren't here: finish() looks at which were given. */
 static void set_value(struct options *options, enum option_id id, const char *value)
 {
+	const char *problem;
+
 	switch (id) {
 	case OPT_FUNC:
-		add_spec(options, value);
+		problem = spec_parse(vector_add(&options->query.specs), value);
+		if (problem)
+			die_usage("--func '%s': %s", value, problem);
 		break;
 	case OPT_ATTACH:
 		options->query.route = options->session.route = route(value);
@@ -432,14 +428,6 @@ static enum option_id option_of(int code, const char *word)
 	die_usage("unknown option '%s'", word);
 }
 
-static NORETURN void stray_word(const char *word)
-{
-	if (errno_by_name(word))
-		die_usage("unexpected '%s'\n  an error goes after an equals sign: --errno=%s", word,
-			  word);
-	die_usage("unexpected '%s'\n  a function goes after --func, and a command after --", word);
-}
-
 void options_parse(struct options *options, int argc, char **argv)
 {
 	struct option table[NR_OPTIONS + 1] = { { 0 } };
@@ -471,8 +459,14 @@ void options_parse(struct options *options, int argc, char **argv)
 			set_value(options, id, optarg);
 	}
 	if (word < argc) {
+		if (errno_by_name(argv[word]))
+			die_usage(
+				"unexpected '%s'\n  an error goes after an equals sign: --errno=%s",
+				argv[word], argv[word]);
 		if (strcmp(argv[word], "--") != 0)
-			stray_word(argv[word]);
+			die_usage(
+				"unexpected '%s'\n  a function goes after --func, and a command after --",
+				argv[word]);
 		if (optind == argc)
 			die_usage("the COMMAND after -- is missing");
 		options->command = argv + optind;

@@ -81,17 +81,12 @@ void pipeline_begin(struct pipeline *pipeline)
 			sink->ops->begin(sink->state);
 }
 
-/* Returns false if the event is a hit that a sink has refused. The later sinks don't see that. */
-static bool deliver(struct pipeline *pipeline, const struct event *event)
+/* A hit that one sink has no room for doesn't reach the later ones. */
+static void deliver(struct pipeline *pipeline, const struct event *event)
 {
-	vector_for_each(sink, &pipeline->sinks) {
-		if (!sink->ops->event || sink->ops->event(sink->state, event))
-			continue;
-		pipeline->trace.is_full = true;
-		if (event->type == EVENT_HIT)
-			return false;
-	}
-	return true;
+	vector_for_each(sink, &pipeline->sinks)
+		if (sink->ops->event && !(event->type == EVENT_HIT && pipeline->trace.is_full))
+			sink->ops->event(sink->state, event);
 }
 
 static void take_hit(struct pipeline *pipeline, const struct event *event)
@@ -105,7 +100,8 @@ static void take_hit(struct pipeline *pipeline, const struct event *event)
 		return;
 	if (options->session.depth)
 		hit->nr_branches = MIN(hit->nr_branches, options->session.depth);
-	if (!deliver(pipeline, event))
+	deliver(pipeline, event);
+	if (pipeline->trace.is_full)
 		return;
 	hit->site->shown++;
 	pipeline->stale += !!(hit->head.flags & LBRCAP_HIT_STALE);
@@ -125,7 +121,7 @@ void pipeline_flush(struct pipeline *pipeline)
 	deliver(pipeline, &(struct event){ EVENT_FLUSH });
 }
 
-bool pipeline_event(void *sink, const struct event *event)
+void pipeline_event(void *sink, const struct event *event)
 {
 	struct pipeline *pipeline = sink;
 
@@ -143,14 +139,12 @@ bool pipeline_event(void *sink, const struct event *event)
 		deliver(pipeline, event);
 	if (event->type == EVENT_FLUSH || pipeline->output.buf.len >= FLUSH_SIZE)
 		pipeline_flush(pipeline);
-	return !pipeline->trace.is_full;
 }
 
 bool pipeline_end(struct pipeline *pipeline)
 {
 	const struct options *options = pipeline->options;
 	struct loss rest = { .cpu = UNKNOWN_CPU };
-	bool is_whole = true;
 
 	/* No event has told of the hits that vanished on the way here, or that an older module
 	 * lost. */
@@ -159,12 +153,13 @@ bool pipeline_end(struct pipeline *pipeline)
 	if (options->mode == MODE_TRACE && pipeline->trace.totals.lost > pipeline->lost)
 		pipeline_event(pipeline, &(struct event){ EVENT_LOSS, .loss = &rest });
 	vector_for_each(sink, &pipeline->sinks)
-		is_whole &= !sink->ops->end || sink->ops->end(sink->state);
+		if (sink->ops->end)
+			sink->ops->end(sink->state);
 
 	if (!output_flush(&pipeline->output) || options->format != FORMAT_JSON || options->output)
 		totals_say(&pipeline->trace, &pipeline->locs);
 	totals_advise(&pipeline->trace, pipeline->stale);
-	return output_close(&pipeline->output) && is_whole;
+	return output_close(&pipeline->output) && !pipeline->trace.has_failed;
 }
 
 void pipeline_free(struct pipeline *pipeline)

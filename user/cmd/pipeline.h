@@ -33,7 +33,7 @@ void pipeline_open(struct pipeline *pipeline);
 /* Once the trace is described. Prints nothing before the next flush. */
 void pipeline_begin(struct pipeline *pipeline);
 /* An event_fn, whose sink is the pipeline. */
-bool pipeline_event(void *sink, const struct event *event);
+void pipeline_event(void *sink, const struct event *event);
 void pipeline_flush(struct pipeline *pipeline);
 /* Once the trace has its totals. Returns false if any output was lost. */
 bool pipeline_end(struct pipeline *pipeline);

@@ -7,7 +7,7 @@
 
 /*
  * Ends the program, with nothing attached, if the module refuses. Returns false, with nothing
- * attached either, if the link was cancelled. @ancestor may be 0.
+ * attached either, if the socket was cancelled. @ancestor may be 0.
  */
 bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 ancestor);
 /* Says that every probe is live. */

@@ -48,8 +48,7 @@ static void on_signal(int number)
 	stop_from_handler();
 	if (number == SIGALRM)
 		return;
-	/* A signal interrupts the attach only if that has begun. If it is about to, this one will.
-	 */
+	/* A signal just before the attach doesn't interrupt it, so send another. */
 	if (!has_session)
 		alarm(1);
 	if (!first_ns) {

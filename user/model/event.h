@@ -38,14 +38,14 @@ struct event {
 	};
 };
 
-/* Returns false if it wants no more hits. The event lasts until it returns. */
-typedef bool event_fn(void *sink, const struct event *event);
+/* The event lasts until it returns. A sink that takes no more sets the trace's @is_full. */
+typedef void event_fn(void *sink, const struct event *event);
 
 /* Any of these may be NULL. */
 struct sink_ops {
 	void (*begin)(void *sink); /* once the trace is described */
 	event_fn *event;
-	bool (*end)(void *sink); /* once it has its totals; returns false if data was lost */
+	void (*end)(void *sink); /* once it has its totals */
 };
 
 #endif

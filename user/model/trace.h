@@ -44,7 +44,8 @@ struct trace {
 	u32 flags;	   /* LBRCAP_F_* */
 	VECTOR(struct site) sites;
 
-	bool is_full; /* no more hits are shown: the count is reached, or a sink takes no more */
+	bool is_full;	 /* no more hits are shown: the count is reached, or a sink takes no more */
+	bool has_failed; /* a sink has lost data, and has said so */
 	struct lbrcap_totals totals;
 	bool has_command_status;
 	int command_status;

@@ -31,9 +31,8 @@ struct module_socket {
 	int fd;
 	int family;
 	u8 *buffer;
-	size_t start, end; /* of the messages in it that haven't been taken */
-	volatile sig_atomic_t
-		is_cancelled; /* set by a handler whose signal is to end the program */
+	size_t start, end;		    /* of the messages in it that haven't been taken */
+	volatile sig_atomic_t is_cancelled; /* by a signal that is to end the program */
 };
 
 /* Returns NULL, or a message with the cause and the next step. With @may_load, tries modprobe. */
@@ -48,7 +47,7 @@ struct nl_msg *socket_request(struct module_socket *sock, enum lbrcap_cmd cmd);
 /*
  * Sends and frees a request, and waits for its answer. Returns 0 and the reply; or an errno, and
  * LBRCAP_MSG_REFUSED or else an empty message. Either lasts until the next message is received.
- * A request that a signal interrupts is sent again, unless the link is cancelled.
+ * A request that a signal interrupts is sent again, unless the socket is cancelled.
  */
 int socket_call(struct module_socket *sock, struct nl_msg *request, struct message *answer);
 /* Returns 0 or an errno, which is EAGAIN if there is no message yet. */

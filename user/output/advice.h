@@ -3,7 +3,7 @@
 #ifndef LBRCAP_OUTPUT_ADVICE_H
 #define LBRCAP_OUTPUT_ADVICE_H
 
-#include "analysis/summary.h"
+#include "analysis/group.h"
 
 /* As JSON has it. */
 const char *obstacle_name(enum obstacle obstacle);

@@ -18,11 +18,10 @@ static void add_hit(struct output *output, const struct hit *hit)
 }
 
 /* There is no syntax for any other event. */
-static bool brstack_event(void *output, const struct event *event)
+static void brstack_event(void *output, const struct event *event)
 {
 	if (event->type == EVENT_HIT)
 		add_hit(output, event->hit);
-	return true;
 }
 
 const struct sink_ops brstack_ops = { .event = brstack_event };

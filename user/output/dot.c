@@ -256,7 +256,7 @@ static void free_items(struct items *items)
 	table_drop(&items->indexes);
 }
 
-static bool dot_end(void *sink)
+static void dot_end(void *sink)
 {
 	struct output *output = sink;
 	const struct summary *summary = output->summary;
@@ -289,7 +289,6 @@ static bool dot_end(void *sink)
 	free_items(&graph.nodes);
 	free_items(&graph.edges);
 	table_drop(&graph.successes);
-	return true;
 }
 
 const struct sink_ops dot_ops = { .end = dot_end };

@@ -15,7 +15,7 @@ static const struct name_keys plain_keys = { "sym", "module", "src", "inlined" }
 static const struct name_keys from_keys = { "from_sym", "from_module", "from_src", "from_inlined" };
 static const struct name_keys to_keys = { "to_sym", "to_module", "to_src", "to_inlined" };
 
-/* The symbol of @place, and the source line of @line, which differ only in a stack. */
+/* The symbol of @loc, and the source line of @line, which differ only in a stack. */
 static void add_names(struct buf *buf, const struct name_keys *keys, const struct location *loc,
 		      const struct location *line)
 {
@@ -231,7 +231,7 @@ static void add_detach(struct output *output, const struct detach *detach)
 	json_end_line(&output->buf);
 }
 
-bool json_event(void *sink, const struct event *event)
+void json_event(void *sink, const struct event *event)
 {
 	if (event->type == EVENT_HIT)
 		add_hit(sink, event->hit);
@@ -239,7 +239,6 @@ bool json_event(void *sink, const struct event *event)
 		add_loss(sink, event->loss);
 	else if (event->type == EVENT_DETACH)
 		add_detach(sink, event->detach);
-	return true;
 }
 
 static void add_site_totals(struct output *output, const struct site *site)
@@ -256,7 +255,7 @@ static void add_site_totals(struct output *output, const struct site *site)
 	buf_char(buf, '}');
 }
 
-bool json_totals(void *sink)
+void json_totals(void *sink)
 {
 	struct output *output = sink;
 	const struct trace *trace = output->trace;
@@ -284,7 +283,6 @@ bool json_totals(void *sink)
 	if (skipped)
 		json_unsigned(buf, "skipped_sites", skipped);
 	json_end_line(buf);
-	return true;
 }
 
 const struct sink_ops json_ops = { json_header, json_event, json_totals };

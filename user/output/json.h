@@ -7,8 +7,8 @@
 #include "output/output.h"
 
 void json_header(void *sink);
-bool json_event(void *sink, const struct event *event);
-bool json_totals(void *sink);
+void json_event(void *sink, const struct event *event);
+void json_totals(void *sink);
 
 /* Adds "probe", "ip", "sym", "at" and so on. */
 void json_site(struct output *output, const struct site *site);

@@ -16,7 +16,7 @@ struct listing {
 	} lines[];
 };
 
-/* NULL where walk_leg() fails. It lasts until the next call. */
+/* NULL where walk_run() fails. It lasts until the next call. */
 const struct listing *listing_of(struct output *output, struct run run);
 
 /* The run from @start, the newest entry's target, to the hit. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A summary in JSON: a line for each group, and after it one for each of its paths. */
+#include "analysis/summary.h"
 #include "output/advice.h"
 #include "output/json.h"
 #include "output/text.h"
@@ -114,12 +115,13 @@ static void add_path(struct output *output, const struct path_stats *stats)
 	json_end_line(buf);
 }
 
-static bool summary_json_event(void *sink, const struct event *event)
+static void summary_json_event(void *sink, const struct event *event)
 {
-	return event->type == EVENT_HIT || json_event(sink, event);
+	if (event->type != EVENT_HIT)
+		json_event(sink, event);
 }
 
-static bool summary_json_end(void *sink)
+static void summary_json_end(void *sink)
 {
 	struct output *output = sink;
 
@@ -130,7 +132,7 @@ static bool summary_json_end(void *sink)
 			output_flush(output);
 		}
 	}
-	return json_totals(output);
+	json_totals(output);
 }
 
 const struct sink_ops summary_json_ops = { json_header, summary_json_event, summary_json_end };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A summary as text: for each site a table of results, and then their common paths. */
+#include "analysis/summary.h"
 #include "output/advice.h"
 #include "output/text.h"
 
@@ -190,14 +191,13 @@ static void add_heading(struct output *output, const struct site *site, u64 hits
 }
 
 /* The losses get one line, at the end. */
-static bool summary_text_event(void *sink, const struct event *event)
+static void summary_text_event(void *sink, const struct event *event)
 {
 	if (event->type == EVENT_DETACH)
 		text_detach(sink, event->detach);
-	return true;
 }
 
-static bool summary_text_end(void *sink)
+static void summary_text_end(void *sink)
 {
 	struct output *output = sink;
 	const struct summary *summary = output->summary;
@@ -221,7 +221,6 @@ static bool summary_text_end(void *sink)
 		buf_char(&output->buf, '\n');
 		output_flush(output);
 	}
-	return true;
 }
 
 const struct sink_ops summary_text_ops = { NULL, summary_text_event, summary_text_end };

@@ -268,7 +268,7 @@ void text_detach(struct output *output, const struct detach *detach)
 	end_event(output, detach->time_ns);
 }
 
-static bool text_event(void *sink, const struct event *event)
+static void text_event(void *sink, const struct event *event)
 {
 	struct output *output = sink;
 
@@ -278,7 +278,6 @@ static bool text_event(void *sink, const struct event *event)
 		text_loss(output, event->loss);
 	else if (event->type == EVENT_DETACH)
 		text_detach(output, event->detach);
-	return true;
 }
 
 const struct sink_ops text_ops = { .event = text_event };

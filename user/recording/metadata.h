@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The records that give a recording's addresses their meaning: images, symbols, code and places.
+ * The records that give a recording's addresses their meaning: images, symbols, code and locations.
  * Each is added once, before the first hit that needs it.
  */
 #ifndef LBRCAP_RECORDING_METADATA_H

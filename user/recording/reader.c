@@ -16,32 +16,18 @@ struct fields {
 	bool is_malformed;
 };
 
-static void get(struct fields *fields, void *value, size_t size)
+/* Returns @value. */
+static void *get(struct fields *fields, void *value, size_t size)
 {
 	fields->is_malformed |= size > (size_t)(fields->end - fields->at);
-	if (fields->is_malformed) {
-		memset(value, 0, size);
-		return;
-	}
-	memcpy(value, fields->at, size);
+	if (fields->is_malformed)
+		return memset(value, 0, size);
 	fields->at += size;
+	return memcpy(value, fields->at - size, size);
 }
 
-static u32 get_u32(struct fields *fields)
-{
-	u32 value;
-
-	get(fields, &value, sizeof(value));
-	return value;
-}
-
-static u64 get_u64(struct fields *fields)
-{
-	u64 value;
-
-	get(fields, &value, sizeof(value));
-	return value;
-}
+#define get_u32(fields) (*(u32 *)get(fields, &(u32){ 0 }, sizeof(u32)))
+#define get_u64(fields) (*(u64 *)get(fields, &(u64){ 0 }, sizeof(u64)))
 
 static const char *get_string(struct fields *fields)
 {
@@ -56,7 +42,6 @@ static const char *get_string(struct fields *fields)
 
 static void take_trace(struct trace *trace, struct kernel *kernel, struct fields *fields)
 {
-
 	get_string(fields); /* the writer's release */
 	kernel->release = plain_copy(get_string(fields));
 	trace->boot_time_ns = get_u64(fields);
@@ -115,8 +100,7 @@ static void take_code(struct kernel *kernel, struct fields *fields)
 	u64 addr = get_u64(fields);
 	u8 bytes[CODE_BLOCK];
 
-	get(fields, bytes, sizeof(bytes));
-	code_add_block(&kernel->code, addr, bytes);
+	code_add_block(&kernel->code, addr, get(fields, bytes, sizeof(bytes)));
 }
 
 static void take_location(struct locations *locs, struct fields *fields)
@@ -202,13 +186,6 @@ static void take_end(struct reader *reader, struct fields *fields)
 	reader->has_ended = true;
 }
 
-static void forget(struct reader *reader, struct kernel *kernel)
-{
-	reader->emit(reader->sink, &(struct event){ EVENT_FORGET });
-	symtab_free(&kernel->symtab);
-	code_forget(&kernel->code);
-}
-
 /* Makes @size bytes of input available. Returns false where the reading ends, or on an error. */
 static bool fill(struct reader *reader, size_t size)
 {
@@ -222,11 +199,10 @@ static bool fill(struct reader *reader, size_t size)
 			memmove(input->data, input->data + reader->taken, input->len);
 			reader->taken = 0;
 		}
-		/* A file is read to its end for its totals' sake, even if no more hits are wanted.
-		 */
-		if (reader->has_begun &&
-		    !reader->emit(reader->sink, &(struct event){ EVENT_FLUSH }))
-			reader->has_enough = !reader->is_file;
+		if (reader->has_begun)
+			reader->emit(reader->sink, &(struct event){ EVENT_FLUSH });
+		/* A file is read to its end for its totals, even when no more hits are wanted. */
+		reader->has_enough = reader->trace->is_full && !reader->is_file;
 		if (reader->has_enough)
 			return false;
 		got = read(reader->fd, buf_room(input, READ_SIZE), READ_SIZE);
@@ -237,12 +213,6 @@ static bool fill(struct reader *reader, size_t size)
 		input->len += got;
 	}
 	return true;
-}
-
-static void consume(struct reader *reader, size_t size)
-{
-	reader->taken += size;
-	reader->offset += size;
 }
 
 enum progress {
@@ -313,8 +283,15 @@ static enum progress read_header(struct reader *reader)
 	}
 	if (header.crc != crc32c(&header, offsetof(struct recording_header, crc)))
 		return damaged(reader, "a checksum is wrong");
-	consume(reader, sizeof(header));
+	reader->offset = reader->taken = sizeof(header);
 	return GOT_RECORD;
+}
+
+static void take_forget(struct reader *reader, struct kernel *kernel)
+{
+	reader->emit(reader->sink, &(struct event){ EVENT_FORGET });
+	symtab_free(&kernel->symtab);
+	code_forget(&kernel->code);
 }
 
 static void take_record(struct reader *reader, u32 type, struct fields *fields)
@@ -338,7 +315,7 @@ static void take_record(struct reader *reader, u32 type, struct fields *fields)
 	else if (type == RECORD_HIT)
 		take_hit(reader, fields);
 	else if (type == RECORD_FORGET)
-		forget(reader, kernel);
+		take_forget(reader, kernel);
 	else if (type == RECORD_LOST)
 		take_loss(reader, fields);
 	else if (type == RECORD_DETACHED)
@@ -374,7 +351,8 @@ static enum progress read_record(struct reader *reader)
 		take_record(reader, header.type, &fields);
 	if (fields.is_malformed)
 		return damaged(reader, "a record is malformed");
-	consume(reader, sizeof(header) + header.size);
+	reader->taken += sizeof(header) + header.size;
+	reader->offset += sizeof(header) + header.size;
 	return GOT_RECORD;
 }
 

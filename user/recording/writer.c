@@ -21,12 +21,12 @@
 struct writer {
 	const char *path;
 	int fd;
-	const struct trace *trace;
+	struct trace *trace;
 	struct buf buf;
 	struct metadata meta;
 
 	u64 written;
-	u64 lost;		  /* in the losses that it holds */
+	u64 lost;		  /* the sum of the LOST records so far */
 	u64 max_size, size_limit; /* the user's, and the process's */
 	bool can_reserve;
 	u64 reserved; /* on the disk, so that the last record will fit */
@@ -44,7 +44,7 @@ static void add_loss(struct buf *buf, const struct loss *loss)
 	record_close(buf, start);
 }
 
-/* The losses that came when the file was full become one, so that all still add up. */
+/* Losses that found the file full get one LOST record here, so that they add up to the total. */
 static void add_end(struct writer *writer)
 {
 	const struct trace *trace = writer->trace;
@@ -84,7 +84,7 @@ static int reserve(struct writer *writer, u64 size)
 	return 0;
 }
 
-static bool flush(struct writer *writer)
+static void flush(struct writer *writer)
 {
 	if (!writer->has_failed && !write_all(writer->fd, writer->buf.data, writer->buf.len)) {
 		writer->full = errno;
@@ -92,7 +92,6 @@ static bool flush(struct writer *writer)
 	}
 	writer->written += writer->buf.len;
 	writer->buf.len = 0;
-	return !writer->full;
 }
 
 /* Keeps what was added since @start if the end will still fit after it. */
@@ -111,7 +110,7 @@ static bool commit(struct writer *writer, size_t start)
 	return !writer->full;
 }
 
-struct writer *writer_open(const char *path, u64 max_size, const struct trace *trace,
+struct writer *writer_open(const char *path, u64 max_size, struct trace *trace,
 			   struct locations *locs)
 {
 	struct writer *writer = xzalloc(sizeof(*writer));
@@ -181,7 +180,7 @@ static void writer_begin(void *sink)
 		die("can't write to %s: %s", writer->path, strerror(writer->full));
 }
 
-static bool writer_event(void *sink, const struct event *event)
+static void writer_event(void *sink, const struct event *event)
 {
 	struct writer *writer = sink;
 	struct buf *buf = &writer->buf;
@@ -196,10 +195,7 @@ static bool writer_event(void *sink, const struct event *event)
 		break;
 	case EVENT_LOSS:
 		add_loss(buf, event->loss);
-		if (!commit(writer, before))
-			return false;
-		writer->lost += event->loss->count;
-		return true;
+		break;
 	case EVENT_DETACH:
 		start = record_open(buf, RECORD_DETACHED);
 		put_u64(buf, event->detach->time_ns);
@@ -214,12 +210,17 @@ static bool writer_event(void *sink, const struct event *event)
 		metadata_begin(&writer->meta);
 		break;
 	case EVENT_FLUSH:
-		return flush(writer);
+		flush(writer);
+		before = 0;
+		break;
 	}
-	return commit(writer, before);
+	if (!commit(writer, before))
+		writer->trace->is_full = true;
+	else if (event->type == EVENT_LOSS)
+		writer->lost += event->loss->count;
 }
 
-static bool writer_end(void *sink)
+static void writer_end(void *sink)
 {
 	AUTO_FREE struct writer *writer = sink;
 
@@ -238,7 +239,7 @@ static bool writer_end(void *sink)
 		    writer->path, strerror(writer->full));
 	metadata_forget(&writer->meta);
 	buf_free(&writer->buf);
-	return writer->full <= 0 || writer->full == EPIPE;
+	writer->trace->has_failed |= writer->full > 0 && writer->full != EPIPE;
 }
 
 const struct sink_ops writer_ops = { writer_begin, writer_event, writer_end };

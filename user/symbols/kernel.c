@@ -74,7 +74,7 @@ static void read_sections(struct image *image)
 	glob(pattern, GLOB_PERIOD | GLOB_NOSORT, NULL, &paths);
 	for (size_t i = 0; i < paths.gl_pathc; i++) {
 		AUTO_FREE char *text = read_file(paths.gl_pathv[i], NULL);
-		const char *name = base_name(paths.gl_pathv[i]);
+		const char *name = basename(paths.gl_pathv[i]);
 
 		if (text && !starts_with(name, ".init"))
 			*vector_add(&image->sections) =
@@ -182,7 +182,7 @@ void kernel_open(struct kernel *kernel, const struct debug_paths *paths)
 	core->base = kernel->symtab.text_start;
 }
 
-/* A module's names outlast it for the hits that are on their way, unless another is loaded. */
+/* An unloaded module keeps its names a while, for hits still queued, unless another loads. */
 bool kernel_refresh(struct kernel *kernel)
 {
 	u64 now = clock_ns(CLOCK_MONOTONIC);

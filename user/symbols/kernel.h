@@ -48,7 +48,7 @@ struct kernel {
 	u64 checked_ns; /* when the modules were last compared */
 	int uevents_fd;
 	u64 uevents;	    /* how many the kernel had sent by then */
-	u64 stale_since_ns; /* when one that still has its symbols was missed; or 0 */
+	u64 stale_since_ns; /* when a module that is still in @symtab was seen gone; or 0 */
 };
 
 /* The running kernel, with its symbols. */

@@ -103,7 +103,7 @@ static struct location *get_user_location(struct locations *locs, u64 addr, cons
 		return loc;
 	if (mapping) {
 		draft.label = mapping_label(locs->mappings, mapping, pid, addr);
-		draft.module = xstrdup(base_name(mapping->path));
+		draft.module = xstrdup(basename(mapping->path));
 	}
 	return add_location(locs, &draft);
 }

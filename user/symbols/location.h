@@ -7,7 +7,7 @@
 #include "symbols/debuginfo.h"
 #include "symbols/insn.h"
 
-/* Every string is plain text. */
+/* Every string is safe on a terminal. @users counts the cache and each location_hold(). */
 struct location {
 	u64 addr;
 	u64 id;	      /* never used again, so that others can keep what they know of it by this */
@@ -22,7 +22,7 @@ struct location {
 	enum role role;
 	bool is_named;
 
-	bool has_branch; /* place_branch() has filled in the next */
+	bool has_branch; /* location_branch() has filled in the next */
 	struct branch branch;
 };
 
@@ -33,7 +33,7 @@ struct locations {
 	u64 last_id;
 };
 
-/* These results last until the next hit or places_forget(), unless held. */
+/* These results last until the next hit or locations_forget(), unless held. */
 struct location *locations_get(struct locations *locs, u64 addr);
 /* The same, but a user address is named as the hit's process had it mapped. */
 struct location *locations_in_hit(struct locations *locs, const struct hit *hit, u64 addr);

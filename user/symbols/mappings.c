@@ -264,6 +264,6 @@ char *mapping_label(struct mappings *mappings, const struct mapping *mapping, u3
 	label = elfsyms_label(file, offset);
 	if (label)
 		return label;
-	return xprintf(*mapping->path == '[' ? "%s+0x%llx" : "[%s]+0x%llx",
-		       base_name(mapping->path), offset);
+	return xprintf(*mapping->path == '[' ? "%s+0x%llx" : "[%s]+0x%llx", basename(mapping->path),
+		       offset);
 }

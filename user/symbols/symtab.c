@@ -39,11 +39,7 @@ bool same_function(const char *a, const char *b)
 
 u64 function_hash(const char *name)
 {
-	u64 hash = 0;
-
-	for (size_t i = hot_len(name); i--;)
-		hash = hash_mix(hash, (u8)name[i]);
-	return hash;
+	return hash_bytes(name, hot_len(name));
 }
 
 static u32 add_string(struct symtab *symtab, const char *text)

@@ -12,7 +12,7 @@ struct symbol {
 	u32 size;   /* 0 for a label that names no code that can still run */
 	u32 name;   /* offsets into the table's strings */
 	u32 module; /* CORE_IMAGE for the kernel itself */
-	u8 rank;    /* the highest names the address that several share */
+	u8 rank;    /* of the aliases at one address, the highest gives the name */
 };
 
 struct symtab {
@@ -41,7 +41,7 @@ static inline const char *symbol_module(const struct symtab *symtab, const struc
 	return symtab->strings.data + symbol->module;
 }
 
-/* For a search of the whole table, which the first letter spares most of its calls. */
+/* Compares the first letter first, which saves most calls in a search of the whole table. */
 static inline bool symbol_is_named(const struct symtab *symtab, const struct symbol *symbol,
 				   const char *name)
 {

@@ -6,36 +6,24 @@
 
 const bool have_disassembler = true;
 
-#define REGISTER(q, d, w, b)                                       \
-	{                                                          \
-		X86_REG_##q, X86_REG_##d, X86_REG_##w, X86_REG_##b \
-	}
-#define NUMBERED(r) REGISTER(r, r##D, r##W, r##B)
-
+/* capstone lists r8 to r15 in order, for each width. */
 static int register_number(unsigned int reg)
 {
-	static const x86_reg names[NR_REGISTERS][4] = {
-		REGISTER(RAX, EAX, AX, AL),
-		REGISTER(RCX, ECX, CX, CL),
-		REGISTER(RDX, EDX, DX, DL),
-		REGISTER(RBX, EBX, BX, BL),
-		REGISTER(RSP, ESP, SP, SPL),
-		REGISTER(RBP, EBP, BP, BPL),
-		REGISTER(RSI, ESI, SI, SIL),
-		REGISTER(RDI, EDI, DI, DIL),
-		NUMBERED(R8),
-		NUMBERED(R9),
-		NUMBERED(R10),
-		NUMBERED(R11),
-		NUMBERED(R12),
-		NUMBERED(R13),
-		NUMBERED(R14),
-		NUMBERED(R15),
+	static const x86_reg names[][4] = {
+		{ X86_REG_RAX, X86_REG_EAX, X86_REG_AX, X86_REG_AL },
+		{ X86_REG_RCX, X86_REG_ECX, X86_REG_CX, X86_REG_CL },
+		{ X86_REG_RDX, X86_REG_EDX, X86_REG_DX, X86_REG_DL },
+		{ X86_REG_RBX, X86_REG_EBX, X86_REG_BX, X86_REG_BL },
+		{ X86_REG_RSP, X86_REG_ESP, X86_REG_SP, X86_REG_SPL },
+		{ X86_REG_RBP, X86_REG_EBP, X86_REG_BP, X86_REG_BPL },
+		{ X86_REG_RSI, X86_REG_ESI, X86_REG_SI, X86_REG_SIL },
+		{ X86_REG_RDI, X86_REG_EDI, X86_REG_DI, X86_REG_DIL },
+		{ X86_REG_R8, X86_REG_R8D, X86_REG_R8W, X86_REG_R8B },
 	};
 
 	for (int number = 0; number < NR_REGISTERS; number++)
 		for (size_t width = 0; width < ARRAY_SIZE(names[0]); width++)
-			if (names[number][width] == reg)
+			if (names[MIN(number, 8)][width] + MAX(number - 8, 0) == reg)
 				return number;
 	return NO_REGISTER;
 }

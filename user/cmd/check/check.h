@@ -16,7 +16,7 @@ enum status {
 	STATUS_FAILED,
 };
 
-/* One self-test: a route to one kind of site under one filter, on every CPU. */
+/* One self-test: a trigger to one kind of site under one branch filter, on every CPU. */
 struct trial {
 	enum lbrcap_at at;
 	enum lbrcap_route trigger;
@@ -38,13 +38,13 @@ struct check {
 	struct module_socket sock;
 	bool is_connected; /* the module answers us; else the rest is zero */
 	u32 sessions;
-	u32 held_filter;     /* the filter that lbrcap's other users have set */
-	bool perf_holds_any; /* so that a route can't be tried again with "cond" */
+	u32 held_filter;     /* the branch filter that lbrcap's other users have set */
+	bool perf_holds_any; /* so that a trigger can't be tried again with "cond" */
 	u32 foreign_cpus;
 
 	struct lbrcap_lbr lbr;
 	VECTOR(struct trial) trials;
-	struct trial refused; /* for a reason that no route would escape */
+	struct trial refused; /* for a reason that no trigger would escape */
 };
 
 /* findings.c */

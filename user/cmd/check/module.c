@@ -112,7 +112,7 @@ static bool lacks_lbr(const struct cpu *cpu)
 	       (cpu->is_amd || access("/sys/bus/event_source/devices/cpu/caps", F_OK) == 0);
 }
 
-/* The self-test's word counts most, and without it sysfs. */
+/* Goes by the self-test if that has run, and otherwise by sysfs. */
 void check_lbr(struct check *check)
 {
 	const struct cpu *cpu = &check->cpu;
@@ -163,8 +163,7 @@ static void add_suspects(struct buf *buf)
 		if (comm)
 			buf_printf(buf, "%s%.*s (pid %s)",
 				   count++ ? ", " : "\n  perf events are open in ",
-				   (int)strcspn(comm, "\n"), comm,
-				   base_name(processes.gl_pathv[i]));
+				   (int)strcspn(comm, "\n"), comm, basename(processes.gl_pathv[i]));
 	}
 }
 

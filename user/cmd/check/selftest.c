@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Has the module try every route on its own function, and judges the results. */
+/* Has the module try every trigger on its own function, and judges the results. */
 #include "cmd/check/check.h"
 #include "cmd/refusal.h"
 #include "model/names.h"
@@ -74,7 +74,7 @@ static bool concerns_every_trigger(enum lbrcap_reason reason)
 	       reason != LBRCAP_REASON_FORBIDDEN && reason != LBRCAP_REASON_BAD_FILTER;
 }
 
-/* The usual remedy for a missing route is another --attach, which --check doesn't take. */
+/* The usual remedy for a missing trigger is another --attach, which --check doesn't take. */
 static char *explain(const struct message *answer, int error)
 {
 	if (message_u32(answer, LBRCAP_A_REASON) != LBRCAP_REASON_NO_ROUTE)
@@ -114,7 +114,7 @@ static enum outcome run_trial(struct check *check, struct trial trial)
 	return worst_outcome(&trial);
 }
 
-/* The module knows its own path only as these two filters show it. */
+/* The module knows its own path only as these two branch filters show it. */
 static bool can_test_under(u32 branch)
 {
 	return (branch & ~BRANCH_USER) == FILTER_ANY || (branch & ~BRANCH_USER) == FILTER_COND;
@@ -150,7 +150,7 @@ static const char *trouble_of(const struct trial *trial)
 	return trial->refusal ? trial->refusal : outcomes[worst_outcome(trial)].message;
 }
 
-/* Only kprobes reach everywhere, so another route may be missing or silent, but never wrong. */
+/* Only kprobes reach everywhere, so another trigger may be missing or silent, but never wrong. */
 static enum status status_of(const struct trial *trial)
 {
 	if (!trouble_of(trial))

@@ -190,7 +190,7 @@ static void check_live_patches(struct check *check)
 		if (ends_with(path, "enabled") && !read_number(path, 1))
 			continue;
 		*strrchr(path, '/') = '\0';
-		buf_printf(&names, "%s%s", count++ ? ", " : "", base_name(path));
+		buf_printf(&names, "%s%s", count++ ? ", " : "", basename(path));
 	}
 	json_unsigned(&check->fields, "count", count);
 	if (count)

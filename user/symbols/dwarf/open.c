@@ -212,7 +212,7 @@ static void search_trees(struct kernel *kernel, struct image *image)
 		list_tree(kernel, "/lib/modules", kernel->release);
 	}
 	for (size_t i = 0; i < kernel->debug_files.len; i++)
-		if (is_file_of(base_name(kernel->debug_files.at[i]), image))
+		if (is_file_of(basename(kernel->debug_files.at[i]), image))
 			try_candidate(image, xstrdup(kernel->debug_files.at[i]));
 }
 

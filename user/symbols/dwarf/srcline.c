@@ -31,7 +31,6 @@ Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
 /* Not from .debug_aranges, which clang leaves out. */
 void debuginfo_index(struct debuginfo *debuginfo)
 {
-
 	Dwarf_Off offset = 0, next;
 	size_t header;
 
