@@ -21,7 +21,7 @@ endif
 with = $(if $(filter 1,$($(1))),$(2))
 READER_PACKAGES := libnl-genl-3.0 $(call with,LIBDW,libdw libelf) $(call with,CAPSTONE,capstone) \
 	$(call with,ZSTD,libzstd)
-READER_CPPFLAGS := -std=gnu99 -D_GNU_SOURCE -iquote user -Iinclude/uapi \
+READER_CPPFLAGS := -std=gnu99 -D_GNU_SOURCE -Iuser -Iinclude/uapi \
 	-DLBRCAP_RELEASE=\"$(RELEASE)\" \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(READER_PACKAGES) 2>/dev/null))
 READER_WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
+#include <stdio.h>
+
 #include "base/buf.h"
 
 void buf_grow(struct buf *buf, size_t more)
@@ -14,36 +16,42 @@ void buf_free(struct buf *buf)
 	memset(buf, 0, sizeof(*buf));
 }
 
-static inline void add_digits(struct buf *buf, u64 value, unsigned int base)
+static inline void add_digits(struct buf *buf, u64 value, unsigned int base, size_t len)
 {
-	char digits[20], *first = digits + sizeof(digits);
+	char *end = buf_room(buf, len) + len;
 
-	do
-		*--first = "0123456789abcdef"[value % base];
-	while (value /= base);
-	buf_add(buf, first, digits + sizeof(digits) - first);
+	for (buf->len += len; len--; value /= base)
+		*--end = "0123456789abcdef"[value % base];
 }
 
 void buf_unsigned(struct buf *buf, u64 value)
 {
-	add_digits(buf, value, 10);
+	size_t len = 1;
+
+	for (u64 rest = value; rest >= 10; rest /= 10)
+		len++;
+	add_digits(buf, value, 10, len);
 }
 
 void buf_hex(struct buf *buf, u64 value)
 {
 	buf_str(buf, "0x");
-	add_digits(buf, value, 16);
+	add_digits(buf, value, 16, (67 - __builtin_clzll(value | 1)) / 4);
 }
 
 void buf_printf(struct buf *buf, const char *format, ...)
 {
-	AUTO_FREE char *text = NULL;
+	size_t len = 0;
 	va_list args;
 
-	va_start(args, format);
-	text = xvprintf(format, args);
-	va_end(args);
-	buf_str(buf, text);
+	do {
+		char *room = buf_room(buf, len);
+
+		va_start(args, format);
+		len = vsnprintf(room, buf->cap - buf->len, format, args);
+		va_end(args);
+	} while (len >= buf->cap - buf->len);
+	buf->len += len;
 }
 
 /* mbrtowc() would depend on the locale. */

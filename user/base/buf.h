@@ -37,6 +37,12 @@ static inline void buf_char(struct buf *buf, char c)
 	buf_add(buf, &c, 1);
 }
 
+static inline void buf_spaces(struct buf *buf, size_t count)
+{
+	memset(buf_room(buf, count), ' ', count);
+	buf->len += count;
+}
+
 /* The content as a C string, which the buffer still owns. */
 static inline char *buf_string(struct buf *buf)
 {
@@ -48,7 +54,6 @@ static inline char *buf_string(struct buf *buf)
 void buf_unsigned(struct buf *buf, u64 value);
 void buf_hex(struct buf *buf, u64 value); /* with "0x" */
 PRINTF(2) void buf_printf(struct buf *buf, const char *format, ...);
-#define buf_spaces(buf, count) buf_printf(buf, "%*s", (int)(count), "")
 
 /* The length of the character at @text, or 0 if it is invalid UTF-8. */
 int decode_utf8(const char *text, u32 *code);

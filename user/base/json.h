@@ -8,21 +8,63 @@
 
 #include "base/buf.h"
 
-/* A line is an object that begins with its "type". */
-void json_begin_line(struct buf *buf, const char *type);
-void json_end_line(struct buf *buf);
-/* @bracket is '{' or '['. Close it with buf_char(). */
-void json_open(struct buf *buf, const char *key, char bracket);
-
 /* Takes any bytes: invalid UTF-8 becomes U+FFFD. NULL adds nothing. */
 void json_string(struct buf *buf, const char *key, const char *value);
-void json_unsigned(struct buf *buf, const char *key, u64 value);
-void json_bool(struct buf *buf, const char *key, bool value);
+
+/* Adds the key alone, and returns @buf for the value. Inlined, a key's length is a constant. */
+ALWAYS_INLINE struct buf *json_key(struct buf *buf, const char *key)
+{
+	char *start = buf_room(buf, (key ? strlen(key) : 0) + sizeof(",\"\":")), *at = start;
+
+	if (buf->len && at[-1] != '\n' && at[-1] != '{' && at[-1] != '[')
+		*at++ = ',';
+	if (key)
+		at = mempcpy(mempcpy(mempcpy(at, "\"", 1), key, strlen(key)), "\":", 2);
+	buf->len += at - start;
+	return buf;
+}
+
+/* @bracket is '{' or '['. Close it with buf_char(). */
+ALWAYS_INLINE void json_open(struct buf *buf, const char *key, char bracket)
+{
+	buf_char(json_key(buf, key), bracket);
+}
+
+/* A line is an object that begins with its "type". */
+static inline void json_begin_line(struct buf *buf, const char *type)
+{
+	json_open(buf, NULL, '{');
+	json_string(buf, "type", type);
+}
+
+static inline void json_end_line(struct buf *buf)
+{
+	buf_str(buf, "}\n");
+}
+
+ALWAYS_INLINE void json_unsigned(struct buf *buf, const char *key, u64 value)
+{
+	buf_unsigned(json_key(buf, key), value);
+}
+
+ALWAYS_INLINE void json_bool(struct buf *buf, const char *key, bool value)
+{
+	buf_str(json_key(buf, key), value ? "true" : "false");
+}
+
 /* A string such as "0x1c", since most JSON readers can't hold 64 bits in a number. */
-void json_hex(struct buf *buf, const char *key, u64 value);
-/* Adds the key alone, for a value that the caller prints into the result, which is @buf. */
-struct buf *json_key(struct buf *buf, const char *key);
+ALWAYS_INLINE void json_hex(struct buf *buf, const char *key, u64 value)
+{
+	buf_char(json_key(buf, key), '"');
+	buf_hex(buf, value);
+	buf_char(buf, '"');
+}
+
 /* Adds the members that were written into another buffer. */
-void json_splice(struct buf *buf, const char *members);
+static inline void json_splice(struct buf *buf, const char *members)
+{
+	if (*members)
+		buf_str(json_key(buf, NULL), members);
+}
 
 #endif

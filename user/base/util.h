@@ -26,6 +26,7 @@ typedef __s64 s64;
 #define COMPARE(a, b)	  (((a) > (b)) - ((a) < (b)))
 
 #define PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NORETURN      __attribute__((noreturn))
 
 /* These end the program when memory runs out. */

@@ -3,7 +3,7 @@
 #ifndef LBRCAP_CMD_REFUSAL_H
 #define LBRCAP_CMD_REFUSAL_H
 
-#include "netlink/socket.h"
+#include "netlink/module_socket.h"
 
 #define TRY_NO_LBR "--no-lbr captures hits, arguments and stacks without it"
 

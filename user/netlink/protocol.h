@@ -5,7 +5,7 @@
 
 #include "model/event.h"
 #include "model/filter.h"
-#include "netlink/socket.h"
+#include "netlink/module_socket.h"
 
 /* A number is 0 for the module's default. */
 struct session_config {

@@ -9,7 +9,7 @@
 #include <netlink/genl/genl.h>
 
 #include "base/say.h"
-#include "netlink/socket.h"
+#include "netlink/module_socket.h"
 
 #define MAX_QUEUE (8 << 20)
 #define MODPROBE  "PATH=$PATH:/sbin modprobe " LBRCAP_GENL_NAME " >/dev/null 2>&1"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The generic netlink socket to the module. */
-#ifndef LBRCAP_NETLINK_SOCKET_H
-#define LBRCAP_NETLINK_SOCKET_H
+#ifndef LBRCAP_NETLINK_MODULE_SOCKET_H
+#define LBRCAP_NETLINK_MODULE_SOCKET_H
 
 #include <signal.h>
 #include <netlink/attr.h>
