@@ -128,7 +128,7 @@ TEST(a_history_may_be_of_any_length)
 	needs_disassembler();
 	sample_pipeline(&pipeline, "--func f");
 	for (size_t i = 0; i <= turns; i++) {
-		struct step *step = vector_add(&path.steps);
+		struct step *step = vector_add(&path);
 
 		step->from = locations_get(&pipeline.locs,
 					   sample_address(i ? "cleans_again" : "the_call"));
@@ -154,7 +154,7 @@ TEST(a_gap_is_a_result_of_the_walk)
 	needs_disassembler();
 	sample_pipeline(&pipeline, "--func f");
 	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
-		*vector_add(&path.steps) =
+		*vector_add(&path) =
 			(struct step){ locations_get(&pipeline.locs, sample_address(ends[i][0])),
 				       locations_get(&pipeline.locs, sample_address(ends[i][1])) };
 	walk_path(&walk, &pipeline.kernel, BRANCH_ANY,

@@ -40,11 +40,6 @@ static void note_address_taken(struct sweep *sweep, int base, s64 offset)
 		cfg->lowest_from_rbp = MIN(cfg->lowest_from_rbp, offset);
 }
 
-static bool is_register(const struct operand *operand, int reg)
-{
-	return operand->kind == OPERAND_REGISTER && operand->reg == reg;
-}
-
 static void note_stack_use(struct sweep *sweep, const struct insn *insn)
 {
 	const struct operand *dest = &insn->dest, *source = &insn->source;
@@ -134,8 +129,8 @@ static void add_table_edges(struct sweep *sweep)
 	if (unreached * sweep->indirect_jumps.len > MAX_FUNCTION)
 		cfg->entry = 0;
 	for (size_t i = 0; cfg->entry && i < unreached; i++)
-		for (size_t j = 0; j < sweep->indirect_jumps.len; j++)
-			add_edge(cfg, sweep->indirect_jumps.at[j], sweep->orphans.at[i]);
+		vector_for_each_pointer(jump, &sweep->indirect_jumps)
+			add_edge(cfg, jump, sweep->orphans.at[i]);
 	vector_sort(&cfg->edges, by_target);
 }
 
@@ -166,10 +161,8 @@ struct cfg *cfg_of(struct kernel *kernel, const struct insn *insn)
 {
 	struct cfg *cfg = table_get(&kernel->cfgs, insn->symbol);
 
-	if (!cfg) {
-		cfg = new_cfg(kernel, insn->addr);
-		table_put(&kernel->cfgs, insn->symbol, cfg);
-	}
+	if (!cfg)
+		table_put(&kernel->cfgs, insn->symbol, cfg = new_cfg(kernel, insn->addr));
 	return cfg;
 }
 

@@ -37,7 +37,7 @@ static struct fork *fork_from(const struct comparison *comparison, u64 addr)
 static void add_forks(struct comparison *comparison, const struct path_stats *stats,
 		      struct table *seen)
 {
-	vector_for_each(step, &stats->path.steps)
+	vector_for_each(step, &stats->path)
 		if (table_mark(seen, step->from->addr))
 			*vector_add(&comparison->forks) =
 				(struct fork){ step->from->addr, step->from };
@@ -46,7 +46,7 @@ static void add_forks(struct comparison *comparison, const struct path_stats *st
 static void note_path(struct comparison *comparison, const struct path_stats *stats,
 		      bool is_success)
 {
-	vector_for_each(step, &stats->path.steps) {
+	vector_for_each(step, &stats->path) {
 		struct fork *fork = fork_from(comparison, step->from->addr);
 		enum flow flow = step->flow;
 
@@ -67,8 +67,8 @@ static void find_departures(const struct comparison *comparison, const struct pa
 			    struct departures *departures)
 {
 	departures->len = 0;
-	for (size_t i = 0; i < stats->path.steps.len; i++) {
-		const struct step *step = &stats->path.steps.at[i];
+	for (size_t i = 0; i < stats->path.len; i++) {
+		const struct step *step = &stats->path.at[i];
 		const struct fork *fork = fork_from(comparison, step->from->addr);
 
 		if (i >= stats->path.is_whole &&
@@ -108,9 +108,7 @@ static void compare_group(const struct comparison *comparison, struct group *gro
 	struct table supports = { 0 };
 	u64 open = 0;
 
-	for (size_t i = 0; i < group->paths.len; i++) {
-		const struct path_stats *stats = group->paths.at[i];
-
+	vector_for_each_pointer(stats, &group->paths) {
 		if (stats->decision.check.outcome)
 			continue;
 		open += stats->count;
@@ -122,8 +120,7 @@ static void compare_group(const struct comparison *comparison, struct group *gro
 			support->last = stats;
 		}
 	}
-	for (size_t i = 0; i < group->paths.len; i++) {
-		struct path_stats *stats = group->paths.at[i];
+	vector_for_each_pointer(stats, &group->paths) {
 		u64 best = (open + 1) / 2;
 
 		if (stats->decision.check.outcome)
@@ -161,9 +158,7 @@ static enum versus versus_successes(const struct comparison *comparison, const s
 		return NO_SUCCESS;
 	if (group->without_history || group->on_rare_paths)
 		return TOO_SHORT;
-	for (size_t i = 0; i < group->paths.len; i++) {
-		const struct path_stats *stats = group->paths.at[i];
-
+	vector_for_each_pointer(stats, &group->paths) {
 		if (!stats->decision.check.outcome && !is_also_a_success(comparison, stats))
 			return TOO_SHORT;
 	}
@@ -175,12 +170,12 @@ static void learn_paths(struct comparison *comparison, struct group **groups, si
 	AUTO_DROP struct table seen = { 0 };
 
 	for (size_t i = 0; i < nr_groups; i++)
-		for (size_t j = 0; j < groups[i]->paths.len; j++)
-			add_forks(comparison, groups[i]->paths.at[j], &seen);
+		vector_for_each_pointer(stats, &groups[i]->paths)
+			add_forks(comparison, stats, &seen);
 	vector_sort(&comparison->forks, by_key);
 	for (size_t i = 0; i < nr_groups; i++)
-		for (size_t j = 0; j < groups[i]->paths.len; j++)
-			note_path(comparison, groups[i]->paths.at[j], !groups[i]->error);
+		vector_for_each_pointer(stats, &groups[i]->paths)
+			note_path(comparison, stats, !groups[i]->error);
 }
 
 void compare_with_successes(struct group **groups, size_t nr_groups)

@@ -381,7 +381,7 @@ struct decision decide(struct locations *locs, const struct trace *trace, const 
 		flow_open(&flow, locs->kernel, &walk, -(s32)error);
 		origin = flow_error_origin(&flow);
 		decision = origin.kind == FROM_CONSTANT ?
-				   decide_constant(locs, &flow, &origin, path->steps.at) :
+				   decide_constant(locs, &flow, &origin, path->at) :
 				   give_up(locs, &flow, &origin, trace->branch_filter & BRANCH_ANY);
 		flow_close(&flow);
 	}

@@ -99,8 +99,7 @@ static void follow_write(struct search *search, const struct insn *insn)
 			follow_operand(search, insn, dest);
 	} else if (insn_is_fork(insn)) {
 		search->found.kinds |= DEFINED_BY_CONDITION;
-	} else if (operation == OP_XOR && source->kind == OPERAND_REGISTER &&
-		   dest->kind == OPERAND_REGISTER && source->reg == dest->reg) {
+	} else if (operation == OP_XOR && has_one_register(insn)) {
 		found_constant(&search->found, 0);
 	} else if (operation == OP_OR && source->kind == OPERAND_NUMBER && dest->size >= 4 &&
 		   (s32)source->number == -1) {
@@ -121,7 +120,7 @@ static void follow_register(struct search *search, const struct insn *insn, stru
 		found_call(&search->found, insn->branch.target);
 	else if (insn->branch.flow == FLOW_CALL)
 		search->found.kinds |= DEFINED_UNREADABLY;
-	else if (insn->dest.kind == OPERAND_REGISTER && insn->dest.reg == storage.reg)
+	else if (is_register(&insn->dest, storage.reg))
 		follow_write(search, insn);
 	else
 		search->found.kinds |= DEFINED_AS_DATA;
@@ -210,9 +209,8 @@ struct definitions definitions_at(struct kernel *kernel, const struct insn *insn
 	key = key_of(insn->addr, storage_of(storage));
 	found = table_get(&cfg->definitions, key);
 	if (!found) {
-		found = xzalloc(sizeof(*found));
+		table_put(&cfg->definitions, key, found = xzalloc(sizeof(*found)));
 		*found = search_back(cfg, insn->addr, storage_of(storage));
-		table_put(&cfg->definitions, key, found);
 	}
 	return *found;
 }

@@ -275,12 +275,6 @@ static void set_flags(const struct execution *exec, struct value a, struct value
 	}
 }
 
-static bool has_one_register(const struct insn *insn)
-{
-	return insn->dest.kind == OPERAND_REGISTER && insn->source.kind == OPERAND_REGISTER &&
-	       insn->dest.reg == insn->source.reg;
-}
-
 /* As in "xor %eax,%eax" and "sbb %eax,%eax", where the register's value doesn't matter. */
 static bool cancels_itself(const struct insn *insn)
 {
@@ -310,7 +304,7 @@ static void do_arithmetic(const struct execution *exec, enum truth carry)
 	}
 	result = combine(exec, operation, a, b);
 	/* An aligned stack pointer is no known distance from the old one, but a base of its own. */
-	if (insn->dest.kind == OPERAND_REGISTER && insn->dest.reg == REG_STACK && result.is_derived)
+	if (is_register(&insn->dest, REG_STACK) && result.is_derived)
 		result = unknown(exec->origin);
 	put(exec, insn_is_fork(insn) && !carry ? derived(unknown(exec->origin)) : result);
 }

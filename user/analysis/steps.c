@@ -32,7 +32,7 @@ struct path path_of(const struct hit *hit, struct locations *locs)
 		struct location *to = locations_in_hit(locs, hit, branch.to);
 
 		if (!step || !is_thunk(step->to->role) || !is_thunk(from->role)) {
-			step = vector_add(&path.steps);
+			step = vector_add(&path);
 			*step = (struct step){ from, to,
 					       flow_of(locs, hit, from, to, branch.flags) };
 		}
@@ -44,7 +44,7 @@ struct path path_of(const struct hit *hit, struct locations *locs)
 	/* A jump to a return thunk at the very end is the probed return itself. */
 	if (step && hit->site->at == AT_RETURN && step->to->role == ROLE_RETURN_THUNK) {
 		path.end = step->from->addr;
-		path.steps.len--;
+		path.len--;
 	}
 	return path;
 }
@@ -53,14 +53,14 @@ void path_cut_at_entry(struct path *path, const struct hit *hit)
 {
 	int nesting = 0; /* of the calls that have returned since: one may be recursive */
 
-	for (size_t i = path->steps.len; hit->site->at == AT_RETURN && !path->is_whole && i--;) {
-		const struct step *step = &path->steps.at[i];
+	for (size_t i = path->len; hit->site->at == AT_RETURN && !path->is_whole && i--;) {
+		const struct step *step = &path->at[i];
 
 		path->is_whole = step->to->addr == hit->site->addr && nesting <= 0;
 		nesting += (step->flow == FLOW_RETURN) - (step->flow == FLOW_CALL);
 		if (path->is_whole) {
-			path->steps.len -= i;
-			memmove(path->steps.at, step, path->steps.len * sizeof(*step));
+			path->len -= i;
+			memmove(path->at, step, path->len * sizeof(*step));
 		}
 	}
 }
@@ -78,11 +78,11 @@ static bool location_equal(const struct location *a, const struct location *b)
 
 bool path_equal(const struct path *a, const struct path *b, size_t first)
 {
-	if (a->steps.len != b->steps.len || a->end != b->end)
+	if (a->len != b->len || a->end != b->end)
 		return false;
-	for (size_t i = first; i < a->steps.len; i++)
-		if (!location_equal(a->steps.at[i].from, b->steps.at[i].from) ||
-		    !location_equal(a->steps.at[i].to, b->steps.at[i].to))
+	for (size_t i = first; i < a->len; i++)
+		if (!location_equal(a->at[i].from, b->at[i].from) ||
+		    !location_equal(a->at[i].to, b->at[i].to))
 			return false;
 	return true;
 }
@@ -91,7 +91,7 @@ u64 path_hash(const struct path *path)
 {
 	u64 hash = hash_mix(0, path->end);
 
-	vector_for_each(step, &path->steps)
+	vector_for_each(step, path)
 		hash = hash_mix(hash_mix(hash, location_hash(step->from)), location_hash(step->to));
 	return hash;
 }

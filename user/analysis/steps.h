@@ -18,9 +18,9 @@ struct step {
 };
 
 struct path {
-	VECTOR(struct step) steps; /* first, so that AUTO_FREE works on a path */
-	u64 end;		   /* of the last straight run; 0 if unknown */
-	bool is_whole;		   /* it begins with the call of the function that returns */
+	VECTOR(struct step); /* first, so that AUTO_FREE works on a path */
+	u64 end;	     /* of the last straight run; 0 if unknown */
+	bool is_whole;	     /* it begins with the call of the function that returns */
 };
 
 struct path path_of(const struct hit *hit, struct locations *locs);

@@ -11,7 +11,7 @@
 
 static void free_stats(struct path_stats *stats)
 {
-	vector_for_each(step, &stats->path.steps) {
+	vector_for_each(step, &stats->path) {
 		location_release(step->from);
 		location_release(step->to);
 	}
@@ -19,18 +19,16 @@ static void free_stats(struct path_stats *stats)
 	for (size_t i = 0; i < MAX_LEADS; i++)
 		location_release(stats->decision.leads[i]);
 	location_release(stats->difference.at);
-	free(stats->path.steps.at);
+	free(stats->path.at);
 	free(stats->cycles);
 	free(stats);
 }
 
 void summary_free(struct summary *summary)
 {
-	for (size_t i = 0; i < summary->groups.len; i++) {
-		struct group *group = summary->groups.at[i];
-
-		for (size_t j = 0; j < group->paths.len; j++)
-			free_stats(group->paths.at[j]);
+	vector_for_each_pointer(group, &summary->groups) {
+		vector_for_each_pointer(stats, &group->paths)
+			free_stats(stats);
 		free(group->paths.at);
 		free(group->checks.at);
 		free(group->differences.at);
@@ -48,10 +46,10 @@ static int by_count(const void *a, const void *b)
 	const struct path_stats *x = *(struct path_stats *const *)a,
 				*y = *(struct path_stats *const *)b;
 	int order = x->count != y->count ? COMPARE(y->count, x->count) :
-					   COMPARE(x->path.steps.len, y->path.steps.len);
+					   COMPARE(x->path.len, y->path.len);
 
-	for (size_t i = x->path.steps.len; !order && i--;)
-		order = COMPARE(x->path.steps.at[i].from->addr, y->path.steps.at[i].from->addr);
+	for (size_t i = x->path.len; !order && i--;)
+		order = COMPARE(x->path.at[i].from->addr, y->path.at[i].from->addr);
 	return order ? order : COMPARE(x->key, y->key);
 }
 
@@ -87,9 +85,7 @@ static void make_room(struct summary *summary)
 	AUTO_FREE VECTOR(struct claim) claims = { 0 };
 	size_t reserved = 0;
 
-	for (size_t i = 0; i < summary->groups.len; i++) {
-		struct group *group = summary->groups.at[i];
-
+	vector_for_each_pointer(group, &summary->groups) {
 		vector_sort(&group->paths, by_count);
 		for (size_t j = 0; j < group->paths.len; j++)
 			*vector_add(&claims) =
@@ -142,8 +138,8 @@ static bool in_one_function(const struct summary *summary, const struct location
 /* The end of the run after a step, if every branch before it was one that fell through. */
 static u64 falls_until(struct summary *summary, const struct path *path, size_t i)
 {
-	const struct step *step = &path->steps.at[i];
-	bool is_last = i + 1 == path->steps.len;
+	const struct step *step = &path->at[i];
+	bool is_last = i + 1 == path->len;
 	u64 start = step->to->addr, end = is_last ? path->end : step[1].from->addr;
 	struct run run = { start, is_last ? 0 : end, is_last ? 0 : step[1].to->addr };
 	AUTO_FREE struct walk walk = { 0 };
@@ -189,16 +185,16 @@ static struct path_stats *add_stats(struct summary *summary, struct group *group
 
 	if (summary->paths_by_key.len == MAX_PATHS)
 		make_room(summary);
-	memset(&stats->path.steps, 0, sizeof(stats->path.steps));
-	vector_for_each(seen, &draft->path.steps) {
-		struct step *step = vector_add(&stats->path.steps);
+	stats->path = (struct path){ .end = draft->path.end, .is_whole = draft->path.is_whole };
+	vector_for_each(seen, &draft->path) {
+		struct step *step = vector_add(&stats->path);
 
 		*step = (struct step){ location_hold(seen->from), location_hold(seen->to),
 				       seen->flow };
 		if (group->site->at != AT_RETURN)
 			continue;
 		step->is_local = in_one_function(summary, step->from, step->to);
-		step->falls_until = falls_until(summary, &draft->path, seen - draft->path.steps.at);
+		step->falls_until = falls_until(summary, &draft->path, seen - draft->path.at);
 	}
 	if (group->error)
 		add_decision(summary, stats);
@@ -212,15 +208,15 @@ static void count_hit(struct path_stats *stats, const struct path *path)
 {
 	u64 row = stats->count++;
 
-	for (size_t i = 0; i < path->steps.len; i++)
-		stats->path.steps.at[i].mispredicted += path->steps.at[i].mispredicted;
+	for (size_t i = 0; i < path->len; i++)
+		stats->path.at[i].mispredicted += path->at[i].mispredicted;
 	if (row < MAX_SAMPLES)
-		stats->cycles = xrealloc(stats->cycles,
-					 ++stats->nr_samples * path->steps.len * sizeof(u32));
+		stats->cycles =
+			xrealloc(stats->cycles, ++stats->nr_samples * path->len * sizeof(u32));
 	else
 		row = hash_mix(hash_mix(0, row), 0) % stats->count;
-	for (size_t i = 0; row < MAX_SAMPLES && i < path->steps.len; i++)
-		stats->cycles[row * path->steps.len + i] = path->steps.at[i].cycles;
+	for (size_t i = 0; row < MAX_SAMPLES && i < path->len; i++)
+		stats->cycles[row * path->len + i] = path->at[i].cycles;
 }
 
 static void summary_add(struct summary *summary, const struct hit *hit)
@@ -231,7 +227,7 @@ static void summary_add(struct summary *summary, const struct hit *hit)
 	struct group *group = get_group(summary, hit, &key);
 
 	group->count++;
-	if (!path.steps.len) {
+	if (!path.len) {
 		group->without_history++;
 		return;
 	}
@@ -310,8 +306,7 @@ static int by_unproved_count(const void *a, const void *b)
 
 static void count_choices(struct group *group)
 {
-	for (size_t i = 0; i < group->paths.len; i++) {
-		const struct path_stats *stats = group->paths.at[i];
+	vector_for_each_pointer(stats, &group->paths) {
 		const struct decision *decision = &stats->decision;
 
 		count_choice(&group->checks, stats, &decision->check);
@@ -328,14 +323,13 @@ static void count_choices(struct group *group)
 	vector_sort(&group->unproved, by_unproved_count);
 }
 
-size_t summary_site_groups(const struct summary *summary, size_t first, u64 *hits)
+size_t summary_site_groups(const struct summary *summary, size_t first)
 {
 	struct group *const *groups = summary->groups.at;
 	size_t end = first;
 
-	for (*hits = 0; end < summary->groups.len && groups[end]->site == groups[first]->site;
-	     end++)
-		*hits += groups[end]->count;
+	while (end < summary->groups.len && groups[end]->site == groups[first]->site)
+		end++;
 	return end - first;
 }
 
@@ -348,18 +342,17 @@ static void summary_event(void *summary, const struct event *event)
 static void summary_end(void *sink)
 {
 	struct summary *summary = sink;
-	u64 hits;
 
 	vector_sort(&summary->groups, by_site_and_count);
-	for (size_t i = 0; i < summary->groups.len; i++)
-		vector_sort(&summary->groups.at[i]->paths, by_count);
+	vector_for_each_pointer(group, &summary->groups)
+		vector_sort(&group->paths, by_count);
 	for (size_t i = 0, count; i < summary->groups.len; i += count) {
-		count = summary_site_groups(summary, i, &hits);
+		count = summary_site_groups(summary, i);
 		compare_with_successes(summary->groups.at + i, count);
 	}
-	for (size_t i = 0; i < summary->groups.len; i++)
-		if (summary->groups.at[i]->error)
-			count_choices(summary->groups.at[i]);
+	vector_for_each_pointer(group, &summary->groups)
+		if (group->error)
+			count_choices(group);
 }
 
 const struct sink_ops summary_ops = { NULL, summary_event, summary_end };
@@ -375,9 +368,9 @@ u32 stats_median_cycles(const struct path_stats *stats, size_t step)
 
 	for (size_t row = 0; row < stats->nr_samples; row++)
 		/* The oldest entry's cycles were spent before the path began. */
-		for (size_t i = step == stats->path.steps.len ? 1 : step;
-		     i <= step && i < stats->path.steps.len; i++)
-			values[row] += stats->cycles[row * stats->path.steps.len + i];
+		for (size_t i = step == stats->path.len ? 1 : step;
+		     i <= step && i < stats->path.len; i++)
+			values[row] += stats->cycles[row * stats->path.len + i];
 	sort(values, stats->nr_samples, sizeof(*values), by_value);
 	return values[(stats->nr_samples - 1) / 2];
 }
@@ -386,11 +379,11 @@ double stats_mispredict_rate(const struct path_stats *stats, size_t step)
 {
 	u64 sum = 0;
 
-	if (step < stats->path.steps.len)
-		return (double)stats->path.steps.at[step].mispredicted / (double)stats->count;
-	vector_for_each(it, &stats->path.steps)
+	if (step < stats->path.len)
+		return (double)stats->path.at[step].mispredicted / (double)stats->count;
+	vector_for_each(it, &stats->path)
 		sum += it->mispredicted;
-	return (double)sum / (double)(stats->count * stats->path.steps.len);
+	return (double)sum / (double)(stats->count * stats->path.len);
 }
 
 bool group_shows(const struct group *group, size_t rank)

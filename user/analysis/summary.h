@@ -18,8 +18,8 @@ struct summary {
 extern const struct sink_ops summary_ops;
 void summary_free(struct summary *summary);
 
-/* The number of groups from @first on that belong to the same site, and their hits. */
-size_t summary_site_groups(const struct summary *summary, size_t first, u64 *hits);
+/* The number of groups from @first on that belong to the same site. */
+size_t summary_site_groups(const struct summary *summary, size_t first);
 /* Of one step, or with @step equal to the length of the whole path. 0 if unknown. */
 u32 stats_median_cycles(const struct path_stats *stats, size_t step);
 double stats_mispredict_rate(const struct path_stats *stats, size_t step);

@@ -166,7 +166,7 @@ static u64 add_all_steps(struct walker *walker, const struct path *path)
 {
 	u64 start = 0;
 
-	vector_for_each(step, &path->steps) {
+	vector_for_each(step, path) {
 		struct executed *last = last_executed(walker->walk);
 
 		/* The mitigation of ITS makes thunks at boot. They have no name, and only jump on.
@@ -192,8 +192,8 @@ static bool walk_conditional_branches(struct walker *walker, const struct site *
 	bool may_span_calls = site->trigger != LBRCAP_ROUTE_KPROBE;
 	u64 function = skip_wrappers(walker, site->addr), start = 0;
 
-	for (; walker->step < path->steps.len; walker->step++) {
-		const struct step *step = &path->steps.at[walker->step];
+	for (; walker->step < path->len; walker->step++) {
+		const struct step *step = &path->at[walker->step];
 
 		if (!kernel_same_function(walker->kernel, step->from->addr, function) ||
 		    (step->flow != FLOW_COND && step->flow != FLOW_NEXT))
@@ -208,7 +208,7 @@ static bool walk_conditional_branches(struct walker *walker, const struct site *
 	if (!start) /* with no entry, only a function that has no choice is known */
 		return follow_run(walker, (struct run){ function }) &&
 		       !has_conditional_branch(walker->walk);
-	if (may_span_calls && vector_last(&path->steps).to->addr != start &&
+	if (may_span_calls && vector_last(path).to->addr != start &&
 	    is_silently_reached(walker, function, 0))
 		return false;
 	return follow_run(walker, (struct run){ start });

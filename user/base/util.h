@@ -60,6 +60,10 @@ void free_variable(void *variable);
 /* Declares @it as a pointer to each element in turn. The vector must not grow meanwhile. */
 #define vector_for_each(it, v) \
 	for (__typeof__(*(v)->at) *(it) = (v)->at; (v)->len && (it) < (v)->at + (v)->len; (it)++)
+/* For a vector of pointers: @it is each of them, and not its address. */
+#define vector_for_each_pointer(it, v)                      \
+	for (__typeof__ (*(v)->at)(it), *it##_at = (v)->at; \
+	     (v)->len && it##_at < (v)->at + (v)->len && ((it) = *it##_at, true); it##_at++)
 /* For elements that begin with a u64 and are sorted by_key(): how many have a key below @key. */
 #define vector_count_below(v, key) count_below((v)->at, (v)->len, vector_stride(v), key)
 

@@ -394,7 +394,8 @@ static void finish(struct options *options, const bool *given)
 	options->session.flags = session_flags(options, given);
 	options->insn = given[OPT_INSN];
 	options->session.has_rate = given[OPT_RATE];
-	options->summary = given[OPT_SUMMARY] || options->format == FORMAT_DOT;
+	options->summary = given[OPT_SUMMARY] ||
+			   (formats[options->format].summary && !formats[options->format].hits);
 
 	if (!(options->session.branch_filter & ~BRANCH_LEVELS))
 		options->session.branch_filter |= BRANCH_ANY;

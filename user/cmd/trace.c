@@ -152,7 +152,7 @@ static void wait_for_message(struct pipeline *pipeline, const struct command *co
 		COMMAND,
 		OUTPUT
 	};
-	bool prints = pipeline->options->format != FORMAT_NONE;
+	bool prints = pipeline->options->sink;
 	struct pollfd fds[] = {
 		[MODULE] = { .fd = module.fd, .events = POLLIN },
 		[COMMAND] = { .fd = is_stopping ? -1 : command->fd, .events = POLLIN },

@@ -44,14 +44,11 @@ static u64 step_key(const struct step *step)
 static void note_successes(struct graph *graph, const struct group *group)
 {
 	graph->lacks_successes |= group->on_rare_paths != 0;
-	for (size_t i = 0; i < group->paths.len; i++) {
-		const struct path_stats *stats = group->paths.at[i];
-
-		for (size_t j = 0; j < stats->path.steps.len; j++) {
-			const struct step *step = &stats->path.steps.at[j];
-			const struct location *end = j + 1 < stats->path.steps.len ?
-							     stats->path.steps.at[j + 1].from :
-							     NULL;
+	vector_for_each_pointer(stats, &group->paths) {
+		for (size_t j = 0; j < stats->path.len; j++) {
+			const struct step *step = &stats->path.at[j];
+			const struct location *end =
+				j + 1 < stats->path.len ? stats->path.at[j + 1].from : NULL;
 
 			table_mark(&graph->successes, step_key(step));
 			table_mark(&graph->successes, run_key(step->to, end));
@@ -148,10 +145,10 @@ static size_t end_of_call(const struct group *group, const struct path_stats *st
 	const struct choice *decision = &stats->decision.check;
 	int depth = 0;
 
-	if (group->site->at != AT_RETURN || stats->path.steps.at[call].flow != FLOW_CALL)
+	if (group->site->at != AT_RETURN || stats->path.at[call].flow != FLOW_CALL)
 		return 0;
-	for (size_t i = call; i < stats->path.steps.len; i++) {
-		enum flow flow = stats->path.steps.at[i].flow;
+	for (size_t i = call; i < stats->path.len; i++) {
+		enum flow flow = stats->path.at[i].flow;
 
 		if (i > call && decision->outcome && decision->step == i)
 			break;
@@ -186,10 +183,9 @@ static void add_path(struct graph *graph, const struct group *group, const struc
 {
 	size_t previous = 0;
 
-	for (size_t i = 0; i <= stats->path.steps.len; i++) {
-		const struct step *step =
-			i < stats->path.steps.len ? &stats->path.steps.at[i] : NULL;
-		const struct location *start = i ? stats->path.steps.at[i - 1].to : NULL;
+	for (size_t i = 0; i <= stats->path.len; i++) {
+		const struct step *step = i < stats->path.len ? &stats->path.at[i] : NULL;
+		const struct location *start = i ? stats->path.at[i - 1].to : NULL;
 		u64 key = run_key(start, step ? step->from : NULL);
 		size_t index = count_item(&graph->nodes, key, group, stats->count);
 		struct item *node = &graph->nodes.all.at[index];
@@ -200,7 +196,7 @@ static void add_path(struct graph *graph, const struct group *group, const struc
 		if (stats->decision.check.outcome && stats->decision.check.step == i)
 			mark_decision(node, group, &stats->decision.check);
 		if (i)
-			add_edge(graph, previous, index, stats, &stats->path.steps.at[i - 1]);
+			add_edge(graph, previous, index, stats, &stats->path.at[i - 1]);
 		previous = index;
 		if (step && end_of_call(group, stats, i)) {
 			previous = add_call(graph, group, stats, step);
@@ -264,9 +260,9 @@ static void dot_end(void *sink)
 	struct buf *buf = &output->buf;
 	u64 most = 1;
 
-	for (size_t i = 0; i < summary->groups.len; i++)
-		if (!summary->groups.at[i]->error)
-			note_successes(&graph, summary->groups.at[i]);
+	vector_for_each_pointer(group, &summary->groups)
+		if (!group->error)
+			note_successes(&graph, group);
 	for (size_t i = 0; i < summary->groups.len; i++)
 		add_group(&graph, summary->groups.at[i], i);
 	vector_for_each(it, &graph.edges.all)

@@ -101,13 +101,13 @@ static void add_path(struct output *output, const struct path_stats *stats)
 	struct buf *buf = &output->buf;
 
 	begin_line(output, "path", stats->group, stats->count);
-	add_figures(output, stats, stats->path.steps.len);
+	add_figures(output, stats, stats->path.len);
 	add_choice(output, "deciding", &stats->decision.check, "value", 0);
 	add_choice(output, "difference", &stats->difference, "comparison", 0);
 	json_open(buf, "branches", '[');
-	for (size_t i = stats->path.steps.len; i--;) {
+	for (size_t i = stats->path.len; i--;) {
 		json_open(buf, NULL, '{');
-		json_ends(output, stats->path.steps.at[i].from, stats->path.steps.at[i].to);
+		json_ends(output, stats->path.at[i].from, stats->path.at[i].to);
 		add_figures(output, stats, i);
 		buf_char(buf, '}');
 	}
@@ -125,10 +125,10 @@ static void summary_json_end(void *sink)
 {
 	struct output *output = sink;
 
-	vector_for_each(group, &output->summary->groups) {
-		add_group(output, *group);
-		vector_for_each(stats, &(*group)->paths) {
-			add_path(output, *stats);
+	vector_for_each_pointer(group, &output->summary->groups) {
+		add_group(output, group);
+		vector_for_each_pointer(stats, &group->paths) {
+			add_path(output, stats);
 			output_flush(output);
 		}
 	}

@@ -98,8 +98,8 @@ static void add_results(struct output *output, struct group *const *groups, size
 /* With @step equal to the path's length, a blank note for a check that left no entry. */
 static char *step_note(const struct path_stats *stats, size_t step, bool decides, u32 caps)
 {
-	u32 cycles = step < stats->path.steps.len ? stats_median_cycles(stats, step) : 0;
-	double rate = step < stats->path.steps.len ? stats_mispredict_rate(stats, step) : 0;
+	u32 cycles = step < stats->path.len ? stats_median_cycles(stats, step) : 0;
+	double rate = step < stats->path.len ? stats_mispredict_rate(stats, step) : 0;
 	struct buf note = { 0 };
 
 	if (caps & LBRCAP_CAP_CYCLES)
@@ -115,7 +115,7 @@ static char *step_note(const struct path_stats *stats, size_t step, bool decides
 static void add_steps(struct output *output, const struct path_stats *stats)
 {
 	const struct choice *check = &stats->decision.check;
-	size_t len = stats->path.steps.len;
+	size_t len = stats->path.len;
 	u32 caps = output->trace->lbr.caps;
 	AUTO_FREE struct path rows = { { 0 } };
 	AUTO_FREE VECTOR(char *) notes = { 0 };
@@ -125,14 +125,14 @@ static void add_steps(struct output *output, const struct path_stats *stats)
 
 		if (decides && check->outcome != TAKEN) {
 			*vector_add(&notes) = step_note(stats, len, true, caps);
-			*vector_add(&rows.steps) =
+			*vector_add(&rows) =
 				(struct step){ check->at, NULL,
 					       check->outcome == SELECTED ? FLOW_NEXT : FLOW_COND };
 		}
 		if (i < len) {
 			*vector_add(&notes) =
 				step_note(stats, i, decides && check->outcome == TAKEN, caps);
-			*vector_add(&rows.steps) = stats->path.steps.at[i];
+			*vector_add(&rows) = stats->path.at[i];
 		}
 	}
 	text_path(output, &rows, NULL, notes.at);
@@ -148,7 +148,7 @@ static void add_paths(struct output *output, const struct group *group)
 
 	for (size_t i = 0; i < group->paths.len; i++) {
 		const struct path_stats *stats = group->paths.at[i];
-		u32 cycles = stats_median_cycles(stats, stats->path.steps.len);
+		u32 cycles = stats_median_cycles(stats, stats->path.len);
 
 		if (!group_shows(group, i))
 			continue;
@@ -162,7 +162,7 @@ static void add_paths(struct output *output, const struct group *group)
 			   100.0 * (double)stats->count / (double)group->count);
 		if (output->trace->lbr.caps & LBRCAP_CAP_MISPREDICT)
 			buf_printf(buf, ", %.1f%% of its branches mispredicted",
-				   100 * stats_mispredict_rate(stats, stats->path.steps.len));
+				   100 * stats_mispredict_rate(stats, stats->path.len));
 		if (cycles)
 			buf_printf(buf, ", median %u cycles", cycles);
 		buf_char(buf, '\n');
@@ -177,7 +177,7 @@ static void add_paths(struct output *output, const struct group *group)
 			   plural(group->without_history));
 }
 
-static void add_heading(struct output *output, const struct site *site, u64 hits)
+static void add_heading(struct output *output, const struct site *site)
 {
 	const struct location *loc = locations_get(output->locs, site->addr);
 
@@ -186,8 +186,8 @@ static void add_heading(struct output *output, const struct site *site, u64 hits
 	if (!starts_with(loc->label, site->probe))
 		buf_printf(&output->buf, " at %s", loc->label);
 	output_colour(output, PLAIN);
-	buf_printf(&output->buf, ": %llu %s%s\n", hits, site->at == AT_RETURN ? "return" : "hit",
-		   plural(hits));
+	buf_printf(&output->buf, ": %llu %s%s\n", site->shown,
+		   site->at == AT_RETURN ? "return" : "hit", plural(site->shown));
 }
 
 /* The losses get one line, at the end. */
@@ -206,10 +206,9 @@ static void summary_text_end(void *sink)
 		text_loss(output, &(struct loss){ 0, output->trace->totals.lost, UNKNOWN_CPU });
 	for (size_t first = 0, count; first < summary->groups.len; first += count) {
 		struct group *const *groups = summary->groups.at + first;
-		u64 hits;
 
-		count = summary_site_groups(summary, first, &hits);
-		add_heading(output, groups[0]->site, hits);
+		count = summary_site_groups(summary, first);
+		add_heading(output, groups[0]->site);
 		if (groups[0]->site->at == AT_RETURN)
 			add_results(output, groups, count);
 		for (size_t i = 0; i < count; i++)

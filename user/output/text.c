@@ -111,12 +111,12 @@ void text_path(struct output *output, const struct path *path, const struct hit 
 	size_t from_width = 0, to_width = 0;
 	struct buf *buf = &output->buf;
 
-	vector_for_each(it, &path->steps) {
+	vector_for_each(it, path) {
 		from_width = MAX(from_width, label_width(it->from));
 		to_width = MAX(to_width, it->to ? label_width(it->to) : strlen(NO_BRANCH));
 	}
-	for (size_t i = 0; i < path->steps.len; i++) {
-		const struct step *step = &path->steps.at[i];
+	for (size_t i = 0; i < path->len; i++) {
+		const struct step *step = &path->at[i];
 
 		buf_printf(buf, "%*s%-6s", notes ? 4 : 2, "", flows[step->flow]);
 		add_label(buf, step->from, from_width);
@@ -135,7 +135,7 @@ void text_path(struct output *output, const struct path *path, const struct hit 
 
 		if (!output->shows_insns || !step->to || !is_kernel_address(step->to->addr))
 			continue;
-		if (i + 1 == path->steps.len)
+		if (i + 1 == path->len)
 			add_listing(output, run_to_hit(step->to->addr, hit));
 		else
 			add_listing(output, (struct run){ step->to->addr, step[1].from->addr,

@@ -28,9 +28,9 @@ static bool names_result(const struct operand *operand)
 
 static bool overwrites_result(const struct insn *insn)
 {
-	if (insn->dest.kind != OPERAND_REGISTER || insn->dest.reg != REG_RESULT)
+	if (!is_register(&insn->dest, REG_RESULT))
 		return false;
-	if (insn->source.kind == OPERAND_REGISTER && insn->source.reg == REG_RESULT)
+	if (is_register(&insn->source, REG_RESULT))
 		return insn->operation == OP_XOR || insn->operation == OP_SUBTRACT_CARRY;
 	return !names_result(&insn->source) &&
 	       (insn->operation == OP_MOVE || insn->operation == OP_MOVE_SIGNED ||

@@ -136,7 +136,8 @@ static const char *search_exits(struct search *search)
 const char *exits_find(struct kernel *kernel, struct lbrcap_site *site)
 {
 	const struct symbol *function = symtab_find(&kernel->symtab, site->addr);
-	struct search search = { kernel, site, { function }, 1 };
+	struct lbrcap_site found = *site;
+	struct search search = { kernel, &found, { function }, 1 };
 	const char *problem;
 
 	if (!have_disassembler)
@@ -149,10 +150,8 @@ const char *exits_find(struct kernel *kernel, struct lbrcap_site *site)
 		return "it is live-patched";
 
 	problem = search_exits(&search);
-	if (problem) {
-		site->nr_exits = 0;
-		memset(site->exits, 0, sizeof(site->exits));
-	}
+	if (!problem)
+		*site = found;
 	table_drop(&search.starts);
 	free(search.targets.at);
 	return problem;

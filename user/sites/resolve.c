@@ -18,12 +18,6 @@ struct resolver {
 	size_t nr_found, nr_not_entries; /* for this SPEC */
 };
 
-static struct debuginfo *debuginfo_at(struct kernel *kernel, const struct symbol *symbol)
-{
-	return debuginfo_get(kernel, kernel_image(kernel, symbol_module(&kernel->symtab, symbol)),
-			     true);
-}
-
 /* Takes over the site's name. */
 static void add_site(struct resolver *resolver, struct site site)
 {
@@ -346,7 +340,7 @@ static void type_results(struct trace *trace, struct kernel *kernel, bool must_f
 	for (size_t i = 0; i < len; i++) {
 		struct site site = trace->sites.at[i];
 		const struct symbol *symbol = symtab_find(&kernel->symtab, site.addr);
-		struct debuginfo *debuginfo = symbol ? debuginfo_at(kernel, symbol) : NULL;
+		struct debuginfo *debuginfo = symbol ? debuginfo_of(kernel, symbol) : NULL;
 
 		if (debuginfo)
 			site.result = debuginfo_result(debuginfo, site.addr);

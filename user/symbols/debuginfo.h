@@ -33,6 +33,12 @@ bool debuginfo_check_paths(struct kernel *kernel);
 /* Looks for it once, and with @may_fetch asks debuginfod too. NULL if there is none. */
 struct debuginfo *debuginfo_get(struct kernel *kernel, struct image *image, bool may_fetch);
 
+static inline struct debuginfo *debuginfo_of(struct kernel *kernel, const struct symbol *symbol)
+{
+	return debuginfo_get(kernel, kernel_image(kernel, symbol_module(&kernel->symtab, symbol)),
+			     true);
+}
+
 void debuginfo_srcline(struct debuginfo *debuginfo, u64 addr, struct srcline *srcline);
 u8 debuginfo_result(struct debuginfo *debuginfo, u64 addr);
 /* Adds each place where a call of @name begins. */

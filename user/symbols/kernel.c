@@ -26,9 +26,9 @@ static void clear_image(struct image *image)
 
 struct image *kernel_image(struct kernel *kernel, const char *name)
 {
-	for (size_t i = 0; i < kernel->images.len; i++)
-		if (strcmp(kernel->images.at[i]->name, name) == 0)
-			return kernel->images.at[i];
+	vector_for_each_pointer(image, &kernel->images)
+		if (strcmp(image->name, name) == 0)
+			return image;
 	return NULL;
 }
 
@@ -203,12 +203,12 @@ bool kernel_refresh(struct kernel *kernel)
 
 void kernel_free(struct kernel *kernel)
 {
-	for (size_t i = 0; i < kernel->images.len; i++) {
-		clear_image(kernel->images.at[i]);
-		free(kernel->images.at[i]);
+	vector_for_each_pointer(image, &kernel->images) {
+		clear_image(image);
+		free(image);
 	}
-	for (size_t i = 0; i < kernel->debug_files.len; i++)
-		free(kernel->debug_files.at[i]);
+	vector_for_each_pointer(file, &kernel->debug_files)
+		free(file);
 	free(kernel->debug_files.at);
 	free(kernel->images.at);
 	if (kernel->live && kernel->uevents_fd >= 0)

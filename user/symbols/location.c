@@ -68,14 +68,13 @@ static struct location *add_kernel_location(struct locations *locs, struct locat
 	if (symbol) {
 		const char *name = symbol_name(&kernel->symtab, symbol);
 		const char *module = symbol_module(&kernel->symtab, symbol);
-		struct debuginfo *debuginfo = NULL;
+		struct debuginfo *debuginfo =
+			draft->srcline.len ? NULL : debuginfo_of(kernel, symbol);
 
 		draft->label = xprintf("%s+0x%llx", name, draft->addr - symbol->addr);
 		draft->module = strcmp(module, CORE_IMAGE) == 0 ? NULL : xstrdup(module);
 		draft->function = symbol->addr;
 		draft->role = name_role(name);
-		if (!draft->srcline.len)
-			debuginfo = debuginfo_get(kernel, kernel_image(kernel, module), true);
 		if (debuginfo)
 			debuginfo_srcline(debuginfo, draft->addr, &draft->srcline);
 	}

@@ -143,8 +143,8 @@ void mappings_update(struct mappings *mappings)
 		mappings->older_processes = mappings->processes;
 		memset(&mappings->processes, 0, sizeof(mappings->processes));
 	}
-	for (size_t i = 0; i < mappings->rings.len; i++)
-		drain(mappings, mappings->rings.at[i]);
+	vector_for_each_pointer(ring, &mappings->rings)
+		drain(mappings, ring);
 }
 
 static int open_event(int cpu)

@@ -91,6 +91,17 @@ struct insn {
 	bool sets_flags;
 };
 
+static inline bool is_register(const struct operand *operand, int reg)
+{
+	return operand->kind == OPERAND_REGISTER && operand->reg == reg;
+}
+
+/* As in "xor %eax,%eax". */
+static inline bool has_one_register(const struct insn *insn)
+{
+	return insn->dest.kind == OPERAND_REGISTER && is_register(&insn->source, insn->dest.reg);
+}
+
 static inline u64 insn_end(const struct insn *insn)
 {
 	return insn->addr + insn->size;

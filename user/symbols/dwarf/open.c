@@ -205,21 +205,21 @@ static void search_trees(struct kernel *kernel, struct image *image)
 {
 	if (!kernel->has_debug_files) {
 		kernel->has_debug_files = true;
-		for (size_t i = 0; i < kernel->paths->folders.len; i++)
-			list_tree(kernel, kernel->paths->folders.at[i], "");
+		vector_for_each_pointer(folder, &kernel->paths->folders)
+			list_tree(kernel, folder, "");
 		list_tree(kernel, SYSTEM_DEBUG_DIR "/lib/modules", kernel->release);
 		list_tree(kernel, SYSTEM_DEBUG_DIR "/usr/lib/modules", kernel->release);
 		list_tree(kernel, "/lib/modules", kernel->release);
 	}
-	for (size_t i = 0; i < kernel->debug_files.len; i++)
-		if (is_file_of(basename(kernel->debug_files.at[i]), image))
-			try_candidate(image, xstrdup(kernel->debug_files.at[i]));
+	vector_for_each_pointer(file, &kernel->debug_files)
+		if (is_file_of(basename(file), image))
+			try_candidate(image, xstrdup(file));
 }
 
 static void search(struct kernel *kernel, struct image *image)
 {
-	for (size_t i = 0; i < kernel->paths->folders.len; i++)
-		search_folder(kernel, image, kernel->paths->folders.at[i]);
+	vector_for_each_pointer(folder, &kernel->paths->folders)
+		search_folder(kernel, image, folder);
 	search_folder(kernel, image, SYSTEM_DEBUG_DIR);
 	if (is_core(image)) {
 		try_candidate(image, xprintf("/boot/vmlinux-%s", kernel->release));
@@ -276,12 +276,12 @@ bool debuginfo_check_paths(struct kernel *kernel)
 	const char *problem = "the kernel has no build ID to compare it with";
 	AUTO_FREE char *id = NULL;
 
-	for (size_t i = 0; i < kernel->paths->folders.len; i++) {
-		AUTO_FREE char *path = xprintf("%s/.", kernel->paths->folders.at[i]);
+	vector_for_each_pointer(folder, &kernel->paths->folders) {
+		AUTO_FREE char *path = xprintf("%s/.", folder);
 		int error = access(path, R_OK) ? errno : 0;
 
 		if (error) {
-			say("--debug-dir %s: %s", kernel->paths->folders.at[i], strerror(error));
+			say("--debug-dir %s: %s", folder, strerror(error));
 			return false;
 		}
 	}
