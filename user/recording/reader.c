@@ -26,8 +26,21 @@ static void *get(struct fields *fields, void *value, size_t size)
 	return memcpy(value, fields->at - size, size);
 }
 
-#define get_u32(fields) (*(u32 *)get(fields, &(u32){ 0 }, sizeof(u32)))
-#define get_u64(fields) (*(u64 *)get(fields, &(u64){ 0 }, sizeof(u64)))
+static u32 get_u32(struct fields *fields)
+{
+	u32 value;
+
+	get(fields, &value, sizeof(value));
+	return value;
+}
+
+static u64 get_u64(struct fields *fields)
+{
+	u64 value;
+
+	get(fields, &value, sizeof(value));
+	return value;
+}
 
 static const char *get_string(struct fields *fields)
 {
