@@ -2,17 +2,22 @@
 
 obj-m := lbrcap.o
 
-# capture.o comes before the handlers. So the LBR resumes at a lower address than it froze at,
-# and history.c can't take the gap for straight code.
-lbrcap-names := capture armed attach_breakpoint attach_kprobe attach_kretprobe callers chore \
-	client cpu_events filter gate guard health history hook keeper lbr main mark merge netlink nmi own path pmu probe record refusal release request \
-	ring route sample selftest sender session session_sites site stack switches \
-	$(if $(CONFIG_DYNAMIC_FTRACE_WITH_REGS),attach_ftrace)
-lbrcap-y := $(lbrcap-names:%=module/%.o) module/selftest_path.o
+lbrcap-y := module/main.o $(patsubst %,module/%.o, \
+	$(addprefix base/,cpu_events ksym lock own refusal release work) \
+	$(addprefix arch/x86/,callers ladder lbr lbr_read mark nmi_handler text unwind) \
+	$(addprefix capture/,capture cpu history hit nmi overhead trim_any trim_narrow) \
+	$(addprefix filter/,filter) \
+	$(addprefix probe/,gate guard health keeper probe site switches) \
+	$(addprefix trigger/,armed breakpoint hook kprobe kretprobe trigger) \
+	$(if $(CONFIG_DYNAMIC_FTRACE_WITH_REGS),trigger/ftrace) \
+	$(addprefix route/,choose learn selftest) \
+	$(addprefix netlink/,attrs client family merge record request ring sender session) \
+	$(addprefix perf/,pmu sample))
 
-ccflags-y := -I$(src)/include -I$(obj)/build/compat -include $(src)/module/compat/compat.h \
-	-DLBRCAP_RELEASE='"$(shell cat $(src)/VERSION)"'
+ccflags-y := -I$(src)/include -I$(src)/module -I$(obj)/build/compat \
+	-include $(src)/module/compat/compat.h -DLBRCAP_RELEASE='"$(shell cat $(src)/VERSION)"'
 
-# Only the self-test's path may be traced. Kernels before 5.4 name an object without its folder.
-$(foreach name,$(lbrcap-names) $(lbrcap-names:%=module/%), \
-	$(eval CFLAGS_REMOVE_$(name).o := -pg $(CC_FLAGS_FTRACE)))
+# Only the self-test's ladder may be traced. Kernels before 5.4 name an object without its folder.
+untraced := $(filter-out %/ladder.o,$(lbrcap-y))
+$(foreach object,$(untraced) $(notdir $(untraced)), \
+	$(eval CFLAGS_REMOVE_$(object) := -pg $(CC_FLAGS_FTRACE)))

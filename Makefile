@@ -23,6 +23,7 @@ lbrcap.ko: FORCE
 clean: clean-module
 clean-module:
 	rm -rf build .tmp_versions lbrcap.ko lbrcap.o lbrcap.mod lbrcap.mod.[co] .module-common.o \
-		.*.cmd Module.symvers modules.order module/*.o module/.*.cmd module/.*.d
+		.*.cmd Module.symvers modules.order \
+		$$(find module -name '*.o' -o -name '.*.cmd' -o -name '.*.d')
 
 -include user/build.mk tests/tests.mk scripts/package/package.mk

@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "chore.h"
-#include "client.h"
-#include "cpu_events.h"
-#include "gate.h"
-#include "guard.h"
-#include "health.h"
-#include "netlink.h"
-#include "path.h"
-#include "pmu.h"
-#include "release.h"
+#include "arch/x86/ladder.h"
+#include "arch/x86/mark.h"
+#include "base/cpu_events.h"
+#include "base/release.h"
+#include "base/work.h"
+#include "netlink/client.h"
+#include "netlink/family.h"
+#include "perf/pmu.h"
+#include "probe/gate.h"
+#include "probe/guard.h"
+#include "probe/health.h"
+#include "probe/probe.h"
 
-/* Once the interfaces are gone, only the last users' chores are left to run. */
+/* Once the interfaces are gone, only the last users' teardowns are left to run. */
 static void wind_down(void)
 {
-	chores_flush();
+	work_flush_teardowns();
 	guard_exit();
 	health_exit();
 	gate_exit();
@@ -21,13 +23,13 @@ static void wind_down(void)
 
 static int __init lbrcap_init(void)
 {
-	int err = release_check() ?: path_init() ?: chores_init();
+	int err = release_check() ?: mark_init() ?: ladder_init() ?: work_init();
 
 	if (err)
 		return err;
 	err = cpu_events_init();
 	if (err)
-		goto exit_chores;
+		goto exit_work;
 	err = probes_init();
 	if (err)
 		goto exit_cpu_events;
@@ -51,8 +53,8 @@ exit_probes:
 	probes_exit();
 exit_cpu_events:
 	cpu_events_exit();
-exit_chores:
-	chores_exit();
+exit_work:
+	work_exit();
 	return err;
 }
 
@@ -64,7 +66,7 @@ static void __exit lbrcap_exit(void)
 	wind_down();
 	probes_exit();
 	cpu_events_exit();
-	chores_exit();
+	work_exit();
 }
 
 module_init(lbrcap_init);

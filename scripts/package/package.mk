@@ -11,7 +11,7 @@ DKMS ?= dkms
 DKMS_MODULE := -m lbrcap -v $(RELEASE)
 DKMS_FOLDER = $(DESTDIR)/usr/src/lbrcap-$(RELEASE)
 DKMS_SOURCES = Makefile Kbuild VERSION include/uapi/linux/lbrcap.h module/compat/detect.sh \
-	$(wildcard module/*.[ch] module/compat/*.h module/compat/features/*.c)
+	$(sort $(shell find module -name '*.[ch]'))
 
 PACKAGES := build/package
 TARBALL := $(PACKAGES)/lbrcap-$(RELEASE).tar.gz

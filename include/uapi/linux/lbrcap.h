@@ -23,7 +23,8 @@
  * in its life, and closing the socket ends it. Every probe is live when the reply arrives. Don't
  * ask for an ACK: it would queue behind the first hits. A signal may interrupt the attach: the
  * request then fails with ECANCELED, and can be sent again.
- *	request: SITE (1 to LBRCAP_MAX_SITES times), [FLAGS], [BRANCH], [ROUTE], [DEPTH], [RATE],
+ *	request: SITE or SITE_NEST (1 to LBRCAP_MAX_SITES times in all, which gives their indexes),
+ *		 [FLAGS], [BRANCH], [ROUTE], [DEPTH], [RATE],
  *		 [COUNT], [BUFFER], [MAXACTIVE], [PIDS], [TIDS], [ANCESTOR], [COMM], [CPUS],
  *		 [ERRNOS], [DURATION]
  *	reply:	 [LBR] and [BRANCH] (absent with LBRCAP_F_NO_LBR), BUFFER, MAXACTIVE, SITE_STATES.
@@ -125,6 +126,7 @@ enum lbrcap_attr {
 	LBRCAP_A_DURATION,     /* u64, end this many nanoseconds after the reply; from 1 */
 	LBRCAP_A_TIME,	       /* u64, CLOCK_MONOTONIC in nanoseconds */
 	LBRCAP_A_LOSSES,       /* struct lbrcap_loss[], oldest first */
+	LBRCAP_A_SITE_NEST,    /* nested: SITE, and attributes for that site alone: [ROUTE] */
 	__LBRCAP_A_MAX
 };
 

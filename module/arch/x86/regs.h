@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where the calling convention puts things. */
+#ifndef LBRCAP_ARCH_X86_REGS_H
+#define LBRCAP_ARCH_X86_REGS_H
+
+#include <linux/ptrace.h>
+
+static inline void regs_args(const struct pt_regs *regs, u64 *args)
+{
+	args[0] = regs->di;
+	args[1] = regs->si;
+	args[2] = regs->dx;
+	args[3] = regs->cx;
+	args[4] = regs->r8;
+	args[5] = regs->r9;
+}
+
+static inline u64 regs_result(const struct pt_regs *regs)
+{
+	return regs->ax;
+}
+
+/* Steps @regs back over a return, and gives the stack slot that held the return address. */
+static inline unsigned long *regs_undo_return(struct pt_regs *regs)
+{
+	regs->sp -= sizeof(long);
+	return (unsigned long *)regs->sp;
+}
+
+#endif

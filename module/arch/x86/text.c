@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/delay.h>
+#include <linux/mm.h>
+#include <linux/string.h>
+
+#include "arch/x86/text.h"
+#include "base/ksym.h"
+#include "compat/ftrace.h"
+#include "compat/kprobes.h"
+#include "compat/uaccess.h"
+
+#define OPCODE_PUSH_RSP	 0x54
+#define OPCODE_PUSH_RBP	 0x55
+#define OPCODE_PUSH_IMM8 0x6a
+#define OPCODE_RET	 0xc3
+#define PREFIX_REP	 0xf3
+#define ENDBR_SIZE	 4
+
+#define OPTIMIZER_TIMEOUT (5 * HZ)
+
+static bool starts_with(unsigned long addr, const char *bytes, size_t size)
+{
+	u8 text[REL32_INSN_SIZE];
+
+	return (long)addr < 0 && !copy_from_kernel_nofault(text, (void *)addr, size) &&
+	       !memcmp(text, bytes, size);
+}
+
+int text_opcode(unsigned long addr)
+{
+	u8 opcode;
+
+	return copy_from_kernel_nofault(&opcode, (void *)addr, 1) ? -EFAULT : opcode;
+}
+
+unsigned long text_target(unsigned long addr)
+{
+	const struct {
+		u8 opcode;
+		s32 distance;
+	} __packed *insn = (void *)addr;
+
+	if (insn->opcode != OPCODE_CALL && insn->opcode != OPCODE_JUMP)
+		return 0;
+	return addr + REL32_INSN_SIZE + insn->distance;
+}
+
+/* Or ERETS, which takes its place with FRED. */
+bool text_is_iret(unsigned long addr)
+{
+	return starts_with(addr, "\x48\xcf", 2) || starts_with(addr, "\xf2\x0f\x01\xca", 4);
+}
+
+bool text_may_return(unsigned long addr)
+{
+	int opcode = text_opcode(addr);
+
+	return opcode == OPCODE_RET || opcode == PREFIX_REP || opcode == OPCODE_JUMP;
+}
+
+/* The kernel seals an ENDBR that it doesn't need with one of two other instructions. */
+unsigned long text_first_insn(unsigned long function)
+{
+	if (starts_with(function, "\xf3\x0f\x1e\xfa", ENDBR_SIZE) ||
+	    starts_with(function, "\x66\x0f\x1f\x00", ENDBR_SIZE) ||
+	    starts_with(function, "\x0f\x1f\x40\xd6", ENDBR_SIZE))
+		return function + ENDBR_SIZE;
+	return function;
+}
+
+bool text_is_idle_hook_of_frame(unsigned long addr)
+{
+	return (starts_with(addr, "\x0f\x1f\x44\x00\x00", REL32_INSN_SIZE) ||
+		starts_with(addr, "\x66\x66\x66\x66\x90", REL32_INSN_SIZE)) &&
+	       text_opcode(addr + REL32_INSN_SIZE) == OPCODE_PUSH_RBP;
+}
+
+/* A lone tracer has a trampoline of its own, among the modules. Several share one in vmlinux. */
+bool text_hook_is_shared(unsigned long addr)
+{
+	return FTRACE_HAS_TRAMPOLINES && text_target(addr) < MODULES_VADDR;
+}
+
+/* Of the jump at @addr, where that may be no instruction at all; else 0. */
+static unsigned long jump_target(unsigned long addr)
+{
+	if (text_opcode(addr) != OPCODE_JUMP || text_opcode(addr + REL32_INSN_SIZE - 1) < 0)
+		return 0;
+	return text_target(addr);
+}
+
+/* A kprobe's trampoline is generated code that begins by pushing %ss or %rsp. */
+static bool is_kprobe_trampoline(unsigned long addr)
+{
+	int opcode = addr >= MODULES_VADDR && addr < MODULES_END ? text_opcode(addr) : 0;
+	struct symbol symbol;
+
+	return (opcode == OPCODE_PUSH_RSP || opcode == OPCODE_PUSH_IMM8) &&
+	       (!symbol_find(&symbol, addr) || symbol.is_generated);
+}
+
+bool text_is_covered(unsigned long addr)
+{
+	unsigned long jump;
+
+	for (jump = addr - (REL32_INSN_SIZE - 1); jump < addr; jump++)
+		if (is_kprobe_trampoline(jump_target(jump)))
+			return true;
+	return false;
+}
+
+unsigned long text_jump_back(unsigned long copy, unsigned long addr)
+{
+	unsigned long size;
+
+	for (size = 1; size + REL32_INSN_SIZE <= MAX_INSN_SIZE; size++)
+		if (jump_target(copy + size) == addr + size)
+			return addr + size;
+	return 0;
+}
+
+bool symbol_is_thunk(const struct symbol *symbol)
+{
+	return symbol_has_any(symbol, "indirect_thunk", "return_thunk", "its_thunk", "_safe_ret",
+			      "_untrain_ret", "__x86_retpoline", "__x86_indirect");
+}
+
+bool symbol_is_fragment(const struct symbol *symbol)
+{
+	return symbol_has_any(symbol, ".cold", "__pfx_", "__cfi_");
+}
+
+bool symbol_handles_probes(const struct symbol *symbol)
+{
+	return symbol_is_thunk(symbol) ||
+	       symbol_has_any(symbol, "int3", "kprobe", "kretprobe", "rethook", "ftrace_",
+			      "__fentry__", "text_poke", "kgdb_", "pre_handler",
+			      "optimized_callback", "trampoline_handler", "__SCT__", "__pfx_",
+			      "__cfi_");
+}
+
+/* The bytes can't tell: a call or a static branch looks the same. ftrace takes only a true hook. */
+unsigned long text_hook(const struct extent *function)
+{
+	static struct ftrace_ops never_registered;
+	unsigned long first = text_first_insn(function->start);
+
+	if (ftrace_set_filter_ip(&never_registered, first, 0, 1))
+		return 0;
+	ftrace_set_filter(&never_registered, NULL, 0, 1);
+	return first;
+}
+
+/* Of the exported functions, only a kprobe's registration looks up a name. */
+unsigned long text_hook_by_name(const char *name)
+{
+	struct kprobe kp = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };
+	struct extent function;
+
+	if (register_kprobe(&kp))
+		return 0;
+	function = function_at(kp.addr);
+	unregister_kprobe(&kp);
+	return text_hook(&function);
+}
+
+void text_wait_for(unsigned long addr, int opcode, unsigned long since)
+{
+	while (text_opcode(addr) != opcode && time_before(jiffies, since + OPTIMIZER_TIMEOUT))
+		msleep(1);
+}

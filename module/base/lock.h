@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The probe lock, a mutex. It covers all that attaches or detaches; see probe/probe.h. */
+#ifndef LBRCAP_BASE_LOCK_H
+#define LBRCAP_BASE_LOCK_H
+
+#include <linux/types.h>
+
+void probe_lock_take(void);
+void probe_lock_drop(void);
+bool probe_lock_is_wanted(void);
+
+#endif

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/hardirq.h>
+
+#include "base/own.h"
+
+DEFINE_PER_CPU(bool, own_interrupt);
+
+static pid_t tasks[OWN_WORKER(OWN_NR_WORKERS)];
+
+void own_set_task(unsigned int slot, pid_t tgid)
+{
+	WRITE_ONCE(tasks[slot], tgid);
+}
+
+/* An interrupt isn't the work of the task that it lands on. A probe's trap may count as an NMI. */
+static bool interrupts_task(void)
+{
+	return in_serving_softirq() || hardirq_count() > (in_nmi() ? HARDIRQ_OFFSET : 0);
+}
+
+bool own_activity(void)
+{
+	pid_t tgid = current->tgid;
+	unsigned int slot;
+
+	if (this_cpu_read(own_interrupt))
+		return true;
+	for (slot = 0; tgid && slot < ARRAY_SIZE(tasks); slot++)
+		if (READ_ONCE(tasks[slot]) == tgid)
+			return !interrupts_task();
+	return false;
+}

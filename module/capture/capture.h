@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a trigger's handler calls. It runs in any context, NMI included, and under any lock: it
+ * allocates nothing, takes no lock and wakes nobody.
+ */
+#ifndef LBRCAP_CAPTURE_CAPTURE_H
+#define LBRCAP_CAPTURE_CAPTURE_H
+
+#include <linux/irqflags.h>
+
+#include "arch/x86/lbr.h"
+#include "capture/hit.h"
+
+/* A handler's first act, which takes no branch. capture_hit() or capture_abandon() has to follow.
+ */
+static __always_inline void capture_freeze(struct hit *hit)
+{
+	unsigned long flags;
+
+	raw_local_irq_save(flags);
+	hit->control = lbr_freeze();
+	hit->irq_flags = flags;
+	hit->args = NULL;
+	hit->in_debug_exception = false;
+}
+
+/* Shows the hit to the probe's taps, and resumes the LBR. */
+void capture_hit(struct hit *hit);
+void capture_abandon(struct hit *hit);
+
+/* For a visit that is no hit, but leaves its branches in the LBR: a kretprobe's at the entry. */
+void capture_passed(struct probe *probe, unsigned long way_out);
+/* For such a visit, if the return won't be seen. */
+void capture_missed(struct probe *probe);
+/* For the end of a kprobe's single step. Where that is a debug exception, it stopped the LBR. */
+void capture_stepped(unsigned long way_out);
+
+/* May sleep. Waits for the hits in progress, and forgets the past ones. */
+void capture_sync(void);
+u64 capture_cycles(int cpu);
+
+#endif

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/hardirq.h>
+
+#include "capture/cpu.h"
+#include "capture/history.h"
+
+#define HIT_DOUBTFUL (LBRCAP_HIT_STALE | LBRCAP_HIT_DISTURBED | LBRCAP_HIT_EXHAUSTED)
+
+/* Whether the LBR records what the keeper asked for. If not, the keeper is soon restarted. */
+static bool keeper_is_in_charge(void)
+{
+	struct perf_event *keeper = cpu_active_keeper();
+
+	if (!keeper || lbr_has_filter_of(keeper))
+		return keeper;
+	this_cpu_write(capture_cpu.keeper.restart, true);
+	return false;
+}
+
+/* What speaks against the LBR before any entry is read. */
+static u8 doubt_in_advance(const struct hit *hit)
+{
+	if (hit->in_debug_exception) {
+		/* A PMI may have frozen it early, or its handler have turned it on again. */
+		if (hit->stopped_by_debug ? this_cpu_read(capture_cpu.nmi.unmarked) :
+					    overhead.debug_stops_lbr && lbr_was_on(hit->control))
+			return LBRCAP_HIT_DISTURBED;
+	} else if (hit->stopped_by_debug) {
+		return LBRCAP_HIT_STALE; /* by somebody else's, at some time */
+	}
+	if (!(lbr_was_on(hit->control) || hit->stopped_by_debug) || !keeper_is_in_charge() ||
+	    lbr_frozen_by_pmi())
+		return LBRCAP_HIT_STALE;
+	return 0;
+}
+
+/* Nothing under a narrow filter would part another tracer's handler from the program. */
+static u8 doubt_about_site(const struct probe *probe)
+{
+	if (branch_filter_is_narrow(branch_filter) && probe->has_company &&
+	    probe->has_company(probe))
+		return LBRCAP_HIT_DISTURBED | LBRCAP_HIT_SHARED;
+	return 0;
+}
+
+static void history_read(struct hit *hit)
+{
+	const struct capture_cpu *cpu = this_cpu_ptr(&capture_cpu);
+	const struct trim trim = {
+		.reader = lbr_read_begin(),
+		.depth = lbr.about.depth,
+		.ip = hit->ip,
+		.function = hit->probe->site.function,
+		.last = cpu->way_out,
+		.in_debug_exception = hit->in_debug_exception,
+		.stopped_by_debug = hit->stopped_by_debug,
+		/* No NMI interrupts another. A kprobe that is a trap only counts as one. */
+		.follows_nmi = cpu->nmi.recent && !(in_nmi() && hit->way_out),
+	};
+
+	if (branch_filter_is_narrow(branch_filter))
+		trim_narrow(&trim, &hit->history);
+	else
+		trim_any(&trim, &hit->history);
+	if (lbr_has_moved(trim.reader))
+		hit->history.flags = LBRCAP_HIT_DISTURBED;
+}
+
+unsigned int hit_history(struct hit *hit, struct lbrcap_branch *branches, unsigned int max)
+{
+	struct history *history = &hit->history;
+	unsigned int nr;
+
+	if (history->wanted >= max) {
+		nr = min_t(unsigned int, history->nr, max);
+		if (branches != history->branches)
+			memcpy(branches, history->branches, nr * sizeof(*branches));
+		return nr;
+	}
+
+	*history = (struct history){ .branches = branches, .end = hit->ip, .wanted = max };
+	history->flags = doubt_in_advance(hit) ?: doubt_about_site(hit->probe);
+	if (!history->flags)
+		history_read(hit);
+	if (history->flags & HIT_DOUBTFUL) {
+		history->nr = 0;
+		history->end = hit->ip;
+	}
+	return history->nr;
+}
+
+unsigned int hit_untrimmed(struct hit *hit, struct lbrcap_branch *branches)
+{
+	struct lbr_reader *reader;
+	unsigned int nr;
+
+	if (doubt_in_advance(hit))
+		return 0;
+	reader = lbr_read_begin();
+	for (nr = 0; nr < lbr.about.depth && lbr_entry(reader, nr, LBR_ENDS)->to; nr++)
+		branches[nr] = *lbr_entry(reader, nr, LBR_ENDS);
+	return nr;
+}

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/string.h>
+
+#include "arch/x86/regs.h"
+#include "arch/x86/unwind.h"
+#include "capture/hit.h"
+
+void hit_args(const struct hit *hit, u64 *args)
+{
+	if (hit->args)
+		memcpy(args, hit->args, LBRCAP_NR_ARGS * sizeof(*args));
+	else
+		regs_args(hit->regs, args);
+}
+
+/*
+ * The registers, at the site's own address whatever the trigger. At a return the stack and the
+ * saved registers are as they were at the entry, so unwinding from there is right.
+ */
+void hit_regs(const struct hit *hit, struct pt_regs *regs)
+{
+	*regs = *hit->regs;
+	instruction_pointer_set(regs, hit->probe->site.addr);
+}
+
+unsigned int hit_stack(const struct hit *hit, u64 *stack)
+{
+	struct pt_regs regs;
+
+	hit_regs(hit, &regs);
+	return unwind_from(&regs, hit->probe->site.at == LBRCAP_AT_OFFSET, stack);
+}

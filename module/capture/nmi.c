@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "arch/x86/mark.h"
+#include "arch/x86/nmi_handler.h"
+#include "arch/x86/unwind.h"
+#include "base/ksym.h"
+#include "capture/cpu.h"
+#include "capture/nmi.h"
+
+/* The entry code's last labels each have a symbol. Looking one up takes no lock. */
+static noinline struct extent caller_at(unsigned long addr)
+{
+	struct extent text = function_at((void *)addr);
+	struct symbol next;
+
+	while (text.size && symbol_find(&next, text.start + text.size) &&
+	       strstarts(next.name, "nmi_"))
+		text.size += next.text.size;
+	return text;
+}
+
+/* The self-test can't raise an NMI, so the first real one shows the way. */
+static noinline void learn_callers(struct nmi_log *log, struct pt_regs *regs)
+{
+	u64 frames[LBRCAP_MAX_STACK];
+	unsigned int i, nr = unwind_here(frames);
+
+	for (i = 0;
+	     i < nr && frames[i] != instruction_pointer(regs) && log->nr_callers < NMI_CALLERS; i++)
+		if (!overhead_is_own(frames[i]))
+			log->callers[log->nr_callers++] = caller_at(frames[i]);
+}
+
+/* Runs after perf's handler, which has let the LBR go on by then. */
+static void nmi_note(struct pt_regs *regs)
+{
+	struct nmi_log *log = this_cpu_ptr(&capture_cpu.nmi);
+
+	log->count++;
+	if (!lbr_is_on()) {
+		log->unmarked = true;
+		return;
+	}
+	if (!user_mode(regs)) {
+		if (!log->nr_callers)
+			learn_callers(log, regs);
+		log->recent = true;
+	}
+	/* If it was a PMI, the LBR has missed its start, and holds only its rest. */
+	if (!cpu_is_in_hit())
+		cpu_note_iret(instruction_pointer(regs));
+	mark_leave(branch_filter);
+}
+
+bool nmi_passes(unsigned long addr)
+{
+	const struct nmi_log *log = this_cpu_ptr(&capture_cpu.nmi);
+	unsigned int i;
+
+	for (i = 0; i < log->nr_callers; i++)
+		if (extent_has(&log->callers[i], addr))
+			return true;
+	return false;
+}
+
+int nmi_watch(void)
+{
+	return nmi_handler_register(nmi_note);
+}
+
+void nmi_unwatch(void)
+{
+	nmi_handler_unregister();
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Notes each NMI, since one that is a PMI leaves a gap in the LBR. */
+#ifndef LBRCAP_CAPTURE_NMI_H
+#define LBRCAP_CAPTURE_NMI_H
+
+#include <linux/types.h>
+
+/* For as long as there are keepers. */
+int nmi_watch(void);
+void nmi_unwatch(void);
+
+/* Whether @addr is in the code that leads to this CPU's NMI handlers, and back. In any context. */
+bool nmi_passes(unsigned long addr);
+
+#endif

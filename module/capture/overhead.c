@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "arch/x86/ladder.h"
+#include "arch/x86/mark.h"
+#include "capture/overhead.h"
+
+#define MAX_TRAMPOLINE_SIZE 512
+
+struct overhead overhead __read_mostly;
+
+bool overhead_is_own(unsigned long addr)
+{
+	return within_module_core(addr, THIS_MODULE) && !ladder_has(addr);
+}
+
+bool overhead_is_thunk(unsigned long addr)
+{
+	unsigned int i, nr = smp_load_acquire(&overhead.nr_thunks);
+
+	for (i = 0; i < nr; i++)
+		if (overhead.thunks[i] == addr)
+			return true;
+	return false;
+}
+
+struct overhead_function *overhead_function_at(unsigned long addr)
+{
+	unsigned int i, nr = smp_load_acquire(&overhead.nr_functions);
+
+	for (i = 0; i < nr; i++)
+		if (extent_has(&overhead.functions[i].text, addr))
+			return &overhead.functions[i];
+	return NULL;
+}
+
+static unsigned int role_of(unsigned long addr, unsigned long trampoline)
+{
+	const struct overhead_function *function;
+
+	if (overhead_is_own(addr))
+		return ROLE_INSIDE | ROLE_OWN | (mark_has(addr) ? ROLE_MARK : 0);
+	if (trampoline && addr - trampoline < MAX_TRAMPOLINE_SIZE)
+		return ROLE_INSIDE | ROLE_OPENS | ROLE_CLOSES;
+	function = overhead_function_at(addr);
+	return function ? function->role : 0;
+}
+
+unsigned int overhead_role(const struct lbrcap_branch *branch, unsigned long trampoline)
+{
+	unsigned int from = role_of(branch->from, trampoline), to = role_of(branch->to, trampoline);
+
+	return (from && to) || (from | to) & ROLE_OWN ? from | to : 0;
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Trimming: which entries of a frozen LBR are the program's own. From the newest on, it holds
+ *
+ *	the way in	from the probed instruction to the handler: these entries are "wasted";
+ *	the history	which is wanted;
+ *	the way out	of an earlier hit or NMI, perhaps, and whatever came before that.
+ *
+ * It touches no hardware and no per-CPU state, so a test on the host can give it arrays.
+ */
+#ifndef LBRCAP_CAPTURE_TRIM_H
+#define LBRCAP_CAPTURE_TRIM_H
+
+#include "arch/x86/lbr_read.h"
+#include "arch/x86/text.h"
+#include "capture/overhead.h"
+
+/* The branch by which the program went on after the last visit to a probe, or NMI, on a CPU. */
+struct way_out {
+	unsigned long to;
+	unsigned long insn;	/* of the last probe, whose trampoline is part of the way; or 0 */
+	struct extent function; /* it comes from outside here; if that is empty, from an IRET */
+};
+
+/* What trimming is told about a hit. */
+struct trim {
+	struct lbr_reader *reader;
+	unsigned int depth;
+	unsigned long ip; /* the probed instruction; 0 if a kretprobe's trampoline stands for it */
+	struct extent function;
+	struct way_out last;
+	bool in_debug_exception;
+	bool stopped_by_debug; /* so that the LBR holds no way in */
+	bool follows_nmi;
+};
+
+struct history {
+	struct lbrcap_branch *branches;
+	unsigned long end; /* the instruction that they lead to, or 0 */
+	u8 nr;
+	u8 wanted; /* 0 until the LBR has been read */
+	u8 wasted;
+	u8 flags; /* LBRCAP_HIT_* */
+};
+
+/* For the branch filter "any", and for any other. @history has its buffer, end and wanted set. */
+void trim_any(const struct trim *trim, struct history *history);
+void trim_narrow(const struct trim *trim, struct history *history);
+
+/* The anchor is the branch by which the CPU left the program for the way in. */
+static inline bool trim_is_anchor(const struct trim *trim, const struct lbrcap_branch *branch)
+{
+	return trim->ip ? branch->from == trim->ip : branch->to == overhead.trampoline;
+}
+
+static inline bool trim_is_way_out(const struct trim *trim, const struct lbrcap_branch *branch)
+{
+	if (branch->to != trim->last.to)
+		return false;
+	return trim->last.function.size ? !extent_has(&trim->last.function, branch->from) :
+					  text_is_iret(branch->from);
+}
+
+static inline void trim_keep_next(const struct trim *trim, struct history *history)
+{
+	unsigned int age = history->wasted + history->nr;
+
+	history->branches[history->nr++] = *lbr_entry(trim->reader, age, LBR_ALL);
+}
+
+#endif

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A narrow branch filter may hide the anchor, and leaves no chain from one entry to the next. So
+ * the way in and the way out are known by their addresses, which the self-test has learned.
+ */
+#include "capture/nmi.h"
+#include "capture/trim.h"
+
+/* NULL past the oldest. */
+static const struct lbrcap_branch *branch_at(const struct trim *trim, unsigned int age)
+{
+	const struct lbrcap_branch *branch;
+
+	if (age >= trim->depth)
+		return NULL;
+	branch = lbr_entry(trim->reader, age, LBR_ENDS);
+	return branch->to ? branch : NULL;
+}
+
+/*
+ * The way in is the newest run of branches in the overhead, back to the last one that can open it.
+ * Older ones of the run are in a helper that the program has called too.
+ */
+static void find_way_in(const struct trim *trim, struct history *history)
+{
+	unsigned long trampoline = trim->ip ? text_target(trim->ip) : 0;
+	const struct lbrcap_branch *branch;
+	unsigned int age, role;
+
+	for (age = 0; (branch = branch_at(trim, age)); age++) {
+		if (trim_is_anchor(trim, branch)) {
+			history->wasted = age + 1;
+			return;
+		}
+		role = overhead_role(branch, trampoline);
+		if (!role)
+			return;
+		if (role & ROLE_MARK) {
+			history->flags = LBRCAP_HIT_CUT; /* with nothing since that visit */
+			return;
+		}
+		if (role & (ROLE_OPENS | ROLE_OWN))
+			history->wasted = age + 1;
+	}
+	if (age == trim->depth)
+		history->wasted = age;
+}
+
+/*
+ * The filter hides an NMI's last branch, so its end can't be parted from what follows, and it may
+ * have come after the probed instruction. Its mark is no help: the end alone can fill the LBR.
+ */
+static bool holds_end_of_nmi(const struct trim *trim, unsigned int age)
+{
+	const struct lbrcap_branch *branch;
+
+	for (; (branch = branch_at(trim, age)) && !overhead_is_own(branch->from); age++)
+		if (nmi_passes(branch->from) || nmi_passes(branch->to))
+			return true;
+	return false;
+}
+
+void trim_narrow(const struct trim *trim, struct history *history)
+{
+	unsigned long last_trampoline = trim->last.insn ? text_target(trim->last.insn) : 0;
+	const struct lbrcap_branch *branch;
+
+	/* A debug exception's code is too long and too changeable to be learned. */
+	if (trim->in_debug_exception)
+		history->wasted = trim->stopped_by_debug ? 0 : trim->depth;
+	else
+		find_way_in(trim, history);
+	if (history->wasted == trim->depth)
+		history->flags = LBRCAP_HIT_EXHAUSTED;
+	else if (trim->follows_nmi && holds_end_of_nmi(trim, history->wasted))
+		history->flags = LBRCAP_HIT_DISTURBED;
+
+	while (!history->flags && history->nr < history->wanted &&
+	       (branch = branch_at(trim, history->wasted + history->nr))) {
+		if (trim_is_way_out(trim, branch) ||
+		    overhead_role(branch, last_trampoline) & (ROLE_CLOSES | ROLE_OWN))
+			history->flags = LBRCAP_HIT_CUT;
+		else
+			trim_keep_next(trim, history);
+	}
+}

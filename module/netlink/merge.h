@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Merges a session's rings into one stream of hits and losses, in time order. Only the session's
+ * sender uses it. It works in rounds, each of which takes what the rings held at its beginning.
+ */
+#ifndef LBRCAP_NETLINK_MERGE_H
+#define LBRCAP_NETLINK_MERGE_H
+
+#include <net/netlink.h>
+
+#include "netlink/session.h"
+
+/* With its headers, a message of this many bytes of hits and losses fits a 16 KiB allocation. */
+#define MERGE_HITS_SIZE	 (15 << 10)
+#define MERGE_MAX_LOSSES 16
+#define MERGE_SIZE                         \
+	(nla_total_size(MERGE_HITS_SIZE) + \
+	 nla_total_size(MERGE_MAX_LOSSES * sizeof(struct lbrcap_loss)))
+
+struct merge;
+
+struct merge *merge_create(struct session *session);
+void merge_destroy(struct merge *merge);
+
+/* Returns the time up to which the rings hold every record that they will. */
+u64 merge_begin_round(struct merge *merge);
+
+/* Whether a hit or a loss is waiting that is no later than @until. */
+bool merge_has_more(struct merge *merge, u64 until);
+/* Moves as many of them as fit to a message with room for MERGE_SIZE, and counts them as sent. */
+void merge_fill(struct merge *merge, struct sk_buff *skb, u64 until);
+/* The socket has rejected the message that was filled last, so its hits are lost after all. */
+void merge_take_back(struct merge *merge, const struct sk_buff *skb);
+
+/* The time to give the stream's next item, which is never before that of the last. */
+u64 merge_stamp(struct merge *merge, u64 time);
+
+#endif

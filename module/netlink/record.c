@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/hrtimer.h>
+#include <linux/log2.h>
+#include <linux/mm.h>
+
+#include "arch/x86/regs.h"
+#include "base/own.h"
+#include "capture/history.h"
+#include "compat/sched.h"
+#include "netlink/record.h"
+
+/* The sender polls. It is woken early when a ring is this full, so most hits send no IPI. */
+#define WAKE_AT(ring) ((ring)->size / 4)
+
+#define DEFAULT_BUFFER (4 << 20)
+#define DEFAULT_MEMORY (64 << 20) /* on a big machine, the default buffer shrinks to fit this */
+
+/* At most. */
+static u32 record_size(const struct recorder *recorder)
+{
+	return sizeof(struct lbrcap_hit) + recorder->depth * sizeof(struct lbrcap_branch) +
+	       (recorder->flags & LBRCAP_F_ARGS ? LBRCAP_NR_ARGS * sizeof(u64) : 0) +
+	       (recorder->flags & LBRCAP_F_STACK ? LBRCAP_MAX_STACK * sizeof(u64) : 0);
+}
+
+static void record_fill(struct lbrcap_hit *record, const struct recorder *recorder,
+			const struct recorder_tap *site, struct hit *hit, u64 now)
+{
+	struct lbrcap_branch *branches = (void *)(record + 1);
+	u64 *words;
+
+	*record = (struct lbrcap_hit){
+		.header_size = sizeof(*record),
+		.site = site->index,
+		.time_ns = now,
+		.ip = hit->ip,
+		.retval = site->flags & LBRCAP_SITE_RETURN ? regs_result(hit->regs) : 0,
+		.cpu = raw_smp_processor_id(),
+		.pid = current->tgid,
+		.tid = current->pid,
+	};
+	memcpy(record->comm, current->comm, sizeof(record->comm));
+
+	if (likely(recorder->depth)) {
+		record->nr_branches = hit_history(hit, branches, recorder->depth);
+		record->flags = hit->history.flags;
+		record->wasted = hit->history.wasted;
+		record->ip = hit->history.end;
+	}
+	words = (u64 *)(branches + record->nr_branches);
+	if (recorder->flags & LBRCAP_F_ARGS) {
+		hit_args(hit, words);
+		record->nr_args = LBRCAP_NR_ARGS;
+		words += record->nr_args;
+	}
+	if (recorder->flags & LBRCAP_F_STACK) {
+		record->nr_stack = hit_stack(hit, words);
+		words += record->nr_stack;
+	}
+	record->size = (void *)words - (void *)record;
+}
+
+/* Returns false, and writes nothing, unless there is room for a hit after the gap. */
+static bool record_gap(const struct recorder *recorder, struct recorder_cpu *cpu, u64 now)
+{
+	struct lbrcap_hit *gap = ring_reserve(&cpu->ring, sizeof(*gap) + record_size(recorder));
+
+	if (!gap)
+		return false;
+	gap->size = sizeof(*gap);
+	gap->site = GAP_SITE;
+	gap->time_ns = cpu->full_since ?: now;
+	gap->retval = cpu->lost_at_gap = READ_ONCE(cpu->lost);
+	ring_commit(&cpu->ring, gap);
+	smp_store_release(&cpu->full_since, 0);
+	return true;
+}
+
+static void try_to_record(struct recorder *recorder, struct recorder_tap *site,
+			  struct recorder_cpu *cpu, struct hit *hit, u64 now)
+{
+	struct lbrcap_hit *record = NULL;
+
+	if (recorder->rate && !rate_allows(&cpu->limit, recorder->rate, now)) {
+		this_cpu_inc(recorder->cpus->throttled);
+		return;
+	}
+	if (likely(cpu->lost == cpu->lost_at_gap) || record_gap(recorder, cpu, now))
+		record = ring_reserve(&cpu->ring, record_size(recorder));
+	if (unlikely(!record)) {
+		if (!cpu->full_since)
+			WRITE_ONCE(cpu->full_since, now);
+		smp_wmb(); /* the sender reads the count first */
+		this_cpu_inc(recorder->cpus->lost);
+		return;
+	}
+	if (recorder->counting && atomic64_dec_return(&recorder->count) < 0) {
+		this_cpu_inc(recorder->cpus->filtered); /* another CPU had the last one */
+		return;
+	}
+	record_fill(record, recorder, site, hit, now);
+	ring_commit(&cpu->ring, record);
+
+	if (unlikely(ring_used(&cpu->ring) >= WAKE_AT(&cpu->ring) ||
+		     recorder_has_its_count(recorder)) &&
+	    !READ_ONCE(recorder->woken)) {
+		WRITE_ONCE(recorder->woken, true);
+		irq_work_queue(&recorder->wake_up);
+	}
+}
+
+/* A nested hit can come between any two instructions here, so each count is one instruction. */
+void record_hit(struct tap *tap, struct hit *hit)
+{
+	struct recorder_tap *site = container_of(tap, struct recorder_tap, tap);
+	struct recorder *recorder = site->recorder;
+	struct recorder_cpu *cpu;
+	u64 now;
+
+	this_cpu_inc(recorder->cpus->hits[site->index]);
+	if (own_activity() || !filter_passes(recorder->filter, hit, site->flags) ||
+	    recorder_has_its_count(recorder)) {
+		this_cpu_inc(recorder->cpus->filtered);
+	} else if (unlikely(hit->kind != HIT_NORMAL)) {
+		this_cpu_inc(recorder->cpus->lost);
+	} else {
+		cpu = this_cpu_ptr(recorder->cpus);
+		ring_begin(&cpu->ring);
+		now = ktime_get_mono_fast_ns();
+		try_to_record(recorder, site, cpu, hit, now);
+		ring_end(&cpu->ring, now);
+	}
+}
+
+static atomic64_t ring_memory = ATOMIC64_INIT(0);
+
+static u64 ring_memory_limit(void)
+{
+	struct sysinfo info;
+
+	si_meminfo(&info);
+	return min_t(u64, LBRCAP_MAX_MEMORY, (u64)info.totalram * info.mem_unit / 4);
+}
+
+static u64 choose_ring_size(u64 wanted)
+{
+	u32 share = rounddown_pow_of_two(DEFAULT_MEMORY / num_possible_cpus());
+
+	return roundup_pow_of_two(wanted ?: clamp_t(u32, share, LBRCAP_MIN_BUFFER, DEFAULT_BUFFER));
+}
+
+static void wake_sender(struct irq_work *work)
+{
+	struct task_struct *sender =
+		READ_ONCE(container_of(work, struct recorder, wake_up)->sender);
+
+	preempt_disable(); /* PREEMPT_RT runs this in a thread */
+	this_cpu_write(own_interrupt, true);
+	if (sender)
+		wake_up_process(sender);
+	this_cpu_write(own_interrupt, false);
+	preempt_enable();
+}
+
+int recorder_init(struct recorder *recorder, unsigned int nr_sites, u32 buffer, struct refusal *why)
+{
+	u64 size = choose_ring_size(buffer), wanted = size * num_possible_cpus();
+	u64 limit = ring_memory_limit();
+	int cpu;
+
+	init_irq_work(&recorder->wake_up, wake_sender);
+	if (atomic64_add_return(wanted, &ring_memory) > limit) {
+		atomic64_sub(wanted, &ring_memory);
+		return refuse(
+			why, LIMIT, -ENOMEM,
+			"%u rings of %llu KiB would pass the limit of %llu MiB for all sessions",
+			num_possible_cpus(), size >> 10, limit >> 20);
+	}
+	recorder->ring_size = size;
+	recorder->cpus = __alloc_percpu(offsetof(struct recorder_cpu, hits[nr_sites]),
+					__alignof__(struct recorder_cpu));
+	if (!recorder->cpus)
+		return refuse_memory(why);
+	for_each_possible_cpu(cpu)
+		if (ring_init(&per_cpu_ptr(recorder->cpus, cpu)->ring, size, cpu))
+			return refuse_memory(why);
+	return 0;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	int cpu;
+
+	irq_work_sync(&recorder->wake_up);
+	if (recorder->sender)
+		put_task_struct(recorder->sender);
+	if (recorder->cpus)
+		for_each_possible_cpu(cpu)
+			ring_free(&per_cpu_ptr(recorder->cpus, cpu)->ring);
+	free_percpu(recorder->cpus);
+	atomic64_sub((u64)recorder->ring_size * num_possible_cpus(), &ring_memory);
+}

@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/vmalloc.h>
+
+#include "compat/kprobes.h"
+#include "netlink/session.h"
+#include "probe/guard.h"
+#include "probe/health.h"
+#include "probe/keeper.h"
+#include "route/choose.h"
+
+#define MAX_POOL_MEMORY (128 << 20) /* for the instances of one session's kretprobes */
+
+#define for_each_open_site(site, session) for_each_site(site, session) if (site->rec.tap.probe)
+
+static int choose_maxactive(struct session *session, struct refusal *why)
+{
+	u32 limit = LBRCAP_MAX_INSTANCES, returns = 0;
+	struct session_site *site;
+
+	for_each_site(site, session) returns += site->rec.flags & LBRCAP_SITE_RETURN;
+	if (KERNEL_POOLS_INSTANCES_PER_CPU)
+		limit = min_t(u32, limit, MAX_POOL_MEMORY / sizeof(void *) / num_possible_cpus());
+	session->maxactive =
+		session->config->maxactive ?: min(DEFAULT_MAXACTIVE, limit / max(returns, 1U));
+	if ((u64)session->maxactive * returns > limit)
+		return refuse(why, LIMIT, -E2BIG,
+			      "%u return probes with %u calls each pass the limit of %u calls",
+			      returns, session->maxactive, limit);
+	return 0;
+}
+
+/* Passes over an optional site, unless the fault is the whole session's. */
+static int site_failed(struct session_site *site, int err, struct refusal *why)
+{
+	tap_close(&site->rec.tap);
+	site->state.reason = why->reason;
+	why->site = site->rec.index;
+	if (!(site->rec.flags & LBRCAP_SITE_OPTIONAL) || why->reason == LBRCAP_REASON_MALFORMED ||
+	    why->reason == LBRCAP_REASON_LIMIT || why->reason == LBRCAP_REASON_LBR_BUSY ||
+	    err == -ENOMEM)
+		return err;
+	return 0;
+}
+
+static int open_site(struct session *session, struct session_site *site, struct refusal *why)
+{
+	const struct site_config *wanted = &session->config->sites[site->rec.index];
+	const struct probe_config config = {
+		.route = wanted->route,
+		.maxactive = session->maxactive,
+		.needs_maxactive = session->config->maxactive,
+		.needs_args = session->config->flags & LBRCAP_F_ARGS,
+		.needs_history = session->branch,
+	};
+	struct site place;
+
+	if (site->rec.tap.probe)
+		return route_prepare(site->rec.tap.probe, &config, why);
+	return site_init(&place, &wanted->spec, config.route, why) ?:
+		       route_open_tap(&site->rec.tap, &place, &config, why);
+}
+
+/* May be called again, under another filter. */
+static int open_sites(struct session *session, struct refusal *why)
+{
+	struct session_site *site;
+	int err, last_err = 0;
+
+	for_each_site(site, session)
+	{
+		if (attach_pause(why))
+			return -EINTR;
+		if (site->state.reason || site->rec.tap.ended)
+			continue;
+		err = open_site(session, site, why);
+		if (err && site_failed(site, last_err = err, why))
+			return err;
+	}
+	for_each_site(site, session)
+	{
+		if (attach_pause(why))
+			return -EINTR;
+		err = site->rec.tap.probe ? tap_settle(&site->rec.tap, why) : 0;
+		if (err && site_failed(site, last_err = err, why))
+			return err;
+	}
+	/* Those that ended while the lock was yielded. */
+	for_each_site(site, session)
+	{
+		if (site->rec.tap.ended && !site->state.reason &&
+		    site_failed(site, last_err = tap_refuse_ended(&site->rec.tap, why), why))
+			return last_err;
+	}
+	for_each_open_site(site, session) {
+		why->site = -1;
+		return 0;
+	}
+	return last_err;
+}
+
+static u32 narrowed(u32 filter)
+{
+	return (filter & BRANCH_LEVELS) | PERF_SAMPLE_BRANCH_COND;
+}
+
+/* Whether "any" leaves under half of the LBR at a required site, or at half of them all. */
+static bool any_leaves_little(struct session *session)
+{
+	unsigned int open = 0, poor = 0;
+	struct session_site *site;
+
+	for_each_open_site(site, session)
+		if (!site_takes_kprobes(&site->rec.tap.probe->site))
+			return false; /* it would lose its breakpoint */
+	for_each_open_site(site, session) {
+		open++;
+		if (!route_leaves_little(site->rec.tap.probe))
+			continue;
+		if (!(site->rec.flags & LBRCAP_SITE_OPTIONAL))
+			return true;
+		poor++;
+	}
+	return 2 * poor >= open;
+}
+
+static int open_with_filter(struct session *session, u32 filter, struct refusal *why)
+{
+	int err = keeper_get(filter, why);
+
+	session->branch = err ? 0 : filter;
+	return err ?: open_sites(session, why);
+}
+
+/* Sites keep their probes, except that "auto" uses debug exceptions only with "any". */
+static int narrow_filter(struct session *session, struct refusal *why)
+{
+	struct session_site *site;
+
+	for_each_open_site(site, session)
+		if (site->rec.tap.probe->trigger->in_debug_exception)
+			tap_close(&site->rec.tap);
+	keeper_put();
+	return open_with_filter(session, narrowed(session->branch), why);
+}
+
+/* Whether to narrow is known only once the sites have their routes. */
+static int open_with_history(struct session *session, struct refusal *why)
+{
+	bool may_narrow, joins_narrowed;
+	u32 filter;
+	int err;
+
+	err = keeper_parse_filter(session->config->branch, &filter, why);
+	if (err)
+		return err;
+	may_narrow =
+		session->config->flags & LBRCAP_F_MAY_NARROW && !branch_filter_is_narrow(filter);
+	joins_narrowed = may_narrow && branch_filter == narrowed(filter);
+
+	err = open_with_filter(session, joins_narrowed ? branch_filter : filter, why);
+	if (err || !may_narrow)
+		return err;
+	if (joins_narrowed)
+		return any_leaves_little(session) ? 0 : keeper_refuse_filter(why);
+	if (any_leaves_little(session) && !keeper_is_shared())
+		return narrow_filter(session, why);
+	return 0;
+}
+
+static int start_sites(struct session *session, struct refusal *why)
+{
+	bool has_lbr = !(session->config->flags & LBRCAP_F_NO_LBR);
+	int err = has_lbr ? open_with_history(session, why) : open_sites(session, why);
+	struct session_site *site;
+
+	if (err)
+		return err;
+	if (has_lbr)
+		session->recorder.depth = min_t(u32, session->config->depth, lbr.about.depth);
+	for_each_open_site(site, session) {
+		site->state.route = site->rec.tap.probe->trigger->route;
+		site->state.wasted = route_wasted(site->rec.tap.probe, session->branch);
+		tap_start(&site->rec.tap);
+	}
+	guard_wake();
+	return 0;
+}
+
+static void close_sites(struct session *session)
+{
+	struct session_site *site;
+
+	for_each_open_site(site, session)
+		tap_close(&site->rec.tap);
+	probes_reap();
+	if (session->branch)
+		keeper_put();
+	session->branch = 0;
+}
+
+static int session_attach(struct session *session, struct refusal *why)
+{
+	int err = attach_begin(why);
+
+	if (err)
+		return err;
+	err = start_sites(session, why);
+	if (err)
+		close_sites(session);
+	attach_end();
+	return err;
+}
+
+void session_detach(struct session *session)
+{
+	probes_lock();
+	health_check(); /* or the totals would look whole */
+	close_sites(session);
+	probes_unlock();
+}
+
+void session_config_free(struct session_config *config)
+{
+	filter_free(&config->filter);
+	vfree(config);
+}
+
+static void session_init(struct session *session, struct session_config *config)
+{
+	unsigned int i;
+
+	session->config = config;
+	session->recorder = (struct recorder){
+		.filter = &config->filter,
+		.flags = config->flags,
+		.rate = config->rate,
+		.counting = config->count,
+		.count = ATOMIC64_INIT(config->count),
+	};
+	session->nr_sites = config->nr_sites;
+	for (i = 0; i < session->nr_sites; i++)
+		session->sites[i].rec = (struct recorder_tap){
+			.tap = { .hit = record_hit, .guarded = config->rate },
+			.recorder = &session->recorder,
+			.index = i,
+			.flags = config->sites[i].spec.flags,
+		};
+}
+
+struct session *session_create(struct session_config *config, struct refusal *why)
+{
+	struct session *session = vzalloc(offsetof(struct session, sites[config->nr_sites]));
+	int err;
+
+	if (!session) {
+		session_config_free(config);
+		return ERR_PTR(refuse_memory(why));
+	}
+	session_init(session, config);
+	err = choose_maxactive(session, why);
+	if (!err)
+		err = recorder_init(&session->recorder, session->nr_sites, config->buffer, why);
+	if (!err)
+		err = session_attach(session, why);
+	if (!err)
+		return session;
+	session_destroy(session);
+	return ERR_PTR(err);
+}
+
+void session_destroy(struct session *session)
+{
+	session_detach(session);
+	recorder_free(&session->recorder);
+	session_config_free(session->config);
+	vfree(session);
+}
+
+void session_site_totals(struct session *session, unsigned int index,
+			 struct lbrcap_site_totals *totals)
+{
+	const struct session_site *site = &session->sites[index];
+	int cpu;
+
+	*totals = (struct lbrcap_site_totals){ .delivered = site->delivered,
+					       .missed = site->rec.tap.missed };
+	for_each_possible_cpu(cpu)
+		totals->hits += per_cpu_ptr(session->recorder.cpus, cpu)->hits[index];
+}
+
+void session_totals(struct session *session, struct lbrcap_totals *totals)
+{
+	struct lbrcap_site_totals site;
+	unsigned int i;
+	int cpu;
+
+	*totals = (struct lbrcap_totals){ .lost = session->rejected };
+	for (i = 0; i < session->nr_sites; i++) {
+		session_site_totals(session, i, &site);
+		totals->hits += site.hits;
+		totals->delivered += site.delivered;
+		totals->missed += site.missed;
+	}
+	for_each_possible_cpu(cpu) {
+		const struct recorder_cpu *counts = per_cpu_ptr(session->recorder.cpus, cpu);
+
+		totals->filtered += counts->filtered;
+		totals->throttled += counts->throttled;
+		totals->lost += counts->lost;
+	}
+}

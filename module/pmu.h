@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef LBRCAP_PMU_H
-#define LBRCAP_PMU_H
-
-int pmu_init(void);
-void pmu_exit(void);
-
-#endif

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+#include <linux/string.h>
+
+#include "arch/x86/callers.h"
+#include "arch/x86/ladder.h"
+#include "base/ksym.h"
+#include "compat/kprobes.h"
+#include "probe/site.h"
+
+/* The rarely run part of a function, "name.cold", is as safe as the function. */
+static bool is_cold_part_of_traceable(const struct symbol *symbol)
+{
+	const char *cold = strstr(symbol->name, ".cold"), *module = symbol->module ?: "";
+	bool is_traceable;
+	char *name;
+
+	if (!cold)
+		return false;
+	name = kasprintf(GFP_KERNEL, "%s%s%.*s", module, *module ? ":" : "",
+			 (int)(cold - symbol->name), symbol->name);
+	is_traceable = name && text_hook_by_name(name);
+	kfree(name);
+	return is_traceable;
+}
+
+/*
+ * Moves an entry's probe to the instruction after ftrace's hook, where a kprobe can be a plain
+ * jump. That is still once for each call if nobody diverts calls at the hook, and if the
+ * instruction is the prologue's and so not the head of a loop.
+ */
+bool site_step_past_hook(struct site *site)
+{
+	if (site->at != LBRCAP_AT_ENTRY || !text_is_idle_hook_of_frame(site->insn))
+		return false;
+	site->insn += REL32_INSN_SIZE;
+	return true;
+}
+
+int site_refuse(const struct site *site, const char *hazard, struct refusal *why)
+{
+	return refuse(why, FORBIDDEN, -EINVAL, "a probe here may not be safe: %s%s",
+		      site->traceable ? "" : "the function has no ftrace hook, and ", hazard);
+}
+
+static bool is_cold_part_of(const struct symbol *function, unsigned long addr)
+{
+	struct symbol part;
+
+	return symbol_find(&part, addr) && strstarts(part.name, function->name) &&
+	       strstarts(part.name + strlen(function->name), ".cold");
+}
+
+static int init_exits(struct site *site, const struct symbol *symbol,
+		      const struct lbrcap_site *spec, struct refusal *why)
+{
+	unsigned int i, j;
+
+	if (spec->nr_exits > (site->at == LBRCAP_AT_RETURN ? LBRCAP_MAX_EXITS : 0))
+		return refuse(why, MALFORMED, -EINVAL, "the site has too many exits");
+
+	for (i = 0; i < spec->nr_exits; i++) {
+		unsigned long exit = spec->exits[i];
+		bool is_own = extent_has(&site->function, exit) || is_cold_part_of(symbol, exit);
+
+		if (!is_own || !text_may_return(exit))
+			return refuse(why, MALFORMED, -EINVAL,
+				      "%#lx isn't a return of the function", exit);
+		for (j = 0; j < i; j++)
+			if (site->exits[j] == exit)
+				return refuse(why, MALFORMED, -EINVAL, "the exit %#lx is repeated",
+					      exit);
+		site->exits[site->nr_exits++] = exit;
+	}
+	return 0;
+}
+
+static int init_return(struct site *site, const struct symbol *symbol, struct refusal *why)
+{
+	if (site->at != LBRCAP_AT_ENTRY)
+		return refuse(why, NOT_ENTRY, -EINVAL, "a return probe needs a function's entry");
+	if (!KERNEL_GUARDS_KRETPROBE_LOCKS && symbol_has_any(symbol, "_raw_spin_", "queued_spin_"))
+		return refuse(why, FORBIDDEN, -EINVAL,
+			      "on this kernel a return probe on a spinlock can deadlock");
+	site->at = LBRCAP_AT_RETURN;
+	return 0;
+}
+
+static void site_describe(struct site *site, const struct symbol *symbol, unsigned long addr)
+{
+	unsigned long first = text_first_insn(symbol->text.start);
+
+	*site = (struct site){
+		.function = symbol->text,
+		.addr = addr,
+		.insn = addr,
+		.at = LBRCAP_AT_OFFSET,
+	};
+	if (!symbol_is_fragment(symbol)) {
+		site->traceable = text_hook(&symbol->text);
+		if (addr == symbol->text.start || addr == first) {
+			site->at = LBRCAP_AT_ENTRY;
+			site->addr = symbol->text.start;
+			site->insn = first;
+		}
+	}
+	site->handles_probes = symbol_handles_probes(symbol);
+	if (site->handles_probes)
+		site->kprobe_hazard = "it is part of how the kernel handles probes";
+	else if (kernel_traps_recurse())
+		site->kprobe_hazard = "with nohz_full this kernel may need it to handle a trap";
+	site->breakpoint_hazard = site->kprobe_hazard;
+}
+
+/*
+ * The kernel's own kprobe events refuse every function without a hook. A breakpoint is safe in more
+ * of them than a kprobe: it patches no code, swaps no return address, and is set only while its CPU
+ * is fully up. Newer kernels also turn it off while they handle it, and blacklist the code around
+ * that, all but the helpers that reach the debug registers.
+ */
+static void judge_without_hook(struct site *site, enum lbrcap_route route)
+{
+	if (!KERNEL_BLACKLISTS_NOINSTR || !KERNEL_GUARDS_DEBUG_EXCEPTIONS)
+		site->breakpoint_hazard = "this kernel doesn't mark the code that handles traps";
+	else if (text_sets_up_cpu(&site->function))
+		site->breakpoint_hazard = "it changes the CPU's system registers";
+
+	if (site->breakpoint_hazard)
+		site->kprobe_hazard = site->breakpoint_hazard;
+	else if (route == LBRCAP_ROUTE_AUTO || route == LBRCAP_ROUTE_KPROBE)
+		site->kprobe_hazard = callers_hazard(&site->function, site->at == LBRCAP_AT_RETURN);
+	else
+		site->kprobe_hazard = "its callers haven't been looked at";
+}
+
+void site_init_in_ladder(struct site *site, enum lbrcap_at at)
+{
+	unsigned long addr = ladder_address(at == LBRCAP_AT_OFFSET);
+	struct symbol symbol;
+
+	symbol_find(&symbol, addr);
+	site_describe(site, &symbol, addr);
+	site->at = at;
+	if (at == LBRCAP_AT_RETURN)
+		site->exits[site->nr_exits++] = ladder_address(true);
+}
+
+int site_init(struct site *site, const struct lbrcap_site *spec, enum lbrcap_route route,
+	      struct refusal *why)
+{
+	unsigned long addr = spec->addr;
+	struct symbol symbol;
+	int err;
+
+	if ((long)addr >= 0 || !symbol_find(&symbol, addr) || symbol.is_generated ||
+	    text_opcode(addr) < 0)
+		return refuse(why, NOT_TEXT, -EFAULT, "%#lx is in no kernel function", addr);
+	if (within_module_core(addr, THIS_MODULE))
+		return refuse(why, FORBIDDEN, -EINVAL, "lbrcap doesn't probe itself");
+
+	site_describe(site, &symbol, addr);
+	site->is_optional = spec->flags & LBRCAP_SITE_OPTIONAL;
+	err = spec->flags & LBRCAP_SITE_RETURN ? init_return(site, &symbol, why) : 0;
+	if (!err && !site->kprobe_hazard && !site->traceable && !is_cold_part_of_traceable(&symbol))
+		judge_without_hook(site, route);
+	return err ?: init_exits(site, &symbol, spec, why);
+}

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/err.h>
+
+#include "trigger/trigger.h"
+
+const struct trigger_ops *const triggers[TRIGGERS_MAX] = {
+	IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS) ? &ftrace_trigger : NULL,
+	&breakpoint_trigger,
+	&kprobe_trigger,
+	&kretprobe_trigger,
+};
+
+const struct trigger_ops *trigger_for(enum lbrcap_route route, enum lbrcap_at at,
+				      struct refusal *why)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(triggers); i++)
+		if (triggers[i] && triggers[i]->route == route && triggers[i]->kinds & BIT(at))
+			return triggers[i];
+	return ERR_PTR(refuse(why, NO_ROUTE, -EOPNOTSUPP,
+			      "this kernel was built without CONFIG_DYNAMIC_FTRACE_WITH_REGS"));
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The triggers. Each is one file with one struct trigger_ops, and has a row in trigger.c. */
+#ifndef LBRCAP_TRIGGER_TRIGGER_H
+#define LBRCAP_TRIGGER_TRIGGER_H
+
+#include "probe/probe.h"
+
+#define TRIGGERS_MAX 4
+#define EVERY_KIND   (BIT(__LBRCAP_AT_MAX) - 1)
+
+extern const struct trigger_ops breakpoint_trigger, ftrace_trigger, kprobe_trigger,
+	kretprobe_trigger;
+
+/* In the order in which "auto" prefers them among equals. NULL where this kernel lacks one. */
+extern const struct trigger_ops *const triggers[TRIGGERS_MAX];
+
+/* The one that a route other than "auto" means at such a site, or an error. */
+const struct trigger_ops *trigger_for(enum lbrcap_route route, enum lbrcap_at at,
+				      struct refusal *why);
+
+#endif
