@@ -23,7 +23,7 @@ test-all:
 torture:
 	@tests/vm/run test -q -n $(GUESTS) --kernel torture
 	@LBRCAP_TORTURE_MINUTES=$(LBRCAP_TORTURE_MINUTES) tests/vm/run test -q -n $(GUESTS) \
-		--kernel torture --slow tests/vm/cases/test_torture.py tests/vm/cases/test_sweep.py
+		--kernel torture --slow tests/vm/cases/torture
 
 bench:
 	@tests/vm/run test -q tests/bench

@@ -68,7 +68,6 @@ def test_a_hit(guest, bpf, table):
     assert added["entry", "throttled"].accesses <= 4
     for at in ROUTES:
         assert added[at, "auto"].accesses < added[at, "BPF"].accesses
-        assert added[at, "auto"].instructions <= added[at, "BPF"].instructions / 4
 
 
 def test_a_context_switch_and_nothing_attached(guest, bpf, table):

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Everyday system calls that fail, each beside one of its kind that succeeds.
- * tests/vm/cases/corpus_labels.py says which check in the kernel refuses each.
+ * tests/vm/cases/reader/corpus_labels.py says which check in the kernel refuses each.
  *
  * A case runs in a process, a folder and namespaces of its own. The process bears the case's name
  * only during the calls that matter, so that "--comm NAME" leaves out the preparations.

@@ -181,7 +181,7 @@ def test_bad_attributes_get_their_errno(guest, fixture):
     cases = [
         (probe(guest, 0), errno.EINVAL),
         (probe(guest, "init_task"), errno.EINVAL),
-        (probe(guest, "capture"), errno.EINVAL),
+        (probe(guest, "capture_hit"), errno.EINVAL),
         (probe(guest, fixture.landmark + 1), errno.EILSEQ),
         (probe(guest, fixture.landmark, RETPROBE), errno.EINVAL),
         (probe(guest, target, 1 << 40), errno.EINVAL),

@@ -96,7 +96,7 @@ def test_with_ftrace_off_no_probe_is_silently_dead(guest, fixture):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("function", ["lbrcap:capture", "do_int3", "notifier_call_chain"])
+@pytest.mark.parametrize("function", ["lbrcap:capture_hit", "do_int3", "notifier_call_chain"])
 def test_the_capture_path_is_refused(guest, function):
     for route in ("auto", "kprobe", "breakpoint"):
         assert refusal(guest, f"--func {function} --attach {route} --return")

@@ -97,7 +97,7 @@ def without_hook(guest):
     named = collections.Counter(name for _, name in symbols)
     aliases = collections.defaultdict(list)
     for address, name in symbols:
-        if guest.symbol("_stext") <= int(address, 16) <= guest.kernel_symbols["_etext"]:
+        if guest.kernel_symbols["_stext"] <= int(address, 16) <= guest.kernel_symbols["_etext"]:
             aliases[int(address, 16)].append(name)
     starts = sorted(aliases)
     # Of namesakes that don't all have a hook, all are offered.
@@ -105,10 +105,8 @@ def without_hook(guest):
             if not any(hooked[name] >= named[name] for name in aliases[start])}
 
 
-def exits_of(guest, start, size):
+def exits_of(guest, start, size, thunks):
     """Up to four of them, which is enough to try breakpoints there."""
-    thunks = {hex(address) for name, address in guest.kernel_symbols.items()
-              if name.endswith("return_thunk")}
     text = guest.run(f"fixture peek {start} {min(size, 4096)}").data[:size]
     code = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64).disasm_lite(text, start)
     return [at for at, _, name, operand in code
@@ -144,7 +142,9 @@ def test_every_symbol_without_a_hook(guest, flags):
     by_kprobe = sum(not reason for reason in reasons.values())
 
     waiting = [start for start in code if reasons[start] == FORBIDDEN]
-    exits = {start: exits_of(guest, start, symbols[start][1]) if flags else []
+    thunks = {hex(address) for name, address in guest.kernel_symbols.items()
+              if name.endswith("return_thunk")}
+    exits = {start: exits_of(guest, start, symbols[start][1], thunks) if flags else []
              for start in waiting}
     while waiting:
         batch = waiting[:40]

@@ -8,7 +8,7 @@ import pytest
 
 from machine.fixture import inputs
 
-MANUAL = Path(__file__).parents[3] / "docs/perf.md"
+MANUAL = Path(__file__).parents[4] / "docs/perf.md"
 QUICK = "--no-buildid --no-bpf-event --synth=no"
 
 

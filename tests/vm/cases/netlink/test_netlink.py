@@ -10,9 +10,10 @@ import pytest
 from expect import assert_nothing_attached
 from netlink import (A_ANCESTOR, A_AT, A_BUFFER, A_COMM, A_COUNT, A_CPUS, A_DEPTH, A_DURATION,
                      A_ERRNOS, A_FLAGS, A_HITS, A_INDEX, A_LBR, A_LOSSES, A_PIDS, A_RATE, A_REASON,
-                     A_ROUTE, A_SELFTESTS, A_SESSIONS, A_SITE, A_SITE_STATES, A_TEXT, A_TOTALS, END,
-                     HITS, INFO, LIMIT, MALFORMED, OPTIONAL, PERMISSION, REFUSED, RETURN, SELFTEST,
-                     START, STATE, STOP, VERSION, WRONG, attr, send, site, talk, u32)
+                     A_ROUTE, A_SELFTESTS, A_SESSIONS, A_SITE, A_SITE_NEST, A_SITE_STATES, A_TEXT,
+                     A_TOTALS, END, HITS, INFO, LIMIT, MALFORMED, NESTED, OPTIONAL, PERMISSION,
+                     REFUSED, RETURN, SELFTEST, START, STATE, STOP, VERSION, WRONG, attr, send,
+                     site, talk, u32)
 
 
 def number(answer, message, kind):
@@ -158,7 +159,7 @@ def test_the_limit_on_sessions(guest, fixture):
 
 
 def test_an_optional_site_is_passed_over(guest, fixture):
-    [start] = talk(guest, send(START, site(guest.symbol("capture"), OPTIONAL),
+    [start] = talk(guest, send(START, site(guest.symbol("capture_hit"), OPTIONAL),
                                site(fixture.address("fixture_target"), OPTIONAL)))
     states = struct.iter_unpack("4B", start.messages[START][A_SITE_STATES])
     assert [state[0] != 0 for state in states] == [True, False]
@@ -178,3 +179,22 @@ def test_only_the_real_administrator_is_heard(guest, fixture, client):
         assert reason(answer) == (PERMISSION, errno.EPERM)
         assert answer.messages[REFUSED][A_TEXT] == b"lbrcap needs CAP_SYS_ADMIN\0"
     assert not overheard.messages
+
+
+def test_a_site_can_carry_attributes_of_its_own(guest, fixture):
+    kprobe, ftrace = 1, 2
+    first, second, third = (site(fixture.address(f"fixture_caller{n}")) for n in (1, 2, 3))
+
+    def nest(*parts):
+        return attr(A_SITE_NEST | NESTED, b"".join(parts))
+
+    [start] = talk(guest, send(START, nest(first, u32(A_ROUTE, kprobe)), second, nest(third),
+                               u32(A_ROUTE, ftrace)))
+    assert list(start.messages[START][A_SITE_STATES][1::4]) == [kprobe, ftrace, ftrace]
+
+    for bad, refused in ((nest(u32(A_ROUTE, kprobe)), (MALFORMED, errno.EINVAL)),
+                         (nest(first, second), (MALFORMED, errno.EINVAL)),
+                         (nest(first, u32(A_ROUTE, 99)), (MALFORMED, errno.EINVAL)),
+                         (nest(first, nest(second)), (VERSION, errno.EPROTONOSUPPORT))):
+        [answer] = talk(guest, send(START, third, bad))
+        assert (reason(answer), number(answer, REFUSED, A_INDEX)) == (refused, 1)

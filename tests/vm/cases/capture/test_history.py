@@ -213,3 +213,9 @@ def test_a_hit_in_any_context(guest, fixture, route, branch):
     assert len(trace.hits) == 2 * COUNT
     for value, hit in zip(2 * list(inputs(3, COUNT)), trace.hits):
         assert_whole(guest, hit, fixture.path("walk", value, "fixture_target", branch))
+
+
+def test_only_the_self_tests_ladder_can_be_traced(guest):
+    """A hook in the capture path would cost entries, and let a tracer recurse into it."""
+    listed = guest.run("grep -F '[lbrcap]' /sys/kernel/debug/tracing/available_filter_functions")
+    assert {line.split("_")[0] for line in listed.stdout.splitlines()} == {"ladder"}

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Stands in for the hardware and the kernel around the module's trimming, for test_trim.py. */
+#include "trim_host.h"
+
+#include "capture/nmi.h"
+#include "capture/trim.h"
+
+/* What an address is shows in its megabyte. */
+#define AREA(addr) ((addr) >> 20 & 0xf)
+
+enum { PROGRAM, OWN, MARK, HANDLER, HELPER, IRET, NMI, THUNK };
+
+struct lbr_reader {
+	const struct lbrcap_branch *entries;
+	unsigned char fields[LBRCAP_MAX_DEPTH];
+};
+
+struct overhead overhead;
+
+const struct lbrcap_branch *lbr_entry(struct lbr_reader *reader, unsigned int age,
+				      unsigned int fields)
+{
+	reader->fields[age] |= fields;
+	return &reader->entries[age];
+}
+
+bool overhead_is_own(unsigned long addr)
+{
+	return AREA(addr) == OWN || AREA(addr) == MARK;
+}
+
+bool overhead_is_thunk(unsigned long addr)
+{
+	return AREA(addr) == THUNK;
+}
+
+unsigned int overhead_role(const struct lbrcap_branch *branch, unsigned long trampoline)
+{
+	static const unsigned int roles[16] = {
+		[OWN] = ROLE_INSIDE | ROLE_OWN,
+		[MARK] = ROLE_INSIDE | ROLE_OWN | ROLE_MARK,
+		[HANDLER] = ROLE_INSIDE | ROLE_OPENS | ROLE_CLOSES,
+		[HELPER] = ROLE_INSIDE,
+	};
+
+	return roles[AREA(branch->from)];
+}
+
+bool nmi_passes(unsigned long addr)
+{
+	return AREA(addr) == NMI;
+}
+
+bool text_is_iret(unsigned long addr)
+{
+	return AREA(addr) == IRET;
+}
+
+unsigned long text_target(unsigned long addr)
+{
+	return 0;
+}
+
+/* @hit is the ip, the function's start and size, the last way out, and the trampoline. */
+unsigned int trim_array(const struct lbrcap_branch *entries, unsigned int depth, const u64 *hit,
+			unsigned int bits, struct history *history)
+{
+	struct lbr_reader reader = { entries };
+	const struct trim trim = {
+		.reader = &reader,
+		.depth = depth,
+		.ip = hit[0],
+		.function = { hit[1], hit[2] },
+		.last = { .to = hit[3] },
+		.in_debug_exception = bits & 2,
+		.stopped_by_debug = bits & 2,
+		.follows_nmi = bits & 4,
+	};
+	unsigned int reads = 0;
+
+	overhead.trampoline = hit[4];
+	history->end = trim.ip;
+	(bits & 1 ? trim_narrow : trim_any)(&trim, history);
+	for (unsigned int age = 0; age < depth; age++)
+		reads += __builtin_popcount(reader.fields[age]);
+	return reads;
+}
