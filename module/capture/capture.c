@@ -8,6 +8,12 @@
 #include "capture/capture.h"
 #include "capture/cpu.h"
 
+/* Not this_cpu_ptr(), which a debugging kernel makes a call that may have a probe. */
+static struct capture_cpu *current_cpu(void)
+{
+	return per_cpu_ptr(&capture_cpu, raw_smp_processor_id());
+}
+
 static bool is_stopped_by_debug(u64 control)
 {
 	return control != LBR_NOT_TAKEN && cpu_active_keeper() && lbr_stopped_by_debug();
@@ -15,8 +21,7 @@ static bool is_stopped_by_debug(u64 control)
 
 static void note_way_out(const struct probe *probe, unsigned long to)
 {
-	*this_cpu_ptr(&capture_cpu.way_out) =
-		(struct way_out){ to, probe->site.insn, probe->site.function };
+	current_cpu()->way_out = (struct way_out){ to, probe->site.insn, probe->site.function };
 }
 
 /* With every branch recorded, our own return marks the gap. A narrow filter may hide that. */
@@ -54,8 +59,7 @@ static void capture_nested(struct hit *hit, const struct capture_cpu *cpu)
 
 void capture_hit(struct hit *hit)
 {
-	/* Not this_cpu_ptr(), which a debugging kernel makes a call that may have a probe. */
-	struct capture_cpu *cpu = per_cpu_ptr(&capture_cpu, raw_smp_processor_id());
+	struct capture_cpu *cpu = current_cpu();
 	struct probe *probe = hit->probe;
 	u32 spent;
 

@@ -26,14 +26,16 @@
 #define FTRACE_HAS_TRAMPOLINES IS_ENABLED(HAVE_FTRACE_TRAMPOLINES)
 
 /*
- * A kernel with no trampolines of an ops's own, such as RHEL 7's, calls with preemption off and
- * may not wait for that when it unregisters one.
+ * After unregistering an ops. RHEL 7 doesn't wait for its callbacks, which run with preemption off,
+ * and before Linux 6.1 no kernel did if other tracers kept the same hooks.
  */
 static inline void ftrace_wait_for_callbacks(void)
 {
-#ifndef HAVE_FTRACE_TRAMPOLINES
 	kick_all_cpus_sync();
+#ifdef HAVE_SYNCHRONIZE_SCHED
 	synchronize_sched();
+#else
+	synchronize_rcu();
 #endif
 }
 

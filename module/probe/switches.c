@@ -25,12 +25,17 @@ static bool ftrace_is_on(void)
 	return has_ops && text_opcode(spare_hook) == OPCODE_CALL;
 }
 
+void switches_look(void)
+{
+	if (!kprobes_are_on())
+		atomic_inc(&kprobes_seen_off);
+}
+
 /* The write that turns kprobes on again finds them off, however short the pause has been. */
 static void before_kprobes_switch(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 				  struct ftrace_regs *fregs)
 {
-	if (!kprobes_are_on())
-		atomic_inc(&kprobes_seen_off);
+	switches_look();
 }
 
 /*
@@ -129,10 +134,4 @@ bool switches_were_off(const struct probe *probe)
 		return true;
 	return probe->switches & SWITCH_KPROBES &&
 	       probe->kprobes_seen_off != atomic_read(&kprobes_seen_off);
-}
-
-void switches_look(void)
-{
-	if (has_gate && !kprobes_are_on())
-		atomic_inc(&kprobes_seen_off);
 }

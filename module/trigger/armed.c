@@ -5,7 +5,8 @@
 #include "probe/switches.h"
 #include "trigger/armed.h"
 
-#define BATCH 256
+#define BATCH	 256
+#define MAX_RING 16 /* a ring that is just being formed has no end, and a hit can't wait for it */
 
 static struct kprobe *retired_kps[BATCH];
 static struct kretprobe *retired_rps[BATCH];
@@ -47,12 +48,14 @@ int kprobe_get_switches(struct probe *probe, struct refusal *why)
 bool kprobe_has_company(const struct kprobe *kp)
 {
 	const struct list_head *node;
-	unsigned int foreign = 0;
+	unsigned int foreign = 0, length = 0;
 	struct kprobe *other;
 
 	if (kp->flags & KPROBE_FLAG_FTRACE && text_hook_is_shared((unsigned long)kp->addr))
 		return true;
 	for (node = READ_ONCE(kp->list.next); node != &kp->list; node = READ_ONCE(node->next)) {
+		if (++length > MAX_RING)
+			return true;
 		other = list_entry(node, struct kprobe, list);
 		foreign += other->pre_handler && !kprobe_disabled(other) &&
 			   !overhead_is_own((unsigned long)other->pre_handler);
@@ -149,7 +152,7 @@ int armed_settle(struct armed *armed, struct probe *probe, struct refusal *why)
 /* On ftrace's hook this is the slow part of unregistering. */
 void armed_end(struct armed *armed)
 {
-	armed->was_jump = optimized_size(armed->kp) && armed->kp->list.next == armed->kp->list.prev;
+	armed->was_jump = optimized_size(armed->kp);
 	disable_kprobe(armed->kp);
 	armed->changed_at = jiffies;
 	probes_yield();
@@ -172,7 +175,7 @@ void kprobes_unregister_retired(void)
 	nr_rps = nr_kps = 0;
 }
 
-void kprobe_retire(struct kprobe *kp)
+static void kprobe_retire(struct kprobe *kp)
 {
 	if (nr_kps == BATCH)
 		kprobes_unregister_retired();
@@ -180,8 +183,16 @@ void kprobe_retire(struct kprobe *kp)
 		retired_kps[nr_kps++] = kp;
 }
 
-void kretprobe_retire(struct kretprobe *rp)
+void armed_retire(struct armed *armed, struct kretprobe *rp)
 {
+	/* If another kprobe stays on the address, so does the jump. */
+	if (armed->was_jump)
+		armed->was_jump = armed->kp->list.next == armed->kp->list.prev;
+	kprobe_retire(&armed->after_step);
+	if (!rp) {
+		kprobe_retire(armed->kp);
+		return;
+	}
 	if (nr_rps == BATCH)
 		kprobes_unregister_retired();
 	retired_rps[nr_rps++] = rp;

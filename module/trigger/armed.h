@@ -34,8 +34,7 @@ void armed_wait(const struct armed *armed);
 
 /* Each call to unregister waits for a grace period, however many it is given. Never yield between.
  */
-void kprobe_retire(struct kprobe *kp);
-void kretprobe_retire(struct kretprobe *rp);
+void armed_retire(struct armed *armed, struct kretprobe *rp); /* @rp may be NULL */
 void kprobes_unregister_retired(void);
 
 #endif

@@ -76,10 +76,8 @@ static void kprobe_detach(struct list_head *probes)
 
 	list_for_each_entry(kpp, probes, probe.node)
 		armed_end(&kpp->armed);
-	list_for_each_entry(kpp, probes, probe.node) {
-		kprobe_retire(&kpp->armed.after_step);
-		kprobe_retire(&kpp->kp);
-	}
+	list_for_each_entry(kpp, probes, probe.node)
+		armed_retire(&kpp->armed, NULL);
 	kprobes_unregister_retired();
 	list_for_each_entry(kpp, probes, probe.node)
 		armed_wait(&kpp->armed);

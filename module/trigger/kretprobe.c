@@ -36,11 +36,17 @@ static bool uses_hook(const struct probe *probe)
 	return site_is_on_hook(&probe->site) && !kernel_traps_recurse();
 }
 
+/* Old kernels take a kretprobe's locks, and the gate's trap, even in an NMI on top of another. */
+static bool may_swap(void)
+{
+	return !cpu_is_in_hit() && (KERNEL_GUARDS_KRETPROBE_LOCKS || !in_nmi());
+}
+
 static void kretprobe_enter(struct return_probe *retp, struct pt_regs *regs)
 {
 	unsigned int swaps = this_cpu_read(nr_swaps);
 
-	if (cpu_is_in_hit() || !gate_pass(&retp->rp.kp, regs))
+	if (!may_swap() || !gate_pass(&retp->rp.kp, regs))
 		atomic_long_inc(&retp->skipped);
 	else if (this_cpu_read(nr_swaps) == swaps)
 		capture_missed(&retp->probe); /* the kernel has counted it */
@@ -114,10 +120,9 @@ static int kretprobe_handle_return(struct kretprobe_instance *ri, struct pt_regs
 
 static kprobe_pre_handler_t swap_return_address;
 
-/* Old kernels take a kretprobe's locks even in an NMI, or a hit, on top of their holder. */
 static int swap_if_safe(struct kprobe *kp, struct pt_regs *regs)
 {
-	if (!in_nmi() && !cpu_is_in_hit())
+	if (may_swap())
 		return swap_return_address(kp, regs);
 	kp->nmissed++;
 	return 0;
@@ -191,10 +196,8 @@ static void kretprobe_detach(struct list_head *probes)
 			hook_release(&retp->hook);
 	capture_sync(); /* a hook may be on its way into a kretprobe */
 
-	list_for_each_entry(retp, probes, probe.node) {
-		kprobe_retire(&retp->armed.after_step);
-		kretprobe_retire(&retp->rp);
-	}
+	list_for_each_entry(retp, probes, probe.node)
+		armed_retire(&retp->armed, &retp->rp);
 	kprobes_unregister_retired();
 	list_for_each_entry(retp, probes, probe.node)
 		armed_wait(&retp->armed);

@@ -17,6 +17,9 @@
 #define BUCKET_SHIFT	 6
 #define BYTES_PER_BRANCH 8 /* kernels have one in about 25 */
 
+#define SHORT_REACH		130
+#define OPCODES_SHORT_IF	0x70
+#define OPCODE_SHORT_JUMP	0xeb
 #define OPCODE_TWO_BYTE		0x0f
 #define MODRM_REG(byte)		((byte) >> 3 & 7)
 #define MODRM_IS_REGISTER(byte) ((byte) >= 0xc0)
@@ -227,6 +230,29 @@ static bool callers_enqueue(struct function *function)
 	return true;
 }
 
+static bool enqueue_caller(unsigned long at, const struct extent *text)
+{
+	struct function *caller = function_get(at);
+
+	return !caller || (!IS_ERR(caller) && callers_enqueue(caller));
+}
+
+/* Only assembler and a tail call to a neighbour reach another function by a short jump. */
+static bool enqueue_near_callers(const struct extent *text)
+{
+	unsigned long at = max(text->start - SHORT_REACH, graph.text.start);
+	unsigned long end = min(text->start + SHORT_REACH, graph.text.start + graph.text.size - 1);
+	const s8 *op;
+
+	for (; at < end; at++) {
+		op = (const s8 *)at;
+		if (((u8)op[0] == OPCODE_SHORT_JUMP || (op[0] & 0xf0) == OPCODES_SHORT_IF) &&
+		    at + 2 + op[1] == text->start && !enqueue_caller(at, text))
+			return false;
+	}
+	return true;
+}
+
 /* Calls @visit for each branch from elsewhere into @text, until that returns false. */
 static bool each_branch_into(const struct extent *text,
 			     bool (*visit)(unsigned long at, const struct extent *text))
@@ -245,13 +271,6 @@ static bool each_branch_into(const struct extent *text,
 		cond_resched();
 	}
 	return true;
-}
-
-static bool enqueue_caller(unsigned long at, const struct extent *text)
-{
-	struct function *caller = function_get(at);
-
-	return !caller || (!IS_ERR(caller) && callers_enqueue(caller));
 }
 
 static bool is_no_call(unsigned long at, const struct extent *text)
@@ -298,7 +317,8 @@ static bool callers_are_safe(struct function *function)
 		if (changes_cpu(graph.queue[i]))
 			graph.queue[i]->state = DELICATE;
 		safe = graph.queue[i]->state != DELICATE &&
-		       each_branch_into(&graph.queue[i]->text, enqueue_caller);
+		       each_branch_into(&graph.queue[i]->text, enqueue_caller) &&
+		       enqueue_near_callers(&graph.queue[i]->text);
 	}
 	if (safe && graph.nr_queued)
 		safe = queue_is_off_blacklist();

@@ -9,6 +9,9 @@
  *	param_set_int [hook]  -> kstrtoint -> kstrtoll                  safe
  *	start_secondary       -> cr4_init, which writes %cr4            unsafe, with all that it
  *calls rethook_recycle [blacklisted] -> objpool_push                   unsafe
+ *
+ * A call through a pointer can't be followed. A caller that only pointers lead to is judged by its
+ * own code and the blacklist.
  */
 #ifndef LBRCAP_ARCH_X86_CALLERS_H
 #define LBRCAP_ARCH_X86_CALLERS_H

@@ -13,6 +13,7 @@
 #define OPCODE_PUSH_RBP	 0x55
 #define OPCODE_PUSH_IMM8 0x6a
 #define OPCODE_RET	 0xc3
+#define OPCODE_INT3	 0xcc
 #define PREFIX_REP	 0xf3
 #define ENDBR_SIZE	 4
 
@@ -68,11 +69,15 @@ unsigned long text_first_insn(unsigned long function)
 	return function;
 }
 
+static bool is_idle_hook(unsigned long addr)
+{
+	return starts_with(addr, "\x0f\x1f\x44\x00\x00", REL32_INSN_SIZE) ||
+	       starts_with(addr, "\x66\x66\x66\x66\x90", REL32_INSN_SIZE);
+}
+
 bool text_is_idle_hook_of_frame(unsigned long addr)
 {
-	return (starts_with(addr, "\x0f\x1f\x44\x00\x00", REL32_INSN_SIZE) ||
-		starts_with(addr, "\x66\x66\x66\x66\x90", REL32_INSN_SIZE)) &&
-	       text_opcode(addr + REL32_INSN_SIZE) == OPCODE_PUSH_RBP;
+	return is_idle_hook(addr) && text_opcode(addr + REL32_INSN_SIZE) == OPCODE_PUSH_RBP;
 }
 
 /* A lone tracer has a trampoline of its own, among the modules. Several share one in vmlinux. */
@@ -139,12 +144,20 @@ bool symbol_handles_probes(const struct symbol *symbol)
 			      "__cfi_");
 }
 
-/* The bytes can't tell: a call or a static branch looks the same. ftrace takes only a true hook. */
+/*
+ * The bytes alone can't tell, since a call or a static branch looks the same. Nor can ftrace alone,
+ * which may answer with the hook of an overridden weak function that follows.
+ */
 unsigned long text_hook(const struct extent *function)
 {
 	static struct ftrace_ops never_registered;
 	unsigned long first = text_first_insn(function->start);
+	int opcode = text_opcode(first);
 
+	/* It is a trap while ftrace changes it. */
+	if (!is_idle_hook(first) && opcode != OPCODE_CALL && opcode != OPCODE_JUMP &&
+	    opcode != OPCODE_INT3)
+		return 0;
 	if (ftrace_set_filter_ip(&never_registered, first, 0, 1))
 		return 0;
 	ftrace_set_filter(&never_registered, NULL, 0, 1);

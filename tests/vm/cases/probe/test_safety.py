@@ -113,11 +113,11 @@ def exits_of(guest, start, size, thunks):
             if name == "ret" or (name == "jmp" and operand in thunks)][:4]
 
 
-def offer(guest, sites, route):
+def offer(guest, sites, route, stir=True):
     """Attaches what it can, stirs the kernel up, and returns each site's reason: 0 if attached."""
     control = site(guest.kernel_symbols["do_exit"], OPTIONAL)  # so that the request succeeds
     request = send(START, *sites, control, u32(A_ROUTE, route), u32(A_RATE, 20), u32(A_DEPTH, 4))
-    answer = talk(guest, request, "run stir || touch failed", timeout=900)[0]
+    answer = talk(guest, request, *["run stir || touch failed"] * stir, timeout=900)[0]
     assert REFUSED not in answer.messages, answer.messages[REFUSED][A_REASON]
     guest.run("[ ! -e failed ]")
     return [reason for reason, in struct.iter_unpack("Bxxx", answer.messages[START][A_SITE_STATES])
@@ -128,7 +128,7 @@ def offer(guest, sites, route):
 @pytest.mark.slow
 @pytest.mark.parametrize("flags", [0, RETURN], ids=["entry", "return"])
 def test_every_symbol_without_a_hook(guest, flags):
-    """First by kprobes, hundreds at a time; then what those refuse by breakpoints, four at a time."""
+    """By kprobes, hundreds at a time; then what those refuse by breakpoints, four at a time."""
     symbols = without_hook(guest)
     reasons = {}
     padding = [start for start in symbols if symbols[start][0].startswith("__pfx_")]
@@ -138,10 +138,12 @@ def test_every_symbol_without_a_hook(guest, flags):
             batch = starts[at:at + size]
             print("kprobes:", symbols[batch[0]][0], "to", symbols[batch[-1]][0], flush=True)
             reasons |= zip(batch, offer(guest, [site(start, flags | OPTIONAL) for start in batch],
-                                        AUTO), strict=True)
+                                        AUTO, stir=starts is code), strict=True)
     by_kprobe = sum(not reason for reason in reasons.values())
 
-    waiting = [start for start in code if reasons[start] == FORBIDDEN]
+    # The thousands that serve tracepoints and BPF wouldn't run here, and keep their refusal.
+    waiting = [start for start in code
+               if reasons[start] == FORBIDDEN and not re.search("trace|bpf", symbols[start][0])]
     thunks = {hex(address) for name, address in guest.kernel_symbols.items()
               if name.endswith("return_thunk")}
     exits = {start: exits_of(guest, start, symbols[start][1], thunks) if flags else []
