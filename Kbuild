@@ -4,14 +4,14 @@ obj-m := lbrcap.o
 
 lbrcap-y := module/main.o $(patsubst %,module/%.o, \
 	$(addprefix base/,cpu_events ksym lock own refusal release work) \
-	$(addprefix arch/x86/,callers ladder lbr lbr_read mark nmi_handler text unwind) \
-	$(addprefix capture/,capture cpu history hit nmi overhead trim_any trim_narrow) \
+	$(addprefix arch/x86/,callers ladder lbr lbr_read mark text unwind) \
+	$(addprefix capture/,capture history hit nmi overhead trim_any trim_narrow) \
 	$(addprefix filter/,filter) \
 	$(addprefix probe/,gate guard health keeper probe site switches) \
 	$(addprefix trigger/,armed breakpoint hook kprobe kretprobe trigger) \
 	$(if $(CONFIG_DYNAMIC_FTRACE_WITH_REGS),trigger/ftrace) \
 	$(addprefix route/,choose learn selftest) \
-	$(addprefix netlink/,attrs client family merge record request ring sender session) \
+	$(addprefix netlink/,attrs client family merge record request sender session) \
 	$(addprefix perf/,pmu sample))
 
 ccflags-y := -I$(src)/include -I$(src)/module -I$(obj)/build/compat \

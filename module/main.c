@@ -19,54 +19,40 @@ static void wind_down(void)
 	guard_exit();
 	health_exit();
 	gate_exit();
+	probes_exit();
+}
+
+/* In the order of their start. */
+static const struct {
+	int (*init)(void);
+	void (*exit)(void);
+} parts[] __refconst = {
+	{ work_init, work_exit },   { cpu_events_init, cpu_events_exit },
+	{ probes_init, wind_down }, { clients_init, clients_exit },
+	{ pmu_init, pmu_exit },	    { netlink_init, netlink_exit },
+};
+
+static void exit_parts(unsigned int nr)
+{
+	while (nr--)
+		parts[nr].exit();
 }
 
 static int __init lbrcap_init(void)
 {
-	int err = release_check() ?: mark_init() ?: ladder_init() ?: work_init();
+	int err = release_check() ?: mark_init() ?: ladder_init();
+	unsigned int nr = 0;
 
+	while (!err && nr < ARRAY_SIZE(parts) && !(err = parts[nr].init()))
+		nr++;
 	if (err)
-		return err;
-	err = cpu_events_init();
-	if (err)
-		goto exit_work;
-	err = probes_init();
-	if (err)
-		goto exit_cpu_events;
-	err = clients_init();
-	if (err)
-		goto exit_probes;
-	err = pmu_init();
-	if (err)
-		goto exit_clients;
-	err = netlink_init();
-	if (err)
-		goto exit_pmu;
-	return 0;
-
-exit_pmu:
-	pmu_exit();
-exit_clients:
-	clients_exit();
-	wind_down();
-exit_probes:
-	probes_exit();
-exit_cpu_events:
-	cpu_events_exit();
-exit_work:
-	work_exit();
+		exit_parts(nr);
 	return err;
 }
 
 static void __exit lbrcap_exit(void)
 {
-	netlink_exit();
-	pmu_exit();
-	clients_exit();
-	wind_down();
-	probes_exit();
-	cpu_events_exit();
-	work_exit();
+	exit_parts(ARRAY_SIZE(parts));
 }
 
 module_init(lbrcap_init);

@@ -68,13 +68,13 @@ static void cpu_events_tend(void)
 	struct cpu_events *events;
 	int cpu;
 
-	probe_lock_take();
+	probes_lock();
 	list_for_each_entry(events, &open_events, node)
 		for_each_online_cpu(cpu)
 			cpu_event_tend(events, cpu);
 	if (!list_empty(&open_events))
 		work_run_after(&tending, TEND_PERIOD);
-	probe_lock_drop();
+	__probes_unlock();
 }
 
 /* Creating a pinned event succeeds even where it can't run. Returns such a CPU, or -1. */

@@ -6,19 +6,19 @@
 static DEFINE_MUTEX(lbrcap_probe_lock);
 static atomic_t nr_waiting = ATOMIC_INIT(0);
 
-void probe_lock_take(void)
+void probes_lock(void)
 {
 	atomic_inc(&nr_waiting);
 	mutex_lock(&lbrcap_probe_lock);
 	atomic_dec(&nr_waiting);
 }
 
-void probe_lock_drop(void)
+void __probes_unlock(void)
 {
 	mutex_unlock(&lbrcap_probe_lock);
 }
 
-bool probe_lock_is_wanted(void)
+bool probes_lock_is_wanted(void)
 {
 	return atomic_read(&nr_waiting);
 }

@@ -5,8 +5,8 @@
 
 #include <linux/types.h>
 
-void probe_lock_take(void);
-void probe_lock_drop(void);
-bool probe_lock_is_wanted(void);
+void probes_lock(void);
+void __probes_unlock(void);
+bool probes_lock_is_wanted(void);
 
 #endif

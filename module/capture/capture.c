@@ -8,6 +8,9 @@
 #include "capture/capture.h"
 #include "capture/cpu.h"
 
+DEFINE_PER_CPU(struct capture_cpu, capture_cpu);
+u32 branch_filter __read_mostly;
+
 /* Not this_cpu_ptr(), which a debugging kernel makes a call that may have a probe. */
 static struct capture_cpu *current_cpu(void)
 {
@@ -136,9 +139,4 @@ void capture_sync(void)
 	cpus_read_lock(); /* a CPU runs probed code before it counts as online */
 	on_each_cpu(forget_way_out, NULL, true);
 	cpus_read_unlock();
-}
-
-u64 capture_cycles(int cpu)
-{
-	return READ_ONCE(per_cpu(capture_cpu, cpu).cycles);
 }

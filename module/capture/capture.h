@@ -37,6 +37,5 @@ void capture_stepped(unsigned long way_out);
 
 /* May sleep. Waits for the hits in progress, and forgets the past ones. */
 void capture_sync(void);
-u64 capture_cycles(int cpu);
 
 #endif

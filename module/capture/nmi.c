@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <asm/nmi.h>
+
 #include "arch/x86/mark.h"
-#include "arch/x86/nmi_handler.h"
 #include "arch/x86/unwind.h"
 #include "base/ksym.h"
 #include "capture/cpu.h"
@@ -31,14 +32,14 @@ static noinline void learn_callers(struct nmi_log *log, struct pt_regs *regs)
 }
 
 /* Runs after perf's handler, which has let the LBR go on by then. */
-static void nmi_note(struct pt_regs *regs)
+static int nmi_note(unsigned int type, struct pt_regs *regs)
 {
 	struct nmi_log *log = this_cpu_ptr(&capture_cpu.nmi);
 
 	log->count++;
 	if (!lbr_is_on()) {
 		log->unmarked = true;
-		return;
+		return NMI_DONE;
 	}
 	if (!user_mode(regs)) {
 		if (!log->nr_callers)
@@ -49,6 +50,7 @@ static void nmi_note(struct pt_regs *regs)
 	if (!cpu_is_in_hit())
 		cpu_note_iret(instruction_pointer(regs));
 	mark_leave(branch_filter);
+	return NMI_DONE;
 }
 
 bool nmi_passes(unsigned long addr)
@@ -64,10 +66,10 @@ bool nmi_passes(unsigned long addr)
 
 int nmi_watch(void)
 {
-	return nmi_handler_register(nmi_note);
+	return register_nmi_handler(NMI_LOCAL, nmi_note, 0, KBUILD_MODNAME);
 }
 
 void nmi_unwatch(void)
 {
-	nmi_handler_unregister();
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
 }

@@ -5,6 +5,7 @@
 #include <linux/context_tracking.h>
 #include <linux/hardirq.h>
 #include <linux/kprobes.h>
+#include <linux/security.h>
 
 #define KERNEL_BLACKLISTS_NOINSTR      IS_ENABLED(HAVE_NOINSTR_BLACKLIST)
 #define KERNEL_POOLS_INSTANCES_PER_CPU IS_ENABLED(HAVE_OBJPOOL)
@@ -36,5 +37,12 @@ static inline unsigned long kretprobe_return_address(const struct kretprobe_inst
 	return (unsigned long)ri->ret_addr;
 #endif
 }
+
+/* The lockdowns that RHEL 7 and 8 have instead don't stop kprobes, and so don't stop lbrcap. */
+#ifdef HAVE_LOCKED_DOWN
+#define kprobes_locked_down() security_locked_down(LOCKDOWN_KPROBES)
+#else
+#define kprobes_locked_down() false
+#endif
 
 #endif

@@ -7,20 +7,6 @@
 #include "netlink/client.h"
 #include "netlink/request.h"
 
-enum client_state {
-	FREE,
-	STARTING,
-	RUNNING,
-	CLOSED
-};
-
-struct client {
-	enum client_state state;
-	struct sock *socket; /* with a reference */
-	struct session *session;
-	struct sender *sender;
-};
-
 /* Covers each client's @state and @socket. Before Linux 4.6 the release notifier may not sleep. */
 static DEFINE_SPINLOCK(lbrcap_clients_lock);
 static struct client clients[LBRCAP_MAX_SESSIONS];
@@ -51,7 +37,7 @@ static struct client *client_reserve(struct sock *socket, struct refusal *why)
 					LBRCAP_MAX_SESSIONS));
 	} else {
 		sock_hold(socket);
-		*client = (struct client){ .state = STARTING, .socket = socket };
+		*client = (struct client){ .state = CLIENT_STARTING, .socket = socket };
 	}
 	spin_unlock(&lbrcap_clients_lock);
 	return client;
@@ -69,7 +55,7 @@ void client_destroy(struct client *client)
 	own_set_task(OWN_SENDER(client - clients), 0);
 
 	spin_lock(&lbrcap_clients_lock);
-	*client = (struct client){ .state = FREE };
+	*client = (struct client){ .state = CLIENT_FREE };
 	spin_unlock(&lbrcap_clients_lock);
 	sock_put(socket);
 }
@@ -101,17 +87,12 @@ struct client *client_create(struct sock *socket, struct genl_family *family,
 	return client;
 }
 
-struct session *client_session(const struct client *client)
-{
-	return client->session;
-}
-
 void client_start(struct client *client)
 {
 	__module_get(THIS_MODULE); /* the request holds one already */
 	sender_start(client->sender);
 	spin_lock(&lbrcap_clients_lock);
-	client->state = RUNNING;
+	client->state = CLIENT_RUNNING;
 	spin_unlock(&lbrcap_clients_lock);
 }
 
@@ -122,7 +103,7 @@ int client_stop(const struct sock *socket, struct refusal *why)
 
 	spin_lock(&lbrcap_clients_lock);
 	client = client_find(socket);
-	if (client && client->state == RUNNING) {
+	if (client && client->state == CLIENT_RUNNING) {
 		WRITE_ONCE(client->session->stopping, true);
 		wake_up_process(client->session->recorder.sender);
 	} else {
@@ -138,7 +119,7 @@ unsigned int clients_count(void)
 	unsigned int count = 0;
 
 	for_each_client(client)
-		count += READ_ONCE(client->state) != FREE;
+		count += READ_ONCE(client->state) != CLIENT_FREE;
 	return count;
 }
 
@@ -147,7 +128,7 @@ static void clients_destroy_closed(void)
 	struct client *client;
 
 	for_each_client(client)
-		if (READ_ONCE(client->state) == CLOSED)
+		if (READ_ONCE(client->state) == CLIENT_CLOSED)
 			client_destroy(client);
 }
 
@@ -164,8 +145,8 @@ static int socket_closed(struct notifier_block *nb, unsigned long event, void *d
 
 	spin_lock(&lbrcap_clients_lock);
 	for_each_client(client) {
-		if (client->state == RUNNING && sock_flag(client->socket, SOCK_DEAD)) {
-			WRITE_ONCE(client->state, CLOSED);
+		if (client->state == CLIENT_RUNNING && sock_flag(client->socket, SOCK_DEAD)) {
+			WRITE_ONCE(client->state, CLIENT_CLOSED);
 			work_run_soon(&destroying);
 			module_put(THIS_MODULE);
 		}

@@ -6,7 +6,17 @@
 #include "netlink/attrs.h"
 #include "netlink/sender.h"
 
-struct client;
+struct client {
+	enum {
+		CLIENT_FREE,
+		CLIENT_STARTING,
+		CLIENT_RUNNING,
+		CLIENT_CLOSED
+	} state;
+	struct sock *socket; /* with a reference */
+	struct session *session;
+	struct sender *sender;
+};
 
 int clients_init(void);
 void clients_exit(void);
@@ -15,7 +25,6 @@ unsigned int clients_count(void);
 /* During a request, so that @socket can't close. The client sends nothing until it is started. */
 struct client *client_create(struct sock *socket, struct genl_family *family,
 			     const struct attrs *attrs, struct refusal *why);
-struct session *client_session(const struct client *client);
 void client_start(struct client *client);
 void client_destroy(struct client *client);
 

@@ -83,17 +83,16 @@ static int reply_to_start(struct call *call, const struct session *session)
 
 static int do_start(struct call *call)
 {
+	int err = probes_allowed(&call->why);
 	struct client *client;
-	int err;
 
-	err = probes_allowed(&call->why);
 	if (err)
 		return err;
 	client = client_create(call->socket, &family, &call->attrs, &call->why);
 	if (IS_ERR(client))
 		return PTR_ERR(client);
 
-	err = reply_to_start(call, client_session(client));
+	err = reply_to_start(call, client->session);
 	if (err)
 		client_destroy(client);
 	else

@@ -5,18 +5,18 @@
 
 #include "netlink/merge.h"
 
-/* One CPU, as the sender sees it. */
-struct source {
+/* The sender's place in one CPU's stream. */
+struct cursor {
 	struct recorder_cpu *cpu;
-	struct source *next;	/* in this round */
+	struct cursor *next;	/* in this round */
 	u64 told;		/* how much of the CPU's count of lost hits is in the stream */
 	u64 rejected;		/* lost at the socket, and not yet in the stream */
 	bool has_told_open_gap; /* in this round, which endless losses must not keep from ending */
 };
 
-/* What a source has next: a hit, or else a gap. */
+/* What a cursor has next: a hit, or else a gap. */
 struct item {
-	struct source *source;
+	struct cursor *cursor;
 	const struct lbrcap_hit *record; /* NULL for a gap that no later hit has closed */
 	u64 time;
 	u64 lost; /* the CPU's count at the gap's end */
@@ -24,35 +24,30 @@ struct item {
 
 struct merge {
 	struct session *session;
-	struct source *round; /* those with something to send */
+	struct cursor *round; /* those with something to send */
 	u64 round_time;
 	u64 last_time;
 	unsigned int nr_losses; /* in the last message */
 	struct lbrcap_loss losses[MERGE_MAX_LOSSES];
-	struct source sources[]; /* by CPU */
+	struct cursor cursors[]; /* by CPU */
 };
 
 struct merge *merge_create(struct session *session)
 {
-	struct merge *merge = vzalloc(offsetof(struct merge, sources[nr_cpu_ids]));
+	struct merge *merge = vzalloc(offsetof(struct merge, cursors[nr_cpu_ids]));
 	int cpu;
 
 	if (!merge)
 		return NULL;
 	merge->session = session;
 	for_each_possible_cpu(cpu)
-		merge->sources[cpu].cpu = per_cpu_ptr(session->recorder.cpus, cpu);
+		merge->cursors[cpu].cpu = per_cpu_ptr(session->recorder.cpus, cpu);
 	return merge;
 }
 
-void merge_destroy(struct merge *merge)
+static u64 untold(const struct cursor *cursor, u64 lost)
 {
-	vfree(merge);
-}
-
-static u64 untold(const struct source *source, u64 lost)
-{
-	return max(lost, source->told) - source->told + source->rejected;
+	return max(lost, cursor->told) - cursor->told + cursor->rejected;
 }
 
 u64 merge_begin_round(struct merge *merge)
@@ -62,42 +57,42 @@ u64 merge_begin_round(struct merge *merge)
 
 	merge->round = NULL;
 	for_each_possible_cpu(cpu) {
-		struct source *source = &merge->sources[cpu];
+		struct cursor *cursor = &merge->cursors[cpu];
 
-		horizon = ring_complete_until(&source->cpu->ring, horizon);
-		if (ring_peek(&source->cpu->ring) || untold(source, READ_ONCE(source->cpu->lost))) {
-			source->has_told_open_gap = false;
-			source->next = merge->round;
-			merge->round = source;
+		horizon = ring_complete_until(&cursor->cpu->ring, horizon);
+		if (ring_peek(&cursor->cpu->ring) || untold(cursor, READ_ONCE(cursor->cpu->lost))) {
+			cursor->has_told_open_gap = false;
+			cursor->next = merge->round;
+			merge->round = cursor;
 		}
 	}
 	return horizon;
 }
 
 /* Passes over the record of a gap that was told while it was still open. */
-static const struct lbrcap_hit *next_record(struct source *source)
+static const struct lbrcap_hit *next_record(struct cursor *cursor)
 {
 	const struct lbrcap_hit *record;
 
-	while ((record = ring_peek(&source->cpu->ring)) && record->site == GAP_SITE &&
-	       !untold(source, record->retval))
-		ring_consume(&source->cpu->ring, record);
+	while ((record = ring_peek(&cursor->cpu->ring)) && record->site == GAP_SITE &&
+	       !untold(cursor, record->retval))
+		ring_consume(&cursor->cpu->ring, record);
 	return record;
 }
 
 /* A hit in an unsafe context can't read the clock, so its gap is given the time @now. */
-static bool peek(struct source *source, u64 now, struct item *item)
+static bool peek(struct cursor *cursor, u64 now, struct item *item)
 {
-	item->source = source;
-	item->record = next_record(source);
+	item->cursor = cursor;
+	item->record = next_record(cursor);
 	if (!item->record) {
 		/* If the ring is still empty after these are read, no hit precedes the losses. */
-		item->lost = smp_load_acquire(&source->cpu->lost);
-		item->time = smp_load_acquire(&source->cpu->full_since) ?: now;
-		item->record = next_record(source);
+		item->lost = smp_load_acquire(&cursor->cpu->lost);
+		item->time = smp_load_acquire(&cursor->cpu->full_since) ?: now;
+		item->record = next_record(cursor);
 	}
 	if (!item->record)
-		return !source->has_told_open_gap && untold(source, item->lost);
+		return !cursor->has_told_open_gap && untold(cursor, item->lost);
 	item->time = item->record->time_ns;
 	item->lost = item->record->retval;
 	return true;
@@ -106,12 +101,12 @@ static bool peek(struct source *source, u64 now, struct item *item)
 static bool find_oldest(struct merge *merge, u64 until, struct item *oldest)
 {
 	u64 now = min(until, merge->round_time);
-	struct source *source;
+	struct cursor *cursor;
 	bool found = false;
 	struct item item;
 
-	for (source = merge->round; source; source = source->next) {
-		if (peek(source, now, &item) && item.time <= until) {
+	for (cursor = merge->round; cursor; cursor = cursor->next) {
+		if (peek(cursor, now, &item) && item.time <= until) {
 			*oldest = item;
 			until = item.time;
 			found = true;
@@ -150,19 +145,19 @@ static bool put_hit(struct merge *merge, const struct item *item, struct sk_buff
 
 static bool put_loss(struct merge *merge, const struct item *item, const struct nlattr *hits)
 {
-	struct source *source = item->source;
+	struct cursor *cursor = item->cursor;
 
 	if (merge->nr_losses == MERGE_MAX_LOSSES)
 		return false;
 	merge->losses[merge->nr_losses++] = (struct lbrcap_loss){
 		.time_ns = merge_stamp(merge, item->time),
-		.count = untold(source, item->lost),
-		.cpu = source - merge->sources,
+		.count = untold(cursor, item->lost),
+		.cpu = cursor - merge->cursors,
 		.offset = nla_len(hits),
 	};
-	source->told = max(item->lost, source->told);
-	source->rejected = 0;
-	source->has_told_open_gap |= !item->record;
+	cursor->told = max(item->lost, cursor->told);
+	cursor->rejected = 0;
+	cursor->has_told_open_gap |= !item->record;
 	return true;
 }
 
@@ -178,7 +173,7 @@ void merge_fill(struct merge *merge, struct sk_buff *skb, u64 until)
 		if (!(is_hit ? put_hit(merge, &item, skb, hits) : put_loss(merge, &item, hits)))
 			break;
 		if (item.record)
-			ring_consume(&item.source->cpu->ring, item.record);
+			ring_consume(&item.cursor->cpu->ring, item.record);
 	}
 	if (merge->nr_losses)
 		nla_put(skb, LBRCAP_A_LOSSES, merge->nr_losses * sizeof(*merge->losses),
@@ -196,8 +191,8 @@ void merge_take_back(struct merge *merge, const struct sk_buff *skb)
 		hit = nla_data(hits) + at;
 		merge->session->sites[hit->site].delivered--;
 		merge->session->rejected++;
-		merge->sources[hit->cpu].rejected++;
+		merge->cursors[hit->cpu].rejected++;
 	}
 	for (i = 0; i < merge->nr_losses; i++)
-		merge->sources[merge->losses[i].cpu].rejected += merge->losses[i].count;
+		merge->cursors[merge->losses[i].cpu].rejected += merge->losses[i].count;
 }

@@ -19,8 +19,7 @@
 
 struct merge;
 
-struct merge *merge_create(struct session *session);
-void merge_destroy(struct merge *merge);
+struct merge *merge_create(struct session *session); /* for vfree() */
 
 /* Returns the time up to which the rings hold every record that they will. */
 u64 merge_begin_round(struct merge *merge);

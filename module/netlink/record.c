@@ -196,7 +196,7 @@ void recorder_free(struct recorder *recorder)
 		put_task_struct(recorder->sender);
 	if (recorder->cpus)
 		for_each_possible_cpu(cpu)
-			ring_free(&per_cpu_ptr(recorder->cpus, cpu)->ring);
+			vfree(per_cpu_ptr(recorder->cpus, cpu)->ring.data);
 	free_percpu(recorder->cpus);
 	atomic64_sub((u64)recorder->ring_size * num_possible_cpus(), &ring_memory);
 }

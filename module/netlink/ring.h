@@ -8,7 +8,8 @@
 #ifndef LBRCAP_NETLINK_RING_H
 #define LBRCAP_NETLINK_RING_H
 
-#include <linux/cache.h>
+#include <linux/topology.h>
+#include <linux/vmalloc.h>
 #include <uapi/linux/lbrcap.h>
 
 #define RING_MAX_RECORD                                                                \
@@ -24,8 +25,12 @@ struct ring {
 	u32 tail ____cacheline_aligned;
 };
 
-int ring_init(struct ring *ring, u32 size, int cpu);
-void ring_free(struct ring *ring);
+static inline int ring_init(struct ring *ring, u32 size, int cpu)
+{
+	ring->size = size;
+	ring->data = vzalloc_node(size + RING_MAX_RECORD, cpu_to_node(cpu));
+	return ring->data ? 0 : -ENOMEM;
+}
 
 /* The writer */
 
@@ -62,8 +67,25 @@ static inline void ring_end(struct ring *ring, u64 now)
 
 /* The reader */
 
-u64 ring_complete_until(const struct ring *ring, u64 now);
-const struct lbrcap_hit *ring_peek(const struct ring *ring);
-void ring_consume(struct ring *ring, const struct lbrcap_hit *record);
+/* The time up to which no more records will come. The caller has just read the clock as @now. */
+static inline u64 ring_complete_until(const struct ring *ring, u64 now)
+{
+	smp_mb();
+	if (!smp_load_acquire(&ring->writing))
+		return now;
+	return min(now, smp_load_acquire(&ring->last_time));
+}
+
+static inline const struct lbrcap_hit *ring_peek(const struct ring *ring)
+{
+	if (smp_load_acquire(&ring->head) == ring->tail)
+		return NULL;
+	return ring->data + (ring->tail & (ring->size - 1));
+}
+
+static inline void ring_consume(struct ring *ring, const struct lbrcap_hit *record)
+{
+	smp_store_release(&ring->tail, ring->tail + record->size);
+}
 
 #endif

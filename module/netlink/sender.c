@@ -24,8 +24,9 @@ static bool has_sites_left(const struct session *session)
 {
 	const struct session_site *site;
 
-	for_each_site(site, session) if (!site->state.reason &&
-					 !READ_ONCE(site->rec.tap.ended)) return true;
+	for_each_site(site, session)
+		if (!site->state.reason && !READ_ONCE(site->rec.tap.ended))
+			return true;
 	return false;
 }
 
@@ -87,12 +88,6 @@ static bool queue_message(struct sender *sender, struct sk_buff *skb)
 	return !err;
 }
 
-static void send_message(struct sender *sender, struct sk_buff *skb)
-{
-	if (!queue_message(sender, skb))
-		kfree_skb(skb);
-}
-
 static void send_hits(struct sender *sender, u64 until)
 {
 	struct sk_buff *skb;
@@ -121,7 +116,8 @@ static void send_detached(struct sender *sender, struct session_site *site)
 	nla_put_u32(skb, LBRCAP_A_REASON, site->rec.tap.ended);
 	nla_put_string(skb, LBRCAP_A_TEXT, tap_end_text(site->rec.tap.ended));
 	nla_put(skb, LBRCAP_A_TIME, sizeof(time), &time);
-	send_message(sender, skb);
+	if (!queue_message(sender, skb))
+		kfree_skb(skb);
 }
 
 /* Of the sites whose end hasn't been sent, the one that ended first, if that was by @until. */
@@ -129,8 +125,7 @@ static struct session_site *first_ended(struct session *session, u64 until)
 {
 	struct session_site *site, *first = NULL;
 
-	for_each_site(site, session)
-	{
+	for_each_site(site, session) {
 		if (!site->state.reason && smp_load_acquire(&site->rec.tap.ended) &&
 		    site->rec.tap.ended_at <= until) {
 			first = site;
@@ -176,7 +171,8 @@ static void send_end(struct sender *sender)
 		session_site_totals(session, i, &site);
 		memcpy(sites + i * sizeof(site), &site, sizeof(site));
 	}
-	send_message(sender, skb);
+	if (!queue_message(sender, skb))
+		kfree_skb(skb);
 }
 
 static void wait_for_work(struct session *session)
@@ -222,7 +218,7 @@ struct sender *sender_create(struct session *session, struct sock *socket,
 		sender->thread = kthread_create(sender_thread, sender, "lbrcap/%d", current->tgid);
 	if (!IS_ERR_OR_NULL(sender->thread))
 		return sender;
-	merge_destroy(sender->merge);
+	vfree(sender->merge);
 	kfree(sender);
 	return NULL;
 }
@@ -242,6 +238,6 @@ void sender_start(struct sender *sender)
 void sender_destroy(struct sender *sender)
 {
 	kthread_stop(sender->thread);
-	merge_destroy(sender->merge);
+	vfree(sender->merge);
 	kfree(sender);
 }

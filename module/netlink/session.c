@@ -10,14 +10,17 @@
 
 #define MAX_POOL_MEMORY (128 << 20) /* for the instances of one session's kretprobes */
 
-#define for_each_open_site(site, session) for_each_site(site, session) if (site->rec.tap.probe)
+#define for_each_open_site(site, session) \
+	for_each_site(site, session)      \
+		if (site->rec.tap.probe)
 
 static int choose_maxactive(struct session *session, struct refusal *why)
 {
 	u32 limit = LBRCAP_MAX_INSTANCES, returns = 0;
 	struct session_site *site;
 
-	for_each_site(site, session) returns += site->rec.flags & LBRCAP_SITE_RETURN;
+	for_each_site(site, session)
+		returns += site->rec.flags & LBRCAP_SITE_RETURN;
 	if (KERNEL_POOLS_INSTANCES_PER_CPU)
 		limit = min_t(u32, limit, MAX_POOL_MEMORY / sizeof(void *) / num_possible_cpus());
 	session->maxactive =
@@ -66,8 +69,7 @@ static int open_sites(struct session *session, struct refusal *why)
 	struct session_site *site;
 	int err, last_err = 0;
 
-	for_each_site(site, session)
-	{
+	for_each_site(site, session) {
 		if (attach_pause(why))
 			return -EINTR;
 		if (site->state.reason || site->rec.tap.ended)
@@ -76,8 +78,7 @@ static int open_sites(struct session *session, struct refusal *why)
 		if (err && site_failed(site, last_err = err, why))
 			return err;
 	}
-	for_each_site(site, session)
-	{
+	for_each_site(site, session) {
 		if (attach_pause(why))
 			return -EINTR;
 		err = site->rec.tap.probe ? tap_settle(&site->rec.tap, why) : 0;
@@ -85,8 +86,7 @@ static int open_sites(struct session *session, struct refusal *why)
 			return err;
 	}
 	/* Those that ended while the lock was yielded. */
-	for_each_site(site, session)
-	{
+	for_each_site(site, session) {
 		if (site->rec.tap.ended && !site->state.reason &&
 		    site_failed(site, last_err = tap_refuse_ended(&site->rec.tap, why), why))
 			return last_err;

@@ -20,13 +20,13 @@
 	 LBRCAP_PERF_ERRNO_MASK)
 #define EXIT_BITS 16
 
-struct source_cpu {
+struct pmu_tap_cpu {
 	struct hlist_head events; /* those scheduled in; changed only by this CPU */
 	struct rate_limit limit;
 };
 
-/* What tells one source from another. It has no padding. */
-struct source_key {
+/* What tells one pmu_tap from another. It has no padding. */
+struct pmu_tap_key {
 	u64 config, addr, exits;
 	u32 branch;  /* the branch filter, or 0 for events with no branch stack */
 	u32 limited; /* in frequency mode: by the rate limit and the overload guard */
@@ -36,16 +36,16 @@ struct source_key {
  * The tap that all equal events share; perf opens one for each CPU or task. An inherited event
  * borrows its parent's, since it can't outlive it, and so a fork neither blocks nor fails.
  */
-struct source {
+struct pmu_tap {
 	struct tap tap;
-	struct source_key key;
+	struct pmu_tap_key key;
 	struct filter filter;
-	struct source_cpu __percpu *cpus;
+	struct pmu_tap_cpu __percpu *cpus;
 	atomic_t users;
 	struct list_head node; /* under the probe lock */
 };
 
-static LIST_HEAD(sources);
+static LIST_HEAD(pmu_taps);
 static struct pmu pmu;
 
 static bool is_running(const struct perf_event *event)
@@ -53,16 +53,16 @@ static bool is_running(const struct perf_event *event)
 	return !(event->hw.state & PERF_HES_STOPPED) && event->state == PERF_EVENT_STATE_ACTIVE;
 }
 
-static void source_hit(struct tap *tap, struct hit *hit)
+static void pmu_tap_hit(struct tap *tap, struct hit *hit)
 {
-	struct source *source = container_of(tap, struct source, tap);
-	struct source_cpu *cpu = per_cpu_ptr(source->cpus, raw_smp_processor_id());
+	struct pmu_tap *ptap = container_of(tap, struct pmu_tap, tap);
+	struct pmu_tap_cpu *cpu = per_cpu_ptr(ptap->cpus, raw_smp_processor_id());
 	struct perf_event *event;
 	bool may_sample = true;
 
-	if (hlist_empty(&cpu->events) || !filter_passes(&source->filter, hit, 0))
+	if (hlist_empty(&cpu->events) || !filter_passes(&ptap->filter, hit, 0))
 		return;
-	if (source->key.limited && hit->kind == HIT_NORMAL)
+	if (ptap->key.limited && hit->kind == HIT_NORMAL)
 		may_sample =
 			rate_allows(&cpu->limit, LBRCAP_DEFAULT_RATE, ktime_get_mono_fast_ns());
 
@@ -72,40 +72,40 @@ static void source_hit(struct tap *tap, struct hit *hit)
 }
 
 /* The call will return unseen. It counts all the same, unless its result would decide that. */
-static void source_miss(struct tap *tap)
+static void pmu_tap_miss(struct tap *tap)
 {
-	struct source *source = container_of(tap, struct source, tap);
-	struct source_cpu *cpu = per_cpu_ptr(source->cpus, raw_smp_processor_id());
+	struct pmu_tap *ptap = container_of(tap, struct pmu_tap, tap);
+	struct pmu_tap_cpu *cpu = per_cpu_ptr(ptap->cpus, raw_smp_processor_id());
 	struct perf_event *event;
 
 	hlist_for_each_entry_rcu_notrace(event, &cpu->events, hlist_entry) {
 		if (!is_running(event))
 			continue;
 		event_lose_sample(event);
-		if (!source->filter.by_error)
+		if (!ptap->filter.by_error)
 			sample_count(event);
 	}
 }
 
-/* The handler by which pmu_event_init() knows the events of source_ended(). */
+/* The handler by which pmu_event_init() knows the events of pmu_tap_ended(). */
 static void reschedules(struct perf_event *event, struct perf_sample_data *data,
 			struct pt_regs *regs)
 {
 }
 
 /*
- * The events of a source that has ended can't be scheduled in, so perf sees their running time
+ * The events of a tap that has ended can't be scheduled in, so perf sees their running time
  * stop. A new pinned event has perf schedule those of its CPU again, which takes them out.
  */
-static void source_ended(struct tap *tap)
+static void pmu_tap_ended(struct tap *tap)
 {
 	struct perf_event_attr attr = { .type = pmu.type, .size = sizeof(attr), .pinned = 1 };
-	struct source *source = container_of(tap, struct source, tap);
+	struct pmu_tap *ptap = container_of(tap, struct pmu_tap, tap);
 	struct perf_event *event;
 	int cpu;
 
 	for_each_online_cpu(cpu) {
-		if (hlist_empty(&per_cpu_ptr(source->cpus, cpu)->events))
+		if (hlist_empty(&per_cpu_ptr(ptap->cpus, cpu)->events))
 			continue;
 		perf_hotplug_lock();
 		event = perf_event_create_kernel_counter(&attr, cpu, NULL, reschedules, NULL);
@@ -115,19 +115,19 @@ static void source_ended(struct tap *tap)
 	}
 }
 
-static enum lbrcap_route key_route(const struct source_key *key)
+static enum lbrcap_route key_route(const struct pmu_tap_key *key)
 {
 	return (key->config & LBRCAP_PERF_ROUTE_MASK) >> LBRCAP_PERF_ROUTE_SHIFT;
 }
 
-static int key_of_event(struct source_key *key, struct perf_event *event, struct refusal *why)
+static int key_of_event(struct pmu_tap_key *key, struct perf_event *event, struct refusal *why)
 {
 	const struct perf_event_attr *attr = &event->attr;
 	bool about_returns =
 		attr->config & (LBRCAP_PERF_ERRORS | LBRCAP_PERF_ERRNO_MASK) || attr->config2;
 
-	*key = (struct source_key){ attr->config, attr->config1, attr->config2,
-				    .limited = attr->freq };
+	*key = (struct pmu_tap_key){ attr->config, attr->config1, attr->config2,
+				     .limited = attr->freq };
 	if (attr->config & ~CONFIG_BITS || key_route(key) >= __LBRCAP_ROUTE_MAX)
 		return refuse(why, MALFORMED, -EINVAL, "the config %#llx is unknown", attr->config);
 	if (about_returns && !(attr->config & LBRCAP_PERF_RETPROBE))
@@ -143,7 +143,7 @@ static int key_of_event(struct source_key *key, struct perf_event *event, struct
 	return keeper_parse_filter(attr->branch_sample_type, &key->branch, why);
 }
 
-static int key_site(const struct source_key *key, struct site *site, struct refusal *why)
+static int key_site(const struct pmu_tap_key *key, struct site *site, struct refusal *why)
 {
 	struct lbrcap_site spec = { .addr = key->addr };
 	u64 exits;
@@ -155,116 +155,116 @@ static int key_site(const struct source_key *key, struct site *site, struct refu
 	return site_init(site, &spec, key_route(key), why);
 }
 
-static void source_detach(struct source *source)
+static void pmu_tap_detach(struct pmu_tap *ptap)
 {
-	tap_close(&source->tap);
+	tap_close(&ptap->tap);
 	probes_reap();
-	if (source->tap.missed)
+	if (ptap->tap.missed)
 		pr_info_ratelimited("perf event at %pS: the kernel skipped %lu hits\n",
-				    (void *)source->key.addr, source->tap.missed);
-	if (source->key.branch)
+				    (void *)ptap->key.addr, ptap->tap.missed);
+	if (ptap->key.branch)
 		keeper_put();
 }
 
-static int source_attach(struct source *source, struct refusal *why)
+static int pmu_tap_attach(struct pmu_tap *ptap, struct refusal *why)
 {
 	const struct probe_config config = {
-		.route = key_route(&source->key),
+		.route = key_route(&ptap->key),
 		.maxactive = DEFAULT_MAXACTIVE,
-		.needs_history = source->key.branch,
+		.needs_history = ptap->key.branch,
 	};
 	struct site site;
-	int err = key_site(&source->key, &site, why);
+	int err = key_site(&ptap->key, &site, why);
 
 	if (!err && config.needs_history)
-		err = keeper_get(source->key.branch, why);
+		err = keeper_get(ptap->key.branch, why);
 	if (err)
 		return err;
 
-	err = route_open_tap(&source->tap, &site, &config, why) ?: tap_settle(&source->tap, why);
+	err = route_open_tap(&ptap->tap, &site, &config, why) ?: tap_settle(&ptap->tap, why);
 	if (err) {
-		source_detach(source);
+		pmu_tap_detach(ptap);
 		return err;
 	}
-	tap_start(&source->tap);
+	tap_start(&ptap->tap);
 	guard_wake();
 	return 0;
 }
 
-static void source_free(struct source *source)
+static void pmu_tap_free(struct pmu_tap *ptap)
 {
-	free_percpu(source->cpus);
-	kfree(source);
+	free_percpu(ptap->cpus);
+	kfree(ptap);
 }
 
-static struct source *source_get(const struct source_key *key, struct refusal *why)
+static struct pmu_tap *pmu_tap_get(const struct pmu_tap_key *key, struct refusal *why)
 {
-	struct source *source;
+	struct pmu_tap *ptap;
 	int err;
 
-	list_for_each_entry(source, &sources, node) {
-		if (!memcmp(&source->key, key, sizeof(*key)) && !source->tap.ended) {
-			atomic_inc(&source->users);
-			return source;
+	list_for_each_entry(ptap, &pmu_taps, node) {
+		if (!memcmp(&ptap->key, key, sizeof(*key)) && !ptap->tap.ended) {
+			atomic_inc(&ptap->users);
+			return ptap;
 		}
 	}
-	source = kzalloc(sizeof(*source), GFP_KERNEL);
-	if (!source)
+	ptap = kzalloc(sizeof(*ptap), GFP_KERNEL);
+	if (!ptap)
 		return ERR_PTR(refuse_memory(why));
-	source->tap = (struct tap){ .hit = source_hit,
-				    .miss = source_miss,
-				    .tell_end = source_ended,
-				    .guarded = key->limited };
-	source->key = *key;
+	ptap->tap = (struct tap){ .hit = pmu_tap_hit,
+				  .miss = pmu_tap_miss,
+				  .tell_end = pmu_tap_ended,
+				  .guarded = key->limited };
+	ptap->key = *key;
 	if (key->config & (LBRCAP_PERF_ERRORS | LBRCAP_PERF_ERRNO_MASK))
-		filter_add_errno(&source->filter,
+		filter_add_errno(&ptap->filter,
 				 (key->config & LBRCAP_PERF_ERRNO_MASK) >> LBRCAP_PERF_ERRNO_SHIFT);
-	source->cpus = alloc_percpu(struct source_cpu);
-	atomic_set(&source->users, 1);
+	ptap->cpus = alloc_percpu(struct pmu_tap_cpu);
+	atomic_set(&ptap->users, 1);
 
-	err = source->cpus ? source_attach(source, why) : refuse_memory(why);
+	err = ptap->cpus ? pmu_tap_attach(ptap, why) : refuse_memory(why);
 	if (err) {
-		source_free(source);
+		pmu_tap_free(ptap);
 		return ERR_PTR(err);
 	}
-	list_add(&source->node, &sources);
-	return source;
+	list_add(&ptap->node, &pmu_taps);
+	return ptap;
 }
 
-static void sources_destroy_unused(void)
+static void pmu_taps_destroy_unused(void)
 {
-	struct source *source, *next;
+	struct pmu_tap *ptap, *next;
 	LIST_HEAD(unused);
 
 	probes_lock();
-	list_for_each_entry_safe(source, next, &sources, node) {
-		if (!atomic_read(&source->users)) {
-			tap_close(&source->tap); /* all before the first waits */
-			list_move(&source->node, &unused);
+	list_for_each_entry_safe(ptap, next, &pmu_taps, node) {
+		if (!atomic_read(&ptap->users)) {
+			tap_close(&ptap->tap); /* all before the first waits */
+			list_move(&ptap->node, &unused);
 		}
 	}
-	list_for_each_entry_safe(source, next, &unused, node) {
-		source_detach(source);
-		source_free(source);
+	list_for_each_entry_safe(ptap, next, &unused, node) {
+		pmu_tap_detach(ptap);
+		pmu_tap_free(ptap);
 	}
 	probes_unlock();
 }
 
-static DEFINE_WORK(destroying, WORK_TEARDOWN, sources_destroy_unused);
+static DEFINE_WORK(destroying, WORK_TEARDOWN, pmu_taps_destroy_unused);
 
 /* May run under a perf context's mutex, which detaching would take again. */
 static void pmu_event_destroy(struct perf_event *event)
 {
-	struct source *source = event->pmu_private;
+	struct pmu_tap *ptap = event->pmu_private;
 
-	if (atomic_dec_and_test(&source->users))
+	if (atomic_dec_and_test(&ptap->users))
 		work_run_soon(&destroying);
 }
 
 static int pmu_event_open(struct perf_event *event, struct refusal *why)
 {
-	struct source_key key;
-	struct source *source;
+	struct pmu_tap_key key;
+	struct pmu_tap *ptap;
 	int err = probes_allowed(why) ?: key_of_event(&key, event, why);
 
 	if (err)
@@ -273,16 +273,16 @@ static int pmu_event_open(struct perf_event *event, struct refusal *why)
 	err = attach_begin(why);
 	if (err)
 		return err;
-	source = source_get(&key, why);
+	ptap = pmu_tap_get(&key, why);
 	attach_end();
-	if (IS_ERR(source))
-		return PTR_ERR(source);
+	if (IS_ERR(ptap))
+		return PTR_ERR(ptap);
 
-	event->pmu_private = source;
+	event->pmu_private = ptap;
 	event->destroy = pmu_event_destroy;
 	/* Has the core refuse a BPF program, which only perf_event_overflow() would run. */
 	if (!event->overflow_handler_context)
-		event->overflow_handler_context = source;
+		event->overflow_handler_context = ptap;
 	return 0;
 }
 
@@ -323,12 +323,12 @@ static void pmu_event_stop(struct perf_event *event, int flags)
 
 static int pmu_event_add(struct perf_event *event, int flags)
 {
-	struct source *source = event->pmu_private;
+	struct pmu_tap *ptap = event->pmu_private;
 
-	if (!source || READ_ONCE(source->tap.ended))
+	if (!ptap || READ_ONCE(ptap->tap.ended))
 		return -ENODEV;
 	event->hw.state = flags & PERF_EF_START ? 0 : PERF_HES_STOPPED;
-	hlist_add_head_rcu(&event->hlist_entry, &this_cpu_ptr(source->cpus)->events);
+	hlist_add_head_rcu(&event->hlist_entry, &this_cpu_ptr(ptap->cpus)->events);
 	return 0;
 }
 

@@ -3,7 +3,7 @@
 #include <asm/tsc.h>
 
 #include "base/work.h"
-#include "capture/capture.h"
+#include "capture/cpu.h"
 #include "probe/guard.h"
 #include "probe/probe.h"
 
@@ -12,7 +12,7 @@
 #define CPU_SHARES  4 /* probes may take one of them */
 
 struct watch {
-	u64 cycles;    /* capture_cycles() at the last look */
+	u64 cycles;    /* spent on hits, at the last look */
 	u64 hot_since; /* 0 unless the CPU has been over the limit at each look since then */
 };
 
@@ -77,7 +77,7 @@ static void guard_shed(int cpu, u64 allowed)
 static void look_at(int cpu, u64 now)
 {
 	struct watch *watch = per_cpu_ptr(&watches, cpu);
-	u64 cycles = capture_cycles(cpu);
+	u64 cycles = READ_ONCE(per_cpu(capture_cpu, cpu).cycles);
 
 	if (cycles - watch->cycles <= allowance(now - last_look)) {
 		watch->hot_since = 0;
@@ -103,12 +103,9 @@ static void guard_look(void)
 		look_at(cpu, now);
 	last_look = now;
 
-	list_for_each_entry(probe, &probes, node) {
-		if (is_guarded(probe)) {
+	list_for_each_entry(probe, &probes, node)
+		if (is_guarded(probe))
 			guard_wake();
-			break;
-		}
-	}
 	probes_unlock();
 }
 

@@ -102,14 +102,11 @@ static int keeper_start(u32 filter, struct refusal *why)
 	if (err)
 		goto close;
 	err = nmi_watch();
-	if (err) {
-		refusal_set(why, LBRCAP_REASON_FAILED, "can't watch for NMIs (error %d)", err);
-		goto give_back;
+	if (!err) {
+		branch_filter = filter;
+		return 0;
 	}
-	branch_filter = filter;
-	return 0;
-
-give_back:
+	refusal_set(why, LBRCAP_REASON_FAILED, "can't watch for NMIs (error %d)", err);
 	lbr_give_back();
 close:
 	cpu_events_close(&events);

@@ -6,18 +6,17 @@
 #include <linux/slab.h>
 
 #include "arch/x86/callers.h"
-#include "base/lock.h"
 #include "capture/capture.h"
+#include "compat/kprobes.h"
 #include "compat/sched.h"
-#include "compat/security.h"
 #include "probe/probe.h"
 #include "probe/switches.h"
 
 LIST_HEAD(probes);
+unsigned int nr_probes;
 unsigned long attach_count;
 
 static DEFINE_MUTEX(lbrcap_attach_lock);
-static unsigned int nr_probes;
 static LIST_HEAD(retired); /* unused, and still attached */
 static bool may_yield = true;
 static bool taps_closed; /* since the last sync */
@@ -31,27 +30,22 @@ int probes_allowed(struct refusal *why)
 	return 0;
 }
 
-void probes_lock(void)
-{
-	probe_lock_take();
-}
-
 void probes_unlock(void)
 {
 	probes_reap();
 	if (!mutex_is_locked(&lbrcap_attach_lock))
 		switches_rest();
-	probe_lock_drop();
+	__probes_unlock();
 }
 
 /* A mutex isn't fair: without the sleep, we would have it again before a waiter wakes. */
 void probes_yield(void)
 {
 	cond_resched();
-	if (!may_yield || !probe_lock_is_wanted())
+	if (!may_yield || !probes_lock_is_wanted())
 		return;
 	probes_reap(); /* or a waiter would have to */
-	probe_lock_drop();
+	__probes_unlock();
 	usleep_range(100, 200);
 	probes_lock();
 }
@@ -139,11 +133,6 @@ void probes_sync(void)
 	may_yield = true;
 }
 
-bool probes_are_full(void)
-{
-	return nr_probes >= LBRCAP_MAX_PROBES;
-}
-
 struct probe *probe_attach(const struct trigger_ops *trigger, const struct site *site,
 			   const struct probe_config *config, struct refusal *why)
 {
@@ -218,8 +207,7 @@ void tap_close(struct tap *tap)
 	list_del(&tap->opened);
 	if (!list_empty(&probe->users))
 		return;
-	/* The kernel doesn't clear a debug register when its module goes, so it can't wait for a
-	 * yield. */
+	/* Breakpoints go before any yield: the kernel leaves them set when their module goes. */
 	list_move(&probe->node, probe->trigger->in_debug_exception ? &retired : retired.prev);
 	nr_probes--;
 }

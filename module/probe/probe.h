@@ -14,6 +14,7 @@
 #ifndef LBRCAP_PROBE_PROBE_H
 #define LBRCAP_PROBE_PROBE_H
 
+#include "base/lock.h"
 #include "probe/site.h"
 
 /* Enough for a function in which every thread of a server sleeps. The kernel's default is 10. */
@@ -34,9 +35,8 @@ struct probe_config {
 struct trigger_ops {
 	enum lbrcap_route route; /* by which users ask for it */
 	const char *name;
-	unsigned int
-		kinds; /* BIT(LBRCAP_AT_*) of the sites for which its route means this trigger */
-	size_t size;   /* of its own structure, which starts with the struct probe */
+	unsigned int kinds; /* BIT(LBRCAP_AT_*) of the sites that it serves */
+	size_t size;	    /* of its own structure, which starts with the struct probe */
 	/* It needs its instructions to run in place, and may find the LBR stopped. */
 	bool in_debug_exception;
 	/* Its hits come by way of the kernel's return trampoline. */
@@ -48,8 +48,7 @@ struct trigger_ops {
 	/* Optional. The places at which "auto" should weigh it, if not just the site; how many. */
 	unsigned int (*offer)(const struct site *site, const struct probe_config *config,
 			      struct site places[TRIGGER_MAX_OFFERS]);
-	/* Optional. The self-test's site that wastes as much as this one, if it is of another kind.
-	 */
+	/* Optional. The kind of self-test that wastes as much as this site, if not its own. */
 	enum lbrcap_at (*stand_in)(const struct site *site);
 	/* Optional. Whether another user of the same site can share the probe. */
 	bool (*suits)(const struct probe *probe, const struct probe_config *config);
@@ -58,8 +57,7 @@ struct trigger_ops {
 	int (*attach)(struct probe *probe, struct refusal *why);
 	/* Optional. Returns once the probe is live; after a failure it is still to be detached. */
 	int (*settle)(struct probe *probe, struct refusal *why);
-	/* Detaches a list of probes, and may yield. Hits that have begun are the caller's to wait
-	 * out. */
+	/* Detaches a list of probes, and may yield. The caller waits out the last hits. */
 	void (*detach)(struct list_head *probes);
 
 	/* Optional. The hits that the kernel skipped. */
@@ -69,14 +67,14 @@ struct trigger_ops {
 };
 
 extern struct list_head probes;
+extern unsigned int nr_probes;
 extern unsigned long attach_count; /* of the requests to attach, this one included */
 
 int probes_init(void);
 void probes_exit(void);
 
 int probes_allowed(struct refusal *why);
-void probes_lock(void);
-void probes_unlock(void);
+void probes_unlock(void); /* reaps first */
 /* Lets those who wait for the lock have it. They may end any tap, and put the keepers. */
 void probes_yield(void);
 
@@ -87,7 +85,6 @@ int attach_pause(struct refusal *why);
 void attach_end(void);
 
 /* The rest runs under the probe lock. The caller opens a tap on a new probe. */
-bool probes_are_full(void);
 struct probe *probe_attach(const struct trigger_ops *trigger, const struct site *site,
 			   const struct probe_config *config, struct refusal *why);
 void probe_end_taps(struct probe *probe, enum lbrcap_reason reason);

@@ -52,8 +52,7 @@ static struct known *known(const struct trigger_ops *trigger, const struct site 
 	return &(*table)[trigger->route][stand_in(trigger, site)];
 }
 
-/* A trigger that keeps nothing is still good for hits, arguments and stacks, with a flag on each.
- */
+/* A trigger that keeps no history still gives hits, arguments and stacks, each with a flag. */
 static int check_verdict(const struct lbrcap_selftest *result, const char *name,
 			 struct refusal *why)
 {
@@ -237,7 +236,7 @@ static struct probe *route_get_probe(const struct site *site, const struct probe
 		    (!probe->trigger->suits || probe->trigger->suits(probe, config)))
 			return ERR_PTR(route_prepare(probe, config, why)) ?: probe;
 
-	if (probes_are_full())
+	if (nr_probes >= LBRCAP_MAX_PROBES)
 		return ERR_PTR(refuse(why, LIMIT, -EMFILE,
 				      "lbrcap already has its limit of %d probes",
 				      LBRCAP_MAX_PROBES));

@@ -137,9 +137,9 @@ static u32 time_walk(void)
 	test.reading = READ_NOTHING;
 	for (i = 0; i < TIMED_RUNS; i++) {
 		local_irq_save(flags);
-		spent = capture_cycles(smp_processor_id()) - get_cycles();
+		spent = this_cpu_read(capture_cpu.cycles) - get_cycles();
 		ladder_walk(false);
-		spent += get_cycles() - capture_cycles(smp_processor_id());
+		spent += get_cycles() - this_cpu_read(capture_cpu.cycles);
 		local_irq_restore(flags);
 		least = min(least, spent);
 	}

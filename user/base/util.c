@@ -5,15 +5,6 @@
 
 #include "base/util.h"
 
-char *xvprintf(const char *format, va_list args)
-{
-	char *text;
-
-	if (vasprintf(&text, format, args) < 0)
-		abort();
-	return text;
-}
-
 static void *checked(void *memory)
 {
 	if (!memory) {
@@ -46,6 +37,13 @@ char *xstrdup(const char *text)
 char *xstrndup(const char *text, size_t len)
 {
 	return checked(strndup(text, len));
+}
+
+char *xvprintf(const char *format, va_list args)
+{
+	char *text;
+
+	return checked(vasprintf(&text, format, args) < 0 ? NULL : text);
 }
 
 char *xprintf(const char *format, ...)

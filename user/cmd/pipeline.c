@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "analysis/cfg.h"
-#include "analysis/summary.h"
 #include "base/say.h"
 #include "cmd/pipeline.h"
 #include "output/totals.h"
@@ -146,8 +145,7 @@ bool pipeline_end(struct pipeline *pipeline)
 	const struct options *options = pipeline->options;
 	struct loss rest = { .cpu = UNKNOWN_CPU };
 
-	/* No event has told of the hits that vanished on the way here, or that an older module
-	 * lost. */
+	/* No event tells of hits that vanished on the way here, or that an older module lost. */
 	trace_settle(&pipeline->trace, pipeline->received);
 	rest.count = pipeline->trace.totals.lost - pipeline->lost;
 	if (options->mode == MODE_TRACE && pipeline->trace.totals.lost > pipeline->lost)

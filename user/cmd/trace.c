@@ -147,17 +147,12 @@ static void refresh_names(struct pipeline *pipeline)
 
 static void wait_for_message(struct pipeline *pipeline, const struct command *command)
 {
-	enum {
-		MODULE,
-		COMMAND,
-		OUTPUT
-	};
-	bool prints = pipeline->options->sink;
 	struct pollfd fds[] = {
-		[MODULE] = { .fd = module.fd, .events = POLLIN },
-		[COMMAND] = { .fd = is_stopping ? -1 : command->fd, .events = POLLIN },
-		[OUTPUT] = { .fd = is_stopping || !prints ? -1 : pipeline->output.fd },
+		{ .fd = module.fd, .events = POLLIN },
+		{ .fd = is_stopping ? -1 : command->fd, .events = POLLIN },
+		{ .fd = is_stopping || !pipeline->options->sink ? -1 : pipeline->output.fd },
 	};
+	const struct pollfd *command_end = &fds[1], *output = &fds[2];
 
 	if (poll(fds, ARRAY_SIZE(fds), 0) == 0) {
 		pipeline_flush(pipeline);
@@ -165,9 +160,9 @@ static void wait_for_message(struct pipeline *pipeline, const struct command *co
 			stop();
 		poll(fds, ARRAY_SIZE(fds), pipeline->locs.mappings ? MAPPINGS_PERIOD_MS : -1);
 	}
-	if (fds[OUTPUT].revents) /* the pipe was closed while there was nothing to write */
+	if (output->revents) /* the pipe was closed while there was nothing to write */
 		pipeline->trace.is_full = true;
-	if (fds[COMMAND].revents || pipeline->trace.is_full)
+	if (command_end->revents || pipeline->trace.is_full)
 		stop();
 	if (pipeline->locs.mappings)
 		mappings_update(pipeline->locs.mappings);

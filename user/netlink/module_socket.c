@@ -76,7 +76,7 @@ const char *message_string(const struct message *message, enum lbrcap_attr type)
 	return message->attrs[type] ? nla_data(message->attrs[type]) : "";
 }
 
-/* The words are those of module/release.c. */
+/* The words are those of module/base/release.c. */
 const char *socket_mismatch(void)
 {
 	static const char words[] = LBRCAP_GENL_NAME ": built for kernel ";

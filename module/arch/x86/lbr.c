@@ -30,20 +30,20 @@
 #define AMD_SELECT_BITS	  0x1ff
 #define AMD_ENABLE	  BIT(6)
 
-#define LEAF_FEATURES	      7
-#define FEATURES_EBX_TSX      (BIT(4) | BIT(11))
-#define FEATURES_EDX_ARCH_LBR BIT(19)
-#define LEAF_PMU	      0xa
-#define PMU_VERSION(eax)      ((eax)&0xff)
-#define LEAF_ARCH_LBR	      0x1c
-#define ARCH_ECX_MISPREDICT   BIT(0)
-#define ARCH_ECX_CYCLES	      BIT(1)
-#define ARCH_ECX_TYPE	      BIT(2)
-#define LEAF_AMD_MAX	      0x80000000
-#define LEAF_AMD_PMU	      0x80000022
-#define AMD_EAX_LBR_V2	      BIT(1)
-#define AMD_EAX_FREEZE	      BIT(2)
-#define AMD_DEPTH(ebx)	      ((ebx) >> 4 & 0x3f)
+#define LEAF_FEATURES	    7
+#define EBX_TSX		    (BIT(4) | BIT(11))
+#define EDX_ARCH_LBR	    BIT(19)
+#define LEAF_PMU	    0xa
+#define PMU_VERSION(eax)    ((eax)&0xff)
+#define LEAF_ARCH_LBR	    0x1c
+#define ARCH_ECX_MISPREDICT BIT(0)
+#define ARCH_ECX_CYCLES	    BIT(1)
+#define ARCH_ECX_TYPE	    BIT(2)
+#define LEAF_AMD_MAX	    0x80000000
+#define LEAF_AMD_PMU	    0x80000022
+#define AMD_EAX_LBR_V2	    BIT(1)
+#define AMD_EAX_FREEZE	    BIT(2)
+#define AMD_DEPTH(ebx)	    ((ebx) >> 4 & 0x3f)
 
 struct lbr lbr __read_mostly;
 
@@ -54,24 +54,16 @@ static bool read_if_present(u32 msr, u32 *low)
 	return !rdmsr_safe(msr, low, &high);
 }
 
-static void read_features(u32 *ebx, u32 *edx)
+static u32 features(unsigned int (*reg)(unsigned int leaf))
 {
-	u32 eax, ecx;
-
-	*ebx = *edx = 0;
-	if (boot_cpu_data.cpuid_level >= LEAF_FEATURES)
-		cpuid_count(LEAF_FEATURES, 0, &eax, ebx, &ecx, edx);
+	return boot_cpu_data.cpuid_level >= LEAF_FEATURES ? reg(LEAF_FEATURES) : 0;
 }
 
 /* The MSR that would hold this CPU's enable bit, or 0. */
 static u32 control_msr(void)
 {
-	u32 ebx, edx;
-
-	if (boot_cpu_data.x86_vendor == X86_VENDOR_INTEL) {
-		read_features(&ebx, &edx);
-		return edx & FEATURES_EDX_ARCH_LBR ? LBR_MSR_ARCH_CTL : LBR_MSR_DEBUGCTL;
-	}
+	if (boot_cpu_data.x86_vendor == X86_VENDOR_INTEL)
+		return features(cpuid_edx) & EDX_ARCH_LBR ? LBR_MSR_ARCH_CTL : LBR_MSR_DEBUGCTL;
 	if (cpuid_eax(LEAF_AMD_MAX) >= LEAF_AMD_PMU && cpuid_eax(LEAF_AMD_PMU) & AMD_EAX_LBR_V2)
 		return LBR_MSR_AMD_CONFIG;
 	return 0;
@@ -94,11 +86,8 @@ static void describe_amd(struct lbr *new)
 
 static void describe_intel(struct lbr *new)
 {
-	u32 ebx, edx;
-
-	read_features(&ebx, &edx);
 	new->status = PMU_VERSION(cpuid_eax(LEAF_PMU)) >= 4 ? LBR_MSR_GLOBAL_STATUS : 0;
-	new->about.caps = (ebx & FEATURES_EBX_TSX) ? LBRCAP_CAP_TSX : 0;
+	new->about.caps = features(cpuid_ebx) & EBX_TSX ? LBRCAP_CAP_TSX : 0;
 }
 
 static void describe_arch(struct lbr *new)

@@ -181,17 +181,6 @@ static void explain_refusal(struct check *check)
 		finding(check, "selftest", STATUS_FAILED, "refused: %s", check->refused.refusal);
 }
 
-static void explain_no_trials(struct check *check)
-{
-	if (check->is_connected)
-		finding(check, "selftest", STATUS_UNKNOWN,
-			"not run: it needs --branch any or cond, and lbrcap has set another filter\n"
-			"  try again when its other users have ended");
-	else
-		finding(check, "selftest", STATUS_UNKNOWN,
-			"not run: it needs the module, and root");
-}
-
 static bool is_right_at(const struct check *check, enum lbrcap_at at)
 {
 	for (const struct trial *trial = check->trials.at;
@@ -235,8 +224,13 @@ bool judge_trials(struct check *check)
 	}
 	if (check->refused.refusal)
 		explain_refusal(check);
+	else if (!check->is_connected)
+		finding(check, "selftest", STATUS_UNKNOWN,
+			"not run: it needs the module, and root");
 	else if (!check->trials.len)
-		explain_no_trials(check);
+		finding(check, "selftest", STATUS_UNKNOWN,
+			"not run: it needs --branch any or cond, and lbrcap has set another filter\n"
+			"  try again when its other users have ended");
 	else if (worst != STATUS_FAILED)
 		sum_up(check);
 	return check->trials.len && !check->refused.refusal;

@@ -164,7 +164,7 @@ def test_perf_sees_the_running_time_stop_at_a_detach(guest, options):
 
 @pytest.mark.slow
 def test_perf_counts_a_call_that_finds_no_room_for_its_return(guest):
-    """Threads of one process sleep in the function, more of them than a return probe has room for."""
+    """More threads sleep in the function than a return probe has room for."""
     event = probe(guest, "do_epoll_wait", RETPROBE, "kprobe", inherit=True)
     [seen] = measure(guest, [event], "epoll sleep 4200", options="")
     assert seen.count == 4200
