@@ -14,6 +14,7 @@
 #include "base/ksym.h"
 
 #define MAX_CALLERS	 1024 /* with no hook, of one function */
+#define ROOT_DEPTH	 4    /* of the calls that are followed from code with no direct caller */
 #define BUCKET_SHIFT	 6
 #define BYTES_PER_BRANCH 8 /* kernels have one in about 25 */
 
@@ -201,19 +202,19 @@ static struct function *function_get(unsigned long addr)
 	return function;
 }
 
-/* By its own instructions or, as on a paravirtual kernel, through a helper. */
-static bool changes_cpu(const struct function *function)
+/* By its own instructions or, as on a paravirtual kernel, through @depth hookless helpers. */
+static bool changes_cpu(const struct function *function, unsigned int depth)
 {
 	unsigned long at = function->text.start + 1, target;
 	const struct function *callee;
 
-	for (; at + sizeof(s32) <= function->text.start + function->text.size; at++) {
+	for (; depth && at + sizeof(s32) <= function->text.start + function->text.size; at++) {
 		target = target_at(at);
 		if (!is_rel32_opcode((const u8 *)at - 1) || !extent_has(&graph.text, target))
 			continue;
 		callee = function_get(target);
-		if (IS_ERR(callee) ||
-		    (callee && callee->text.start == target && callee->sets_up_cpu))
+		if (IS_ERR(callee) || (callee && callee->text.start == target &&
+				       !callee->has_hook && changes_cpu(callee, depth - 1)))
 			return true;
 	}
 	return function->sets_up_cpu;
@@ -314,7 +315,10 @@ static bool callers_are_safe(struct function *function)
 	graph.nr_queued = 0;
 	safe = callers_enqueue(function);
 	for (i = 0; safe && i < graph.nr_queued; i++) {
-		if (changes_cpu(graph.queue[i]))
+		/* Only a pointer leads to a new CPU's first function, so its calls give it away. */
+		bool is_root = each_branch_into(&graph.queue[i]->text, is_no_branch);
+
+		if (changes_cpu(graph.queue[i], is_root ? ROOT_DEPTH : 1))
 			graph.queue[i]->state = DELICATE;
 		safe = graph.queue[i]->state != DELICATE &&
 		       each_branch_into(&graph.queue[i]->text, enqueue_caller) &&
@@ -342,8 +346,7 @@ const char *callers_hazard(const struct extent *text, bool at_return)
 	function = extent_has(&graph.text, text->start) ? function_get(text->start) : NULL;
 	if (IS_ERR_OR_NULL(function) || each_branch_into(text, is_no_branch))
 		return "it has no direct caller";
-	/* A return probe overwrites the top of the stack, which only a call makes a return address.
-	 */
+	/* A return probe overwrites the top of the stack: a return address only after a call. */
 	if (at_return && each_branch_into(text, is_no_call))
 		return "it is jumped to, and never called";
 	return callers_are_safe(function) ?

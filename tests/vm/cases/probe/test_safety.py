@@ -71,6 +71,15 @@ def test_a_helper_that_delicate_code_calls_too_takes_a_breakpoint(guest, options
     assert {hit["attach"] for hit in trace.hits} == {"breakpoint"}
 
 
+def test_what_a_new_cpu_calls_before_it_can_take_a_trap_gets_no_kprobe(guest):
+    """It changes no register itself, and only a pointer leads to its caller, start_secondary."""
+    if "cpu_init_secondary" not in guest.kernel_symbols:
+        pytest.skip("this kernel has no cpu_init_secondary")
+    for options in ("", "--return"):
+        assert "no ftrace hook" in refusal(
+            guest, f"--func cpu_init_secondary --attach kprobe {options}")
+
+
 def test_a_cold_part_is_as_safe_as_its_function(guest, fixture):
     cold = [span.start for name, span in fixture.functions.items() if ".cold" in name]
     if not cold:
