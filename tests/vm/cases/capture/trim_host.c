@@ -8,7 +8,16 @@
 /* What an address is shows in its megabyte. */
 #define AREA(addr) ((addr) >> 20 & 0xf)
 
-enum { PROGRAM, OWN, MARK, HANDLER, HELPER, IRET, NMI, THUNK };
+enum {
+	PROGRAM,
+	OWN,
+	MARK,
+	HANDLER,
+	HELPER,
+	IRET,
+	NMI,
+	THUNK
+};
 
 struct lbr_reader {
 	const struct lbrcap_branch *entries;
