@@ -298,6 +298,8 @@ static int pmu_event_init(struct perf_event *event)
 		return 0;
 	if (event->parent) {
 		event->pmu_private = event->parent->pmu_private;
+		/* Old kernels drop these, and then one event that has ended stops the others. */
+		event->event_caps = event->parent->event_caps;
 		return 0;
 	}
 	/* The core lets in anyone who excludes the kernel, or whom perf_event_paranoid allows. */
