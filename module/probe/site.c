@@ -120,6 +120,7 @@ static void site_describe(struct site *site, const struct symbol *symbol, unsign
  */
 static void judge_without_hook(struct site *site, enum lbrcap_route route)
 {
+	/* NOLINTNEXTLINE(misc-redundant-expression): on most kernels both are the same. */
 	if (!KERNEL_BLACKLISTS_NOINSTR || !KERNEL_GUARDS_DEBUG_EXCEPTIONS)
 		site->breakpoint_hazard = "this kernel doesn't mark the code that handles traps";
 	else if (text_sets_up_cpu(&site->function))

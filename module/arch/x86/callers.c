@@ -203,6 +203,7 @@ static struct function *function_get(unsigned long addr)
 }
 
 /* By its own instructions or, as on a paravirtual kernel, through @depth hookless helpers. */
+/* NOLINTNEXTLINE(misc-no-recursion): @depth bounds it. */
 static bool changes_cpu(const struct function *function, unsigned int depth)
 {
 	unsigned long at = function->text.start + 1, target;
