@@ -126,6 +126,9 @@ unsigned int route_wasted(const struct probe *probe, u32 filter)
 /* The self-test's kprobe may have become a jump. No trap's way in fits into half of an LBR. */
 bool route_leaves_little(const struct probe *probe)
 {
+	/* Only on AMD can it be unmeasured, and there a return uses up the whole LBR. */
+	if (!known(probe->trigger, &probe->site, BRANCH_DEFAULT)->valid)
+		return probe->is_stepped || probe->site.at == LBRCAP_AT_RETURN;
 	return probe->is_stepped || 2 * route_wasted(probe, BRANCH_DEFAULT) > lbr.about.depth;
 }
 
