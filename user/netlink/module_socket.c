@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <sys/klog.h>
 #include <sys/socket.h>
+#include <fcntl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
@@ -12,7 +14,6 @@
 #include "netlink/module_socket.h"
 
 #define MAX_QUEUE (8 << 20)
-#define MODPROBE  "PATH=$PATH:/sbin modprobe " LBRCAP_GENL_NAME " >/dev/null 2>&1"
 
 /* The commands of klogctl(), which no header names. */
 #define KLOG_READ_ALL 3
@@ -76,6 +77,23 @@ const char *message_string(const struct message *message, enum lbrcap_attr type)
 	return message->attrs[type] ? nla_data(message->attrs[type]) : "";
 }
 
+static void load_module(void)
+{
+	pid_t child = fork();
+
+	if (child == 0) {
+		int null = open("/dev/null", O_WRONLY);
+
+		dup2(null, STDOUT_FILENO);
+		dup2(null, STDERR_FILENO);
+		execlp("modprobe", "modprobe", LBRCAP_GENL_NAME, NULL);
+		execl("/sbin/modprobe", "modprobe", LBRCAP_GENL_NAME, NULL);
+		_exit(EXIT_FAILURE);
+	}
+	if (child > 0)
+		waitpid(child, NULL, 0);
+}
+
 /* The words are those of module/base/release.c. */
 const char *socket_mismatch(void)
 {
@@ -111,8 +129,10 @@ const char *socket_open(struct module_socket *sock, bool may_load)
 		       "  a seccomp filter or a security module may forbid it";
 	sock->fd = nl_socket_get_fd(sock->socket);
 	sock->family = genl_ctrl_resolve(sock->socket, LBRCAP_GENL_NAME);
-	if (sock->family < 0 && may_load && geteuid() == 0 && system(MODPROBE) != -1)
+	if (sock->family < 0 && may_load && geteuid() == 0) {
+		load_module();
 		sock->family = genl_ctrl_resolve(sock->socket, LBRCAP_GENL_NAME);
+	}
 	if (sock->family < 0 && access("/sys/module/" LBRCAP_GENL_NAME, F_OK) == 0)
 		return "the lbrcap module is loaded, but out of this network namespace's reach\n"
 		       "  run lbrcap-read on the host, or under 'nsenter -t 1 -n'";
