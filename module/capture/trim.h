@@ -61,11 +61,4 @@ static inline bool trim_is_way_out(const struct trim *trim, const struct lbrcap_
 					  text_is_iret(branch->from);
 }
 
-static inline void trim_keep_next(const struct trim *trim, struct history *history)
-{
-	unsigned int age = history->wasted + history->nr;
-
-	history->branches[history->nr++] = *lbr_entry(trim->reader, age, LBR_ALL);
-}
-
 #endif

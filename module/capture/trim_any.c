@@ -84,18 +84,19 @@ static u8 flag_for_gap(const struct trim *trim, const struct history *history,
 
 static u8 follow_chain(const struct trim *trim, struct history *history)
 {
-	const struct lbrcap_branch *branch;
+	unsigned int age, end = history->wasted + history->wanted;
 	u64 from = history->end;
 
-	while (history->nr < history->wanted && history->wasted + history->nr < trim->depth) {
-		branch = lbr_entry(trim->reader, history->wasted + history->nr, LBR_ENDS);
+	for (age = history->wasted; age < end && age < trim->depth; age++) {
+		const struct lbrcap_branch *branch = lbr_entry(trim->reader, age, LBR_ALL);
+
 		if (!leads_to(branch, from))
 			return flag_for_gap(trim, history, branch);
 		/* The LBR stands still within lbrcap's code, where a gap can look like a run. */
 		if (trim_is_way_out(trim, branch) || overhead_is_own(branch->from))
 			return LBRCAP_HIT_CUT;
-		trim_keep_next(trim, history);
 		from = branch->from;
+		history->branches[history->nr++] = *branch;
 	}
 	return 0;
 }

@@ -64,6 +64,7 @@ void trim_narrow(const struct trim *trim, struct history *history)
 {
 	unsigned long last_trampoline = trim->last.insn ? text_target(trim->last.insn) : 0;
 	const struct lbrcap_branch *branch;
+	unsigned int age;
 
 	/* A debug exception's code is too long and too changeable to be learned. */
 	if (trim->in_debug_exception)
@@ -75,12 +76,13 @@ void trim_narrow(const struct trim *trim, struct history *history)
 	else if (trim->follows_nmi && holds_end_of_nmi(trim, history->wasted))
 		history->flags = LBRCAP_HIT_DISTURBED;
 
+	age = history->wasted;
 	while (!history->flags && history->nr < history->wanted &&
-	       (branch = branch_at(trim, history->wasted + history->nr))) {
+	       (branch = branch_at(trim, age))) {
 		if (trim_is_way_out(trim, branch) ||
 		    overhead_role(branch, last_trampoline) & (ROLE_CLOSES | ROLE_OWN))
 			history->flags = LBRCAP_HIT_CUT;
 		else
-			trim_keep_next(trim, history);
+			history->branches[history->nr++] = *lbr_entry(trim->reader, age++, LBR_ALL);
 	}
 }
