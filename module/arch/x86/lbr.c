@@ -78,7 +78,7 @@ static void describe_amd(struct lbr *new)
 {
 	new->from = LBR_MSR_AMD_FROM;
 	new->status = cpuid_eax(LEAF_AMD_PMU) & AMD_EAX_FREEZE ? LBR_MSR_AMD_STATUS : 0;
-	new->sign_shift = 64 - boot_cpu_data.x86_virt_bits;
+	new->sign_bit = boot_cpu_data.x86_virt_bits - 1;
 	new->about.kind = LBRCAP_LBR_AMD_V2;
 	new->about.depth = AMD_DEPTH(cpuid_ebx(LEAF_AMD_PMU));
 	new->about.caps = LBRCAP_CAP_MISPREDICT;

@@ -22,7 +22,7 @@ struct lbr {
 	u32 top;	    /* the MSR with the newest entry's slot; without one, that is slot 0 */
 	u32 from, to, info; /* of slot 0. Without @info, the flags are at the top of FROM */
 	bool has_cycles_in_to;
-	u8 sign_shift; /* of AMD's addresses */
+	u8 sign_bit; /* of AMD's addresses */
 	struct lbrcap_lbr about;
 };
 

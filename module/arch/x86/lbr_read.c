@@ -4,8 +4,8 @@
 
 #define AMD_TO_VALID   BIT_ULL(63)
 #define AMD_TO_ERRATUM BIT_ULL(61) /* erratum 1452: the entry is junk */
-#define FLAG_BITS      3	   /* at the top of FROM */
-#define CYCLE_BITS     16	   /* at the top of TO */
+#define FROM_SIGN_BIT  60	   /* flags lie above it */
+#define TO_SIGN_BIT    47	   /* cycles lie above it */
 
 struct lbr_reader {
 	u64 newest; /* the top of the stack or, with no such register, its source */
@@ -37,11 +37,6 @@ bool lbr_has_moved(const struct lbr_reader *reader)
 	return lbr_is_on() || read_newest() != reader->newest;
 }
 
-static u64 sign_extend(u64 raw, unsigned int top_bits)
-{
-	return (s64)(raw << top_bits) >> top_bits;
-}
-
 /* Passes over the slots that are empty, junk, or from a path that the CPU only speculated on. */
 static struct lbrcap_branch read_next_amd(struct lbr_reader *reader)
 {
@@ -52,8 +47,8 @@ static struct lbrcap_branch read_next_amd(struct lbr_reader *reader)
 		if ((to & (AMD_TO_VALID | AMD_TO_ERRATUM)) != AMD_TO_VALID)
 			continue;
 		from = lbr_rdmsr(msr);
-		return (struct lbrcap_branch){ .from = sign_extend(from, lbr.sign_shift),
-					       .to = sign_extend(to, lbr.sign_shift),
+		return (struct lbrcap_branch){ .from = sign_extend64(from, lbr.sign_bit),
+					       .to = sign_extend64(to, lbr.sign_bit),
 					       .flags = from >> 32 };
 	}
 	return (struct lbrcap_branch){};
@@ -66,15 +61,15 @@ static void read_intel(struct lbrcap_branch *entry, u32 slot, unsigned int field
 	if (fields & LBR_FROM) {
 		entry->from = raw = lbr_rdmsr(lbr.from + slot);
 		if (!lbr.info) {
-			entry->from = sign_extend(raw, FLAG_BITS);
+			entry->from = sign_extend64(raw, FROM_SIGN_BIT);
 			entry->flags = raw >> 32;
 		}
 	}
 	if (fields & LBR_TO) {
 		entry->to = raw = lbr_rdmsr(lbr.to + slot);
 		if (lbr.has_cycles_in_to) {
-			entry->to = sign_extend(raw, CYCLE_BITS);
-			entry->cycles = raw >> (64 - CYCLE_BITS);
+			entry->to = sign_extend64(raw, TO_SIGN_BIT);
+			entry->cycles = raw >> (TO_SIGN_BIT + 1);
 		}
 	}
 	if (fields & LBR_INFO && lbr.info) {
