@@ -52,6 +52,8 @@ def test_a_hit(guest, bpf, table):
     for at, routes in ROUTES.items():
         add((at, "BPF"), f"{at}, BPF", *measure_bpf(guest, at))
         for route in routes:
+            if route == "breakpoint" and guest.cpu.lbr == "amd-v2":
+                continue  # refused there, since its way in uses the whole LBR
             options = f"--attach {route}" + " --return" * (at == "return")
             measured, trace = measure_lbrcap(guest, options, "delivered")
             notes = [trace.hits[0]["attach"]] * (route == "auto")

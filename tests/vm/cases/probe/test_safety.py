@@ -114,9 +114,8 @@ def without_hook(guest):
             if not any(hooked[name] >= named[name] for name in aliases[start])}
 
 
-def exits_of(guest, start, size, thunks):
+def exits_of(text, start, thunks):
     """Up to four of them, which is enough to try breakpoints there."""
-    text = guest.run(f"fixture peek {start} {min(size, 4096)}").data[:size]
     code = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64).disasm_lite(text, start)
     return [at for at, _, name, operand in code
             if name == "ret" or (name == "jmp" and operand in thunks)][:4]
@@ -155,7 +154,9 @@ def test_every_symbol_without_a_hook(guest, flags):
                if reasons[start] == FORBIDDEN and not re.search("trace|bpf", symbols[start][0])]
     thunks = {hex(address) for name, address in guest.kernel_symbols.items()
               if name.endswith("return_thunk")}
-    exits = {start: exits_of(guest, start, symbols[start][1], thunks) if flags else []
+    base, end = guest.kernel_symbols["_stext"], guest.kernel_symbols["_etext"]
+    text = guest.run(f"fixture peek {base} {end - base - 64}", timeout=900).data if flags else b""
+    exits = {start: exits_of(text[start - base:start - base + symbols[start][1]], start, thunks)
              for start in waiting}
     while waiting:
         batch = waiting[:40]
