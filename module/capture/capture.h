@@ -11,8 +11,7 @@
 #include "arch/x86/lbr.h"
 #include "capture/hit.h"
 
-/* A handler's first act, which takes no branch. capture_hit() or capture_abandon() has to follow.
- */
+/* A handler's first act, which takes no branch. Then comes capture_hit() or capture_abandon(). */
 static __always_inline void capture_freeze(struct hit *hit)
 {
 	unsigned long flags;

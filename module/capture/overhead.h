@@ -26,8 +26,7 @@ struct overhead {
 	unsigned long trampoline; /* to which a function with a kretprobe returns */
 	bool debug_stops_lbr;	  /* as on Intel, but not under KVM */
 	unsigned int nr_thunks;
-	unsigned long
-		thunks[OVERHEAD_MAX_THUNKS]; /* a return thunk's addresses, on the way there */
+	unsigned long thunks[OVERHEAD_MAX_THUNKS]; /* in a return thunk, on the way there */
 
 	/* Under the narrow filter in use. With "any" the anchor shows where the way in starts. */
 	unsigned int nr_functions;

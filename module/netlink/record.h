@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The part of a session that hits touch: it counts each, and puts a wanted one in its CPU's ring.
- */
+/* The part of a session that hits touch: it counts them, and puts the wanted ones in rings. */
 #ifndef LBRCAP_NETLINK_RECORD_H
 #define LBRCAP_NETLINK_RECORD_H
 

@@ -32,8 +32,7 @@ void armed_end(struct armed *armed);
 /* Waits until the code is as it was. */
 void armed_wait(const struct armed *armed);
 
-/* Each call to unregister waits for a grace period, however many it is given. Never yield between.
- */
+/* Each call to unregister waits for a grace period, so they go together. Never yield between. */
 void armed_retire(struct armed *armed, struct kretprobe *rp); /* @rp may be NULL */
 void kprobes_unregister_retired(void);
 

@@ -249,8 +249,7 @@ static bool accept_old_value(struct search *search, const struct insn *insn,
 	return reject(search, BEFORE_HISTORY);
 }
 
-/* Whether what the check tests is a reason in itself, and no result of a check before the history.
- */
+/* Whether the check tests a reason in itself, and no result of a check before the history. */
 static bool accept_input(struct search *search, const struct value *input)
 {
 	const struct moment *made = moment_of(search->activation, input->origin);

@@ -169,8 +169,7 @@ static u64 add_all_steps(struct walker *walker, const struct path *path)
 	vector_for_each(step, path) {
 		struct executed *last = last_executed(walker->walk);
 
-		/* The mitigation of ITS makes thunks at boot. They have no name, and only jump on.
-		 */
+		/* ITS's mitigation makes thunks at boot. They have no name, and only jump on. */
 		if (last && last->insn->branch.flow != FLOW_RETURN && start == step->from->addr &&
 		    !step->from->function)
 			last->next = step->to->addr;

@@ -27,8 +27,7 @@ struct pipeline {
 void pipeline_init(struct pipeline *pipeline, const struct options *options);
 /* Opens the running kernel, and resolves the SPECs in it. Ends the program if that fails. */
 void pipeline_find_sites(struct pipeline *pipeline);
-/* Makes the sinks, once the kernel's symbols are there. Ends the program if a file can't be made.
- */
+/* Makes the sinks, once the kernel's symbols are there. Exits if a file can't be made. */
 void pipeline_open(struct pipeline *pipeline);
 /* Once the trace is described. Prints nothing before the next flush. */
 void pipeline_begin(struct pipeline *pipeline);

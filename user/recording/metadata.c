@@ -181,7 +181,7 @@ static void add_names(struct metadata *meta, const struct hit *hit)
 		add_deciding_location(meta, hit);
 }
 
-/* Of all that add_names() looks at.   */
+/* Of all that add_names() looks at. */
 static u64 history_hash(const struct hit *hit)
 {
 	u64 hash = hash_mix(hash_mix(0, hit->head.site), hit_result(hit).error);

@@ -141,8 +141,7 @@ enum lbrcap_route {
 	LBRCAP_ROUTE_AUTO,
 	LBRCAP_ROUTE_KPROBE,	 /* anywhere; a kretprobe for a return */
 	LBRCAP_ROUTE_FTRACE,	 /* entries only */
-	LBRCAP_ROUTE_BREAKPOINT, /* four addresses in all; a return needs its exits, and has no args
-				  */
+	LBRCAP_ROUTE_BREAKPOINT, /* four addresses in all; a return needs exits, and has no args */
 	__LBRCAP_ROUTE_MAX
 };
 

@@ -6,9 +6,9 @@
  * or handles traps. It also leaves it out of most of lib/, which is ordinary C. What tells them
  * apart is who calls them, so this follows the callers up to functions that have a hook:
  *
- *	param_set_int [hook]  -> kstrtoint -> kstrtoll                  safe
- *	start_secondary       -> cr4_init, which writes %cr4            unsafe, with all that it
- *calls rethook_recycle [blacklisted] -> objpool_push                   unsafe
+ *	param_set_int [hook] -> kstrtoint -> kstrtoll       safe
+ *	start_secondary -> cr4_init, which writes %cr4      unsafe, with all that it calls
+ *	rethook_recycle [blacklisted] -> objpool_push       unsafe
  *
  * A call through a pointer can't be followed. A caller that only pointers lead to is judged by its
  * own code and the blacklist.

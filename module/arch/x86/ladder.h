@@ -16,8 +16,7 @@ unsigned long ladder_walk(bool every_rung);
 
 bool ladder_has(unsigned long addr);
 unsigned long ladder_spare_hook(void);
-/* ladder_target()'s start, or the top of its ladder, from which it returns with no more branches.
- */
+/* ladder_target()'s start, or the top of its ladder, after which it only returns. */
 unsigned long ladder_address(bool top);
 bool ladder_matches(enum lbrcap_at at, const struct lbrcap_branch *branches, unsigned int nr);
 
