@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "arch/x86/ladder.h"
 #include "arch/x86/mark.h"
 #include "capture/overhead.h"
 
 #define MAX_TRAMPOLINE_SIZE 512
 
 struct overhead overhead __read_mostly;
-
-bool overhead_is_own(unsigned long addr)
-{
-	return within_module_core(addr, THIS_MODULE) && !ladder_has(addr);
-}
 
 bool overhead_is_thunk(unsigned long addr)
 {

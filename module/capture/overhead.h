@@ -10,6 +10,7 @@
 
 #include <uapi/linux/lbrcap.h>
 
+#include "arch/x86/ladder.h"
 #include "base/extent.h"
 
 #define OVERHEAD_MAX_THUNKS    4
@@ -39,7 +40,11 @@ struct overhead {
 extern struct overhead overhead;
 
 /* In lbrcap's code, apart from the self-test's ladder. */
-bool overhead_is_own(unsigned long addr);
+static inline bool overhead_is_own(unsigned long addr)
+{
+	return within_module_core(addr, THIS_MODULE) && !ladder_has(addr);
+}
+
 bool overhead_is_thunk(unsigned long addr);
 struct overhead_function *overhead_function_at(unsigned long addr);
 

@@ -54,10 +54,26 @@ static struct lbrcap_branch read_next_amd(struct lbr_reader *reader)
 	return (struct lbrcap_branch){};
 }
 
-static void read_intel(struct lbrcap_branch *entry, u32 slot, unsigned int fields)
+/* Not inlined: every call of lbr_entry() would save the registers that this needs. */
+static noinline const struct lbrcap_branch *entry_of_amd(struct lbr_reader *reader,
+							 unsigned int age)
 {
+	while (reader->amd_age <= age)
+		reader->entries[reader->amd_age++] = read_next_amd(reader);
+	return &reader->entries[age];
+}
+
+const struct lbrcap_branch *lbr_entry(struct lbr_reader *reader, unsigned int age,
+				      unsigned int fields)
+{
+	u32 slot = lbr.top ? (reader->newest - age) & (lbr.about.depth - 1) : age;
+	struct lbrcap_branch *entry = &reader->entries[age];
 	u64 raw;
 
+	if (lbr.about.kind == LBRCAP_LBR_AMD_V2)
+		return entry_of_amd(reader, age);
+	fields &= ~reader->fields[age];
+	reader->fields[age] |= fields;
 	if (fields & LBR_FROM) {
 		entry->from = raw = lbr_rdmsr(lbr.from + slot);
 		if (!lbr.info) {
@@ -77,19 +93,5 @@ static void read_intel(struct lbrcap_branch *entry, u32 slot, unsigned int field
 		entry->cycles = raw;
 		entry->flags = raw >> 32;
 	}
-}
-
-const struct lbrcap_branch *lbr_entry(struct lbr_reader *reader, unsigned int age,
-				      unsigned int fields)
-{
-	u32 slot = lbr.top ? (reader->newest - age) & (lbr.about.depth - 1) : age;
-
-	if (lbr.about.kind == LBRCAP_LBR_AMD_V2) {
-		while (reader->amd_age <= age)
-			reader->entries[reader->amd_age++] = read_next_amd(reader);
-	} else {
-		read_intel(&reader->entries[age], slot, fields & ~reader->fields[age]);
-		reader->fields[age] |= fields;
-	}
-	return &reader->entries[age];
+	return entry;
 }

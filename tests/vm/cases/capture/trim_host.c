@@ -33,9 +33,14 @@ const struct lbrcap_branch *lbr_entry(struct lbr_reader *reader, unsigned int ag
 	return &reader->entries[age];
 }
 
-bool overhead_is_own(unsigned long addr)
+bool within_module_core(unsigned long addr, const void *module)
 {
 	return AREA(addr) == OWN || AREA(addr) == MARK;
+}
+
+bool ladder_has(unsigned long addr)
+{
+	return false;
 }
 
 bool overhead_is_thunk(unsigned long addr)

@@ -7,3 +7,7 @@
 typedef __u8 u8;
 typedef __u64 u64;
 typedef __s64 s64;
+
+#define THIS_MODULE NULL
+
+bool within_module_core(unsigned long addr, const void *module);
