@@ -92,9 +92,12 @@ def test_a_pmi_in_most_hits(guest, fixture, reader):
     flagged = {}
     for route in routes(guest):
         guest.run("rmmod lbrcap && insmod /modules/lbrcap.ko")
-        with unthrottled(guest), held(guest, [hardware(period=period)]):
-            walks = Walks(guest, fixture, reader, route, under="taskset 1")
-            walks.run_in_storm(1000, period)
+        with unthrottled(guest):
+            with held(guest, [hardware(period=period)]):
+                walks = Walks(guest, fixture, reader, route, under="taskset 1")
+            # A new storm, since the first may have died in the attach's 90,000 PMIs.
+            with held(guest, [hardware(period=period)]):
+                walks.run_in_storm(1000, period)
         flagged[route] = walks.flagged_share()
     assert flagged["auto"] < 0.5, flagged
 
