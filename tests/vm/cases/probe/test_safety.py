@@ -117,8 +117,8 @@ def without_hook(guest):
 def exits_of(text, start, thunks):
     """Up to four of them, which is enough to try breakpoints there."""
     code = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64).disasm_lite(text, start)
-    return [at for at, _, name, operand in code
-            if name == "ret" or (name == "jmp" and operand in thunks)][:4]
+    return [at for at, size, name, operand in code
+            if (name, size) == ("ret", 1) or ((name, size) == ("jmp", 5) and operand in thunks)][:4]
 
 
 def offer(guest, sites, route, stir=True):
