@@ -11,6 +11,7 @@
 #include "probe/guard.h"
 #include "probe/health.h"
 #include "probe/probe.h"
+#include "trigger/stepper.h"
 
 /* Once the interfaces are gone, only the last users' teardowns are left to run. */
 static void wind_down(void)
@@ -18,6 +19,8 @@ static void wind_down(void)
 	work_flush_teardowns();
 	guard_exit();
 	health_exit();
+	if (IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS))
+		stepper_exit();
 	gate_exit();
 	probes_exit();
 }

@@ -60,6 +60,12 @@ static void capture_nested(struct hit *hit, const struct capture_cpu *cpu)
 	capture_abandon(hit);
 }
 
+void capture_charge(struct probe *probe, u64 cycles)
+{
+	this_cpu_add(probe->load->cycles, cycles);
+	this_cpu_add(capture_cpu.cycles, cycles);
+}
+
 void capture_hit(struct hit *hit)
 {
 	struct capture_cpu *cpu = current_cpu();
@@ -86,8 +92,7 @@ void capture_hit(struct hit *hit)
 		note_way_out(probe, hit->way_out);
 
 	spent += get_cycles() + probe->trap_cycles;
-	this_cpu_add(probe->load->cycles, spent);
-	this_cpu_add(capture_cpu.cycles, spent);
+	capture_charge(probe, spent);
 
 	if (lbr_was_on(hit->control) || hit->stopped_by_debug) {
 		cpu->nmi.unmarked = cpu->nmi.recent = false;

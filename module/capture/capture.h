@@ -20,6 +20,7 @@ static __always_inline void capture_freeze(struct hit *hit)
 	hit->control = lbr_freeze();
 	hit->irq_flags = flags;
 	hit->args = NULL;
+	hit->path = NULL;
 	hit->in_debug_exception = false;
 }
 
@@ -31,8 +32,12 @@ void capture_abandon(struct hit *hit);
 void capture_passed(struct probe *probe, unsigned long way_out);
 /* For such a visit, if the return won't be seen. */
 void capture_missed(struct probe *probe);
-/* For the end of a kprobe's single step. Where that is a debug exception, it stopped the LBR. */
+/* For the end of single steps, such as a kprobe's. Where that is a debug exception, it stopped the
+ * LBR. */
 void capture_stepped(unsigned long way_out);
+
+/* Counts time that this CPU has spent on the probe, for the overload guard. */
+void capture_charge(struct probe *probe, u64 cycles);
 
 /* May sleep. Waits for the hits in progress, and forgets the past ones. */
 void capture_sync(void);

@@ -26,7 +26,14 @@ void hit_regs(const struct hit *hit, struct pt_regs *regs)
 unsigned int hit_stack(const struct hit *hit, u64 *stack)
 {
 	struct pt_regs regs;
+	unsigned int nr;
 
+	if (hit->path) { /* the function's frame is gone */
+		nr = min(unwind_from(hit->regs, true, stack), LBRCAP_MAX_STACK - 1U);
+		memmove(stack + 1, stack, nr * sizeof(*stack));
+		stack[0] = hit->probe->site.addr;
+		return nr + 1;
+	}
 	hit_regs(hit, &regs);
 	return unwind_from(&regs, hit->probe->site.at == LBRCAP_AT_OFFSET, stack);
 }

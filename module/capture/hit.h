@@ -10,6 +10,7 @@
 #include <linux/list.h>
 #include <linux/ptrace.h>
 
+#include "capture/path.h"
 #include "capture/trim.h"
 
 struct trigger_ops;
@@ -66,15 +67,22 @@ struct hit {
 	u64 control; /* the LBR's, before the freeze */
 	unsigned long irq_flags;
 	struct probe *probe;
-	struct pt_regs *regs;  /* with the stack pointer as it is at the site */
-	const u64 *args;       /* if they aren't in @regs */
-	unsigned long ip;      /* the probed instruction; 0 for a kretprobe */
-	unsigned long way_out; /* where the program will go on; 0 if that isn't known yet */
+	struct pt_regs *regs;	/* with the stack pointer as it is at the site */
+	const u64 *args;	/* if they aren't in @regs */
+	struct call_path *path; /* of a stepped call, which has returned; or NULL */
+	unsigned long ip;	/* the probed instruction; 0 for a kretprobe */
+	unsigned long way_out;	/* where the program will go on; 0 if that isn't known yet */
 	bool in_debug_exception;
 
 	enum hit_kind kind;
 	bool stopped_by_debug; /* the LBR was off, and is to be turned on */
 	struct history history;
+};
+
+/* How a tap wants a call to be stepped. */
+struct step_order {
+	struct path_pool *pool; /* NULL for no path */
+	u32 max_steps;
 };
 
 struct tap {
@@ -83,6 +91,8 @@ struct tap {
 	void (*hit)(struct tap *tap, struct hit *hit);
 	/* Optional, in the same contexts. A call has begun whose return won't be a hit. */
 	void (*miss)(struct tap *tap);
+	/* Only for stepping, in the same contexts. At a call's entry; NULL if it isn't wanted. */
+	const struct step_order *(*order)(struct tap *tap, const struct hit *hit);
 	/* Optional, under the probe lock. The module has closed the tap, and set @ended. */
 	void (*tell_end)(struct tap *tap);
 

@@ -7,6 +7,7 @@
 #ifdef HAVE_SCHED_HEADERS
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
+#include <linux/sched/task_stack.h>
 #endif
 
 /* A task inherits this number, and each exec raises it. */
@@ -17,6 +18,22 @@ static inline u64 task_exec_id(const struct task_struct *task)
 #else
 	return task->task_struct_rh->self_exec_id;
 #endif
+}
+
+/* It is in its last switch. */
+static inline bool current_is_dead(void)
+{
+#ifdef HAVE_TASK_STATE_RENAMED
+	return READ_ONCE(current->__state) == TASK_DEAD;
+#else
+	return current->state == TASK_DEAD;
+#endif
+}
+
+/* And not on that of an interrupt or an exception. */
+static inline bool is_on_task_stack(unsigned long addr)
+{
+	return addr - (unsigned long)current->stack < THREAD_SIZE;
 }
 
 #endif

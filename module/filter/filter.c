@@ -52,7 +52,7 @@ static bool task_passes(const struct filter *filter, const struct hit *hit)
 {
 	if (filter->by_comm && !has_comm(filter))
 		return false;
-	if (!filter->processes.nr && !filter->threads.nr && !filter->ancestor)
+	if (!filter_names_tasks(filter))
 		return true;
 	/* A task that has been reaped runs on for a moment, with no leader and no parent. */
 	if (!pid_alive(current))
@@ -72,16 +72,21 @@ static unsigned int result_errno(u64 result, u32 site_flags)
 	return -result <= LBRCAP_MAX_ERRNO ? -result : 0;
 }
 
+bool filter_passes_caller(const struct filter *filter, const struct hit *hit)
+{
+	return (!filter->by_cpu || test_bit(raw_smp_processor_id(), filter->cpus)) &&
+	       task_passes(filter, hit);
+}
+
+/* A stepped call's task and CPU have passed at its entry. */
 bool filter_passes(const struct filter *filter, const struct hit *hit, u32 site_flags)
 {
 	if (hit->kind == HIT_OWN)
 		return false;
-	if (filter->by_cpu && !test_bit(raw_smp_processor_id(), filter->cpus))
-		return false;
 	if (filter->by_error &&
 	    !test_bit(result_errno(regs_result(hit->regs), site_flags), filter->errnos))
 		return false;
-	return task_passes(filter, hit);
+	return hit->path || filter_passes_caller(filter, hit);
 }
 
 void filter_add_errno(struct filter *filter, unsigned int error)

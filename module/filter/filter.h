@@ -30,5 +30,12 @@ void filter_free(struct filter *filter);
 
 /* In a hit. Calls no kernel function. @site_flags give the result's type. */
 bool filter_passes(const struct filter *filter, const struct hit *hit, u32 site_flags);
+/* The same for the task and the CPU alone. */
+bool filter_passes_caller(const struct filter *filter, const struct hit *hit);
+
+static inline bool filter_names_tasks(const struct filter *filter)
+{
+	return filter->processes.nr || filter->threads.nr || filter->ancestor;
+}
 
 #endif

@@ -135,9 +135,9 @@ static int do_selftest(struct call *call)
 	err = keeper_parse_filter(filter, &filter, why) ?: probes_allowed(why);
 	if (err)
 		return err;
-	if (route == LBRCAP_ROUTE_AUTO || !selftest_can_judge(filter))
+	if (route == LBRCAP_ROUTE_AUTO || route == LBRCAP_ROUTE_STEP || !selftest_can_judge(filter))
 		return refuse(why, MALFORMED, -EINVAL,
-			      "the self-test needs a route, and \"any\" or \"cond\"");
+			      "the self-test needs a route to the LBR, and \"any\" or \"cond\"");
 
 	err = attach_begin(why);
 	if (err)

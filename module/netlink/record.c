@@ -2,6 +2,7 @@
 #include <linux/hrtimer.h>
 #include <linux/log2.h>
 #include <linux/mm.h>
+#include <linux/uaccess.h>
 
 #include "arch/x86/regs.h"
 #include "base/own.h"
@@ -15,18 +16,72 @@
 #define DEFAULT_BUFFER (4 << 20)
 #define DEFAULT_MEMORY (64 << 20) /* on a big machine, the default buffer shrinks to fit this */
 
+/* Paths have a pool of this many rings, and at least room for two of the longest. */
+#define POOL_RINGS     4
+#define BYTES_PER_STEP 16 /* a generous average */
+
 /* At most. */
 static u32 record_size(const struct recorder *recorder)
 {
 	return sizeof(struct lbrcap_hit) + recorder->depth * sizeof(struct lbrcap_branch) +
+	       (recorder->order.pool ? RING_MAX_STEPPING : 0) +
 	       (recorder->flags & LBRCAP_F_ARGS ? LBRCAP_NR_ARGS * sizeof(u64) : 0) +
 	       (recorder->flags & LBRCAP_F_STACK ? LBRCAP_MAX_STACK * sizeof(u64) : 0);
+}
+
+static void site_args(const struct recorder_tap *site, const struct hit *hit, u64 *args)
+{
+	if (site->flags & LBRCAP_SITE_SYSCALL)
+		regs_syscall_args(current, args);
+	else
+		hit_args(hit, args);
+}
+
+/* Returns its size with the NUL, or 0 if it isn't in memory. The next page may not be. */
+static unsigned int copy_user_string(char *to, unsigned long from)
+{
+	unsigned int length = 0, size;
+
+	while (length < LBRCAP_MAX_STRING - 1) {
+		size = min_t(unsigned long, LBRCAP_MAX_STRING - 1 - length,
+			     PAGE_SIZE - offset_in_page(from + length));
+		if (copy_from_user_nmi(to + length, (const void __user *)from + length, size))
+			return 0;
+		for (; size; size--)
+			if (!to[length++])
+				return length;
+	}
+	to[length] = '\0';
+	return length + 1;
+}
+
+/* The path is on its way before the record is, so that the sender can put it first. */
+static void add_stepping(struct lbrcap_hit *record, const struct recorder_tap *site,
+			 struct hit *hit)
+{
+	struct lbrcap_stepping *stepping = (void *)(record + 1);
+	char *end = (char *)(stepping + 1);
+	u64 args[LBRCAP_NR_ARGS];
+	unsigned int i, size;
+
+	path_keep(hit->path);
+	*stepping = hit->path->about;
+	site_args(site, hit, args);
+	for (i = 0; i < LBRCAP_NR_ARGS; i++) {
+		size = site->strings & BIT(i) && current->mm ? copy_user_string(end, args[i]) : 0;
+		stepping->strings |= size ? BIT(i) : 0;
+		end += size;
+	}
+	while (!IS_ALIGNED((unsigned long)end, sizeof(u64)))
+		*end++ = '\0';
+	record->header_size = end - (char *)record;
+	record->flags = LBRCAP_HIT_STEPPED;
 }
 
 static void record_fill(struct lbrcap_hit *record, const struct recorder *recorder,
 			const struct recorder_tap *site, struct hit *hit, u64 now)
 {
-	struct lbrcap_branch *branches = (void *)(record + 1);
+	struct lbrcap_branch *branches;
 	u64 *words;
 
 	*record = (struct lbrcap_hit){
@@ -41,6 +96,9 @@ static void record_fill(struct lbrcap_hit *record, const struct recorder *record
 	};
 	memcpy(record->comm, current->comm, sizeof(record->comm));
 
+	if (hit->path)
+		add_stepping(record, site, hit);
+	branches = (void *)record + record->header_size;
 	if (likely(recorder->depth)) {
 		record->nr_branches = hit_history(hit, branches, recorder->depth);
 		record->flags = hit->history.flags;
@@ -49,7 +107,7 @@ static void record_fill(struct lbrcap_hit *record, const struct recorder *record
 	}
 	words = (u64 *)(branches + record->nr_branches);
 	if (recorder->flags & LBRCAP_F_ARGS) {
-		hit_args(hit, words);
+		site_args(site, hit, words);
 		record->nr_args = LBRCAP_NR_ARGS;
 		words += record->nr_args;
 	}
@@ -101,7 +159,7 @@ static void try_to_record(struct recorder *recorder, struct recorder_tap *site,
 	record_fill(record, recorder, site, hit, now);
 	ring_commit(&cpu->ring, record);
 
-	if (unlikely(ring_used(&cpu->ring) >= WAKE_AT(&cpu->ring) ||
+	if (unlikely(ring_used(&cpu->ring) >= WAKE_AT(&cpu->ring) || hit->path ||
 		     recorder_has_its_count(recorder)) &&
 	    !READ_ONCE(recorder->woken)) {
 		WRITE_ONCE(recorder->woken, true);
@@ -118,6 +176,10 @@ void record_hit(struct tap *tap, struct hit *hit)
 	u64 now;
 
 	this_cpu_inc(recorder->cpus->hits[site->index]);
+	if (hit->path) {
+		this_cpu_add(recorder->cpus->stepped.steps, hit->path->about.steps);
+		this_cpu_add(recorder->cpus->stepped.time_ns, hit->path->about.time_ns);
+	}
 	if (own_activity() || !filter_passes(recorder->filter, hit, site->flags) ||
 	    recorder_has_its_count(recorder)) {
 		this_cpu_inc(recorder->cpus->filtered);
@@ -130,6 +192,16 @@ void record_hit(struct tap *tap, struct hit *hit)
 		try_to_record(recorder, site, cpu, hit, now);
 		ring_end(&cpu->ring, now);
 	}
+}
+
+const struct step_order *record_order(struct tap *tap, const struct hit *hit)
+{
+	struct recorder *recorder = container_of(tap, struct recorder_tap, tap)->recorder;
+
+	if (own_activity() || !filter_passes_caller(recorder->filter, hit) ||
+	    recorder_has_its_count(recorder))
+		return NULL;
+	return &recorder->order;
 }
 
 static atomic64_t ring_memory = ATOMIC64_INIT(0);
@@ -164,8 +236,9 @@ static void wake_sender(struct irq_work *work)
 
 int recorder_init(struct recorder *recorder, unsigned int nr_sites, u32 buffer, struct refusal *why)
 {
-	u64 size = choose_ring_size(buffer), wanted = size * num_possible_cpus();
-	u64 limit = ring_memory_limit();
+	u64 size = choose_ring_size(buffer), steps = recorder->order.max_steps;
+	u64 pool = steps ? max(POOL_RINGS * size, 2 * BYTES_PER_STEP * steps) : 0;
+	u64 wanted = size * num_possible_cpus() + pool, limit = ring_memory_limit();
 	int cpu;
 
 	init_irq_work(&recorder->wake_up, wake_sender);
@@ -173,10 +246,15 @@ int recorder_init(struct recorder *recorder, unsigned int nr_sites, u32 buffer, 
 		atomic64_sub(wanted, &ring_memory);
 		return refuse(
 			why, LIMIT, -ENOMEM,
-			"%u rings of %llu KiB would pass the limit of %llu MiB for all sessions",
-			num_possible_cpus(), size >> 10, limit >> 20);
+			"%u rings of %llu KiB%s would pass the limit of %llu MiB for all sessions",
+			num_possible_cpus(), size >> 10, pool ? ", and room for the steps," : "",
+			limit >> 20);
 	}
 	recorder->ring_size = size;
+	recorder->memory = wanted;
+	recorder->order.pool = pool ? &recorder->paths : NULL;
+	if (pool && path_pool_init(&recorder->paths, pool))
+		return refuse_memory(why);
 	recorder->cpus = __alloc_percpu(offsetof(struct recorder_cpu, hits[nr_sites]),
 					__alignof__(struct recorder_cpu));
 	if (!recorder->cpus)
@@ -198,5 +276,6 @@ void recorder_free(struct recorder *recorder)
 		for_each_possible_cpu(cpu)
 			vfree(per_cpu_ptr(recorder->cpus, cpu)->ring.data);
 	free_percpu(recorder->cpus);
-	atomic64_sub((u64)recorder->ring_size * num_possible_cpus(), &ring_memory);
+	path_pool_free(&recorder->paths);
+	atomic64_sub(recorder->memory, &ring_memory);
 }

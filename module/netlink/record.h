@@ -22,7 +22,8 @@ struct recorder_cpu {
 	u64 filtered, throttled, lost;
 	u64 lost_at_gap; /* @lost in the ring's last gap */
 	u64 full_since;	 /* when a hit first found the ring full, after that gap; or 0 */
-	u64 hits[];	 /* of each site */
+	struct lbrcap_step_totals stepped;
+	u64 hits[]; /* of each site */
 };
 
 struct recorder {
@@ -32,6 +33,9 @@ struct recorder {
 	u32 rate;
 	u32 depth; /* 0 without the LBR */
 	u32 ring_size;
+	u64 memory;		 /* of the rings and the pool */
+	struct step_order order; /* with no steps, unless a site is stepped */
+	struct path_pool paths;
 	bool counting;
 	atomic64_t count; /* of the hits still wanted */
 
@@ -44,7 +48,8 @@ struct recorder_tap {
 	struct tap tap;
 	struct recorder *recorder;
 	u16 index;
-	u32 flags; /* LBRCAP_SITE_* */
+	u8 strings; /* a bit for each argument that points to one */
+	u32 flags;  /* LBRCAP_SITE_* */
 };
 
 /* @buffer is the size of each ring, or 0 for the default. To be freed after a failure too. */
@@ -55,6 +60,7 @@ void recorder_free(struct recorder *recorder);
 
 /* What a struct recorder_tap does with a hit. */
 void record_hit(struct tap *tap, struct hit *hit);
+const struct step_order *record_order(struct tap *tap, const struct hit *hit);
 
 static inline bool recorder_has_its_count(struct recorder *recorder)
 {

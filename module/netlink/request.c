@@ -6,7 +6,9 @@
 #include "compat/sched.h"
 #include "netlink/request.h"
 
-#define SITE_FLAGS (LBRCAP_SITE_RETURN | LBRCAP_SITE_OPTIONAL | LBRCAP_SITE_INT | LBRCAP_SITE_LONG)
+#define SITE_FLAGS                                                                        \
+	(LBRCAP_SITE_RETURN | LBRCAP_SITE_OPTIONAL | LBRCAP_SITE_INT | LBRCAP_SITE_LONG | \
+	 LBRCAP_SITE_SYSCALL)
 
 static int get_pid_of(u32 id, bool process, struct pid **pid, u64 *exec_id, struct refusal *why)
 {
@@ -94,6 +96,7 @@ static int take_site(const struct session_config *config, struct site_config *si
 	nla_memcpy(&site->spec, own.by_type[LBRCAP_A_SITE], sizeof(site->spec));
 	site->route = attrs_u32(&own, LBRCAP_A_ROUTE,
 				attrs_u32(attrs, LBRCAP_A_ROUTE, LBRCAP_ROUTE_AUTO));
+	site->strings = attrs_u32(&own, LBRCAP_A_STRINGS, 0);
 	flags = site->spec.flags;
 	if (flags & ~SITE_FLAGS || (flags & LBRCAP_SITE_INT && flags & LBRCAP_SITE_LONG) ||
 	    (config->flags & LBRCAP_F_ERRORS && !(flags & LBRCAP_SITE_RETURN)))
@@ -132,6 +135,7 @@ struct session_config *request_config(const struct attrs *attrs, struct refusal 
 	config->rate = attrs_u32(attrs, LBRCAP_A_RATE, LBRCAP_DEFAULT_RATE);
 	config->buffer = attrs_u32(attrs, LBRCAP_A_BUFFER, 0);
 	config->maxactive = attrs_u32(attrs, LBRCAP_A_MAXACTIVE, 0);
+	config->max_steps = attrs_u32(attrs, LBRCAP_A_MAX_STEPS, LBRCAP_DEFAULT_STEPS);
 	config->count = attrs_u64(attrs, LBRCAP_A_COUNT, 0);
 	config->duration = attrs_u64(attrs, LBRCAP_A_DURATION, S64_MAX);
 

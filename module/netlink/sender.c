@@ -88,6 +88,36 @@ static bool queue_message(struct sender *sender, struct sk_buff *skb)
 	return !err;
 }
 
+static void send_chunk(struct sender *sender, u32 id, const struct path_chunk *chunk)
+{
+	struct sk_buff *skb = begin_message(
+		sender, LBRCAP_MSG_PATH, nla_total_size(sizeof(id)) + nla_total_size(chunk->used));
+
+	if (!skb)
+		return;
+	nla_put_u32(skb, LBRCAP_A_INDEX, id);
+	nla_put(skb, LBRCAP_A_STEPS, chunk->used, chunk->data);
+	if (!queue_message(sender, skb))
+		kfree_skb(skb);
+}
+
+/* Those of all the hits that are in a ring, or have been. */
+static void send_paths(struct sender *sender)
+{
+	struct path_pool *pool = &sender->session->recorder.paths;
+	struct llist_node *kept = path_pool_take(pool);
+	struct path_chunk *chunk;
+	u32 id;
+
+	while (kept) {
+		chunk = llist_entry(kept, struct path_chunk, kept);
+		kept = kept->next;
+		for (id = chunk->id; chunk; chunk = path_chunk_give_back(pool, chunk))
+			send_chunk(sender, id, chunk);
+		cond_resched();
+	}
+}
+
 static void send_hits(struct sender *sender, u64 until)
 {
 	struct sk_buff *skb;
@@ -95,6 +125,7 @@ static void send_hits(struct sender *sender, u64 until)
 	while (!kthread_should_stop() && merge_has_more(sender->merge, until) &&
 	       (skb = begin_message(sender, LBRCAP_MSG_HITS, MERGE_SIZE))) {
 		merge_fill(sender->merge, skb, until);
+		send_paths(sender);
 		if (!queue_message(sender, skb)) {
 			merge_take_back(sender->merge, skb);
 			kfree_skb(skb);
@@ -154,6 +185,7 @@ static void send_end(struct sender *sender)
 {
 	struct session *session = sender->session;
 	struct lbrcap_site_totals site;
+	struct lbrcap_step_totals stepped;
 	struct lbrcap_totals totals;
 	size_t size = session->nr_sites * sizeof(site);
 	struct sk_buff *skb;
@@ -161,11 +193,15 @@ static void send_end(struct sender *sender)
 	unsigned int i;
 
 	skb = begin_message(sender, LBRCAP_MSG_END,
-			    nla_total_size(sizeof(totals)) + nla_total_size(size));
+			    nla_total_size(sizeof(totals)) + nla_total_size(sizeof(stepped)) +
+				    nla_total_size(size));
 	if (!skb)
 		return;
 	session_totals(session, &totals);
 	nla_put(skb, LBRCAP_A_TOTALS, sizeof(totals), &totals);
+	session_step_totals(session, &stepped);
+	if (session->recorder.order.pool)
+		nla_put(skb, LBRCAP_A_STEP_TOTALS, sizeof(stepped), &stepped);
 	sites = nla_data(nla_reserve(skb, LBRCAP_A_SITE_TOTALS, size));
 	for (i = 0; i < session->nr_sites; i++) {
 		session_site_totals(session, i, &site);

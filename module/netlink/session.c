@@ -52,7 +52,8 @@ static int open_site(struct session *session, struct session_site *site, struct 
 		.route = wanted->route,
 		.maxactive = session->maxactive,
 		.needs_maxactive = session->config->maxactive,
-		.needs_args = session->config->flags & LBRCAP_F_ARGS,
+		.needs_args = session->config->flags & LBRCAP_F_ARGS &&
+			      !(wanted->spec.flags & LBRCAP_SITE_SYSCALL),
 		.needs_history = session->branch,
 	};
 	struct site place;
@@ -238,13 +239,21 @@ static void session_init(struct session *session, struct session_config *config)
 		.count = ATOMIC64_INIT(config->count),
 	};
 	session->nr_sites = config->nr_sites;
-	for (i = 0; i < session->nr_sites; i++)
+	for (i = 0; i < session->nr_sites; i++) {
+		bool steps = config->sites[i].route == LBRCAP_ROUTE_STEP;
+		/* Stepping takes most of a task's time, and whoever names the task expects that. */
+		bool is_guarded = config->rate && !(steps && filter_names_tasks(&config->filter));
+
 		session->sites[i].rec = (struct recorder_tap){
-			.tap = { .hit = record_hit, .guarded = config->rate },
+			.tap = { .hit = record_hit, .order = record_order, .guarded = is_guarded },
 			.recorder = &session->recorder,
 			.index = i,
 			.flags = config->sites[i].spec.flags,
+			.strings = config->sites[i].strings,
 		};
+		if (steps)
+			session->recorder.order.max_steps = config->max_steps;
+	}
 }
 
 struct session *session_create(struct session_config *config, struct refusal *why)
@@ -286,6 +295,17 @@ void session_site_totals(struct session *session, unsigned int index,
 					       .missed = site->rec.tap.missed };
 	for_each_possible_cpu(cpu)
 		totals->hits += per_cpu_ptr(session->recorder.cpus, cpu)->hits[index];
+}
+
+void session_step_totals(struct session *session, struct lbrcap_step_totals *totals)
+{
+	int cpu;
+
+	*totals = (struct lbrcap_step_totals){};
+	for_each_possible_cpu(cpu) {
+		totals->steps += per_cpu_ptr(session->recorder.cpus, cpu)->stepped.steps;
+		totals->time_ns += per_cpu_ptr(session->recorder.cpus, cpu)->stepped.time_ns;
+	}
 }
 
 void session_totals(struct session *session, struct lbrcap_totals *totals)

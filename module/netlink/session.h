@@ -12,13 +12,14 @@
 
 /* A request to start, as <uapi/linux/lbrcap.h> describes it. 0 means that it isn't given. */
 struct session_config {
-	u32 flags, branch, depth, rate, buffer, maxactive;
+	u32 flags, branch, depth, rate, buffer, maxactive, max_steps;
 	u64 count, duration;
 	struct filter filter;
 	unsigned int nr_sites;
 	struct site_config {
 		struct lbrcap_site spec;
 		enum lbrcap_route route;
+		u8 strings;
 	} sites[];
 };
 
@@ -53,6 +54,7 @@ void session_destroy(struct session *session);
 /* Once it is detached. */
 void session_site_totals(struct session *session, unsigned int index,
 			 struct lbrcap_site_totals *totals);
+void session_step_totals(struct session *session, struct lbrcap_step_totals *totals);
 void session_totals(struct session *session, struct lbrcap_totals *totals);
 
 #endif

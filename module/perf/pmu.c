@@ -128,7 +128,7 @@ static int key_of_event(struct pmu_tap_key *key, struct perf_event *event, struc
 
 	*key = (struct pmu_tap_key){ attr->config, attr->config1, attr->config2,
 				     .limited = attr->freq };
-	if (attr->config & ~CONFIG_BITS || key_route(key) >= __LBRCAP_ROUTE_MAX)
+	if (attr->config & ~CONFIG_BITS || key_route(key) > LBRCAP_ROUTE_BREAKPOINT)
 		return refuse(why, MALFORMED, -EINVAL, "the config %#llx is unknown", attr->config);
 	if (about_returns && !(attr->config & LBRCAP_PERF_RETPROBE))
 		return refuse(why, MALFORMED, -EINVAL, "errors, errno and exits need retprobe");

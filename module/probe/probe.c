@@ -114,6 +114,8 @@ static void probes_detach_some(struct list_head *list)
 
 void probes_reap(void)
 {
+	bool has_retired = false;
+	struct probe *probe;
 	LIST_HEAD(list);
 
 	if (!taps_closed)
@@ -122,6 +124,14 @@ void probes_reap(void)
 	list_splice_init(&retired, &list);
 
 	capture_sync();
+	list_for_each_entry(probe, &list, node) {
+		if (probe->trigger->retire) {
+			probe->trigger->retire(probe);
+			has_retired = true;
+		}
+	}
+	if (has_retired)
+		capture_sync();
 	while (!list_empty(&list))
 		probes_detach_some(&list);
 }

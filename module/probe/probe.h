@@ -57,6 +57,9 @@ struct trigger_ops {
 	int (*attach)(struct probe *probe, struct refusal *why);
 	/* Optional. Returns once the probe is live; after a failure it is still to be detached. */
 	int (*settle)(struct probe *probe, struct refusal *why);
+	/* Optional. Lets go of all that its last tap has lent it. No yield has come since its
+	 * close. */
+	void (*retire)(struct probe *probe);
 	/* Detaches a list of probes, and may yield. The caller waits out the last hits. */
 	void (*detach)(struct list_head *probes);
 

@@ -53,6 +53,13 @@ static void selftest_hit(struct tap *tap, struct hit *hit)
 	}
 }
 
+static const struct step_order *selftest_order(struct tap *tap, const struct hit *hit)
+{
+	static const struct step_order count_steps = { .max_steps = LBRCAP_DEFAULT_STEPS };
+
+	return &count_steps;
+}
+
 /* With interrupts off. Only the last visit reads, to keep the run short under a PMI storm. */
 static void selftest_walk(void *reading)
 {
@@ -224,7 +231,7 @@ static int selftest_begin(const struct trigger_ops *trigger, enum lbrcap_at at, 
 	if (IS_ERR(probe))
 		return PTR_ERR(probe);
 
-	test.tap = (struct tap){ .hit = selftest_hit };
+	test.tap = (struct tap){ .hit = selftest_hit, .order = selftest_order };
 	tap_open(&test.tap, probe);
 	err = tap_settle(&test.tap, why);
 	if (err)
@@ -242,9 +249,13 @@ int selftest_measure(const struct trigger_ops *trigger, enum lbrcap_at at, bool 
 
 	if (err)
 		return err;
-	if (with_history)
+	if (with_history) {
 		selftest_learn(test.tap.probe);
-	walk_here(with_history ? READ_HISTORY : READ_NOTHING);
+		walk_here(READ_HISTORY);
+	} else { /* in this task, since an interrupt can't be stepped */
+		walk_on(get_cpu(), READ_NOTHING);
+		put_cpu();
+	}
 	measurement->result = selftest_judge(at, with_history);
 	probed = time_walk();
 	measurement->trap_cycles = probed - min(probed, unprobed);

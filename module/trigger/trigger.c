@@ -8,6 +8,7 @@ const struct trigger_ops *const triggers[TRIGGERS_MAX] = {
 	&breakpoint_trigger,
 	&kprobe_trigger,
 	&kretprobe_trigger,
+	IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS) ? &step_trigger : NULL,
 };
 
 const struct trigger_ops *trigger_for(enum lbrcap_route route, enum lbrcap_at at,

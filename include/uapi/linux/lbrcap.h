@@ -26,7 +26,7 @@
  *	request: SITE or SITE_NEST (1 to LBRCAP_MAX_SITES times in all, which gives their indexes),
  *		 [FLAGS], [BRANCH], [ROUTE], [DEPTH], [RATE],
  *		 [COUNT], [BUFFER], [MAXACTIVE], [PIDS], [TIDS], [ANCESTOR], [COMM], [CPUS],
- *		 [ERRNOS], [DURATION]
+ *		 [ERRNOS], [DURATION], [MAX_STEPS]
  *	reply:	 [LBR] and [BRANCH] (absent with LBRCAP_F_NO_LBR), BUFFER, MAXACTIVE, SITE_STATES.
  *		 If BRANCH differs from the request's, LBRCAP_F_MAY_NARROW was used.
  *
@@ -36,16 +36,18 @@
  *
  * LBRCAP_CMD_SELFTEST: probe a function of the module's own on every online CPU, and compare
  * the history with its known path. BRANCH must be "any" or "cond".
- *	request: ROUTE (not auto), AT, [BRANCH]
+ *	request: ROUTE (not auto or step), AT, [BRANCH]
  *	reply:	 LBR, BRANCH, SELFTESTS
  *
  * LBRCAP_MSG_REFUSED: REASON, TEXT, [INDEX] (of the site at fault)
  * LBRCAP_MSG_HITS: HITS (which may be empty), [LOSSES]. A session's hits, losses and detached
  *	sites arrive in time order. While the socket is full, hits wait in the session's rings.
  *	Each hit that the totals count as lost is in one loss.
+ * LBRCAP_MSG_PATH: INDEX (the path's number), STEPS. The next part of a stepped call's path. All
+ *	its parts come before its hit.
  * LBRCAP_MSG_DETACHED: INDEX, REASON, TEXT, TIME. The module has detached one site.
- * LBRCAP_MSG_END: TOTALS, SITE_TOTALS. The session's last message: it was stopped, has reached
- *	COUNT or DURATION, or has no site left. Its probes are gone.
+ * LBRCAP_MSG_END: TOTALS, SITE_TOTALS, [STEP_TOTALS]. The session's last message: it was stopped,
+ *	has reached COUNT or DURATION, or has no site left. Its probes are gone.
  *
  * perf
  * ====
@@ -78,6 +80,10 @@
 #define LBRCAP_NR_ARGS	     6
 #define LBRCAP_COMM_LEN	     16
 #define LBRCAP_DEFAULT_RATE  10000
+#define LBRCAP_DEFAULT_STEPS 500000
+#define LBRCAP_MAX_STEPS     5000000
+#define LBRCAP_MAX_STRING    256 /* with its NUL */
+#define LBRCAP_NR_REGISTERS  16
 
 enum lbrcap_cmd {
 	LBRCAP_CMD_UNSPEC,
@@ -89,6 +95,7 @@ enum lbrcap_cmd {
 	LBRCAP_MSG_HITS,
 	LBRCAP_MSG_DETACHED,
 	LBRCAP_MSG_END,
+	LBRCAP_MSG_PATH,
 	__LBRCAP_CMD_MAX
 };
 
@@ -126,7 +133,11 @@ enum lbrcap_attr {
 	LBRCAP_A_DURATION,     /* u64, end this many nanoseconds after the reply; from 1 */
 	LBRCAP_A_TIME,	       /* u64, CLOCK_MONOTONIC in nanoseconds */
 	LBRCAP_A_LOSSES,       /* struct lbrcap_loss[], oldest first */
-	LBRCAP_A_SITE_NEST,    /* nested: SITE, and attributes for that site alone: [ROUTE] */
+	LBRCAP_A_SITE_NEST,    /* nested: SITE, and for that site alone [ROUTE], [STRINGS] */
+	LBRCAP_A_MAX_STEPS,    /* u32, of one stepped call */
+	LBRCAP_A_STRINGS,      /* u32, bit n: a stepped call's argument n is a user's string */
+	LBRCAP_A_STEPS,	       /* whole struct lbrcap_step, each with its words */
+	LBRCAP_A_STEP_TOTALS,  /* struct lbrcap_step_totals */
 	__LBRCAP_A_MAX
 };
 
@@ -142,6 +153,7 @@ enum lbrcap_route {
 	LBRCAP_ROUTE_KPROBE,	 /* anywhere; a kretprobe for a return */
 	LBRCAP_ROUTE_FTRACE,	 /* entries only */
 	LBRCAP_ROUTE_BREAKPOINT, /* four addresses in all; a return needs exits, and has no args */
+	LBRCAP_ROUTE_STEP,	 /* returns only, with LBRCAP_F_NO_LBR; not for perf */
 	__LBRCAP_ROUTE_MAX
 };
 
@@ -187,6 +199,8 @@ enum lbrcap_reason {
 /* The type of the result. Without these, -4095 to -1 in either width is an error. */
 #define LBRCAP_SITE_INT	 (1U << 2)
 #define LBRCAP_SITE_LONG (1U << 3) /* or a pointer */
+
+#define LBRCAP_SITE_SYSCALL (1U << 4) /* its arguments are those of the task's system call */
 
 /*
  * @exits lets a return probe use breakpoints. It lists every return instruction (or jump to a
@@ -255,6 +269,7 @@ struct lbrcap_branch {
 #define LBRCAP_HIT_EXHAUSTED (1U << 2) /* the capture path used it all */
 #define LBRCAP_HIT_CUT	     (1U << 3) /* it begins after an earlier hit, an NMI or a gap */
 #define LBRCAP_HIT_SHARED    (1U << 4) /* with DISTURBED: another tracer is on the same site */
+#define LBRCAP_HIT_STEPPED   (1U << 5) /* a struct lbrcap_stepping follows the structure */
 
 /*
  * At @header_size follow @nr_branches struct lbrcap_branch, newest first; @nr_args __u64; and
@@ -278,6 +293,57 @@ struct lbrcap_hit {
 	char comm[LBRCAP_COMM_LEN]; /* any bytes, up to a NUL or the end */
 };
 
+/* Why a call ran on unstepped. */
+enum lbrcap_stop {
+	LBRCAP_STOP_NONE,
+	LBRCAP_STOP_STEPS,
+	LBRCAP_STOP_TIME,
+	LBRCAP_STOP_ROOM, /* for its path */
+	LBRCAP_STOP_DEPTH,
+	__LBRCAP_STOP_MAX
+};
+
+/* Its strings follow, within the hit's @header_size. A long one is cut to LBRCAP_MAX_STRING. */
+struct lbrcap_stepping {
+	__u32 path; /* its number */
+	__u32 size; /* of that, in bytes */
+	__u32 steps;
+	__u8 stop;    /* enum lbrcap_stop */
+	__u8 strings; /* those of LBRCAP_A_STRINGS that could be read */
+	__u16 reserved;
+	__u64 time_ns; /* spent on the steps */
+};
+
+#define LBRCAP_STEP_JUMPED (1U << 0) /* by a branch, or to the fix-up of a fault */
+#define LBRCAP_STEP_SKIPPED                                                  \
+	(1U << 1) /* with JUMPED: from here to a return, nothing was stepped \
+		   */
+/* The CPU's flags before the instruction. */
+#define LBRCAP_STEP_CARRY    (1U << 2)
+#define LBRCAP_STEP_ZERO     (1U << 3)
+#define LBRCAP_STEP_SIGN     (1U << 4)
+#define LBRCAP_STEP_OVERFLOW (1U << 5)
+#define LBRCAP_STEP_PARITY   (1U << 6)
+
+/*
+ * An instruction that has jumped, changed a register or used the flags; the code tells the others.
+ * It lies @run bytes after the last entry's target, or after that entry's instruction if it has
+ * none. Words of 64 bits follow, unpadded: the target if it has jumped, then each changed
+ * register's value. A path's first entry has only a target and every register. Its last, unless it
+ * was stopped, leaves the function.
+ */
+struct lbrcap_step {
+	__u16 changed; /* bit n: the register that is encoded as n */
+	__u8 run;
+	__u8 flags;
+};
+
+/* Of the calls that have returned, whether or not they were delivered. */
+struct lbrcap_step_totals {
+	__u64 steps;
+	__u64 time_ns;
+};
+
 /* Hits that one CPU has lost, with no delivered hit of that CPU between them. */
 struct lbrcap_loss {
 	__u64 time_ns; /* of the first if the ring was full; else when the loss was noticed */
@@ -293,7 +359,7 @@ struct lbrcap_totals {
 	__u64 filtered;
 	__u64 throttled;
 	__u64 lost;   /* the ring was full, or the hit came where it can't be recorded */
-	__u64 missed; /* skipped by the kernel's kprobes, and not among @hits */
+	__u64 missed; /* skipped by the kernel's kprobes or the stepper; not among @hits */
 };
 
 struct lbrcap_site_totals {

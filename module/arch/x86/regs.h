@@ -5,6 +5,8 @@
 
 #include <linux/ptrace.h>
 
+#include "compat/sched.h"
+
 static inline void regs_args(const struct pt_regs *regs, u64 *args)
 {
 	args[0] = regs->di;
@@ -13,6 +15,13 @@ static inline void regs_args(const struct pt_regs *regs, u64 *args)
 	args[3] = regs->cx;
 	args[4] = regs->r8;
 	args[5] = regs->r9;
+}
+
+/* Of the system call that the task is in. */
+static inline void regs_syscall_args(struct task_struct *task, u64 *args)
+{
+	regs_args(task_pt_regs(task), args);
+	args[3] = task_pt_regs(task)->r10;
 }
 
 static inline u64 regs_result(const struct pt_regs *regs)
