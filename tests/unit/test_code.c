@@ -52,7 +52,7 @@ TEST(a_retpoline_is_one_call_and_a_return_thunk_one_return)
 {
 	struct pipeline pipeline;
 
-	sample_pipeline(&pipeline, "--func f");
+	sample_pipeline(&pipeline, "--func f --verbose");
 	fake_site(&pipeline, sample_address("after_call"), "f", AT_OFFSET);
 	fake_begin(&pipeline);
 	sample_hit(&pipeline,

@@ -163,7 +163,8 @@ TEST(a_test_of_a_helpers_answer_is_named_only_if_the_history_explains_that)
 	check_choice(summary_of(JSON, "asks", all, -1), "deciding", "asks_check", "taken");
 	check_undecided(summary_of(JSON, "asks", last, -1),
 			"\"earlier_verdict\",\"count\":1,"
-			"\"next\":\"lbrcap-read --func is_allowed --return --summary\"");
+			"\"next\":\"lbrcap-read --func asks --why\","
+			"\"next_probe\":\"lbrcap-read --func is_allowed --return --summary\"");
 	check_undecided(
 		summary_of(JSON, "replaces",
 			   "replaces_call>inner inner_check>inner_fail inner_ret>replaces_back",
@@ -226,7 +227,8 @@ TEST(conditional_branches_alone_show_the_check)
 		     "deciding", "one_check", "taken");
 	check_undecided(summary_of(COND, "forwards", "inner_check>inner_fail", -12),
 			"\"in_callee\",\"count\":1,"
-			"\"next\":\"lbrcap-read --func inner --errno --summary\"");
+			"\"next\":\"lbrcap-read --func forwards --why\","
+			"\"next_probe\":\"lbrcap-read --func inner --errno --summary\"");
 }
 
 /* The failing call may have taken no branch, and the entry be that of the call before it. */
@@ -249,7 +251,7 @@ TEST(a_check_beyond_the_history_isnt_guessed)
 	sample_hit(&pipeline, "pre_worked>pre_out pre_cleanup>pre_done", 0);
 	text = end();
 	CHECK_HAS(text, "undecided: the histories are too short to tell\n");
-	CHECK_HAS(text, "try: lbrcap-read --func preloaded --errno --summary --branch cond\n");
+	CHECK_HAS(text, "or: lbrcap-read --func preloaded --errno --summary --branch cond\n");
 	check_undecided(summary_of(JSON, "two_errors", "two_choice>two_enoent", -2),
 			"before_history");
 	check_undecided(
@@ -273,7 +275,7 @@ TEST(a_recording_names_the_callee_to_probe_next)
 	CHECK_EQUAL(
 		read_fd(fake_options("--read recording --summary"), open("recording", O_RDONLY)),
 		0);
-	CHECK_HAS(printed(), "try: lbrcap-read --func inner --errno --summary\n");
+	CHECK_HAS(printed(), "or: lbrcap-read --func inner --errno --summary\n");
 }
 
 static const char passes[] = "the_call>loaded loaded_ret>__x86_return_thunk";
@@ -338,7 +340,7 @@ TEST(nothing_is_said_of_the_way_of_a_hit_with_no_history)
 	add_hit((struct lbrcap_hit){ .retval = -5 }, 0, 0);
 	text = end();
 	CHECK_HAS(text, "no history");
-	CHECK_HAS(text, "try: lbrcap-read --func loaded --errno --no-lbr --args --stack\n");
+	CHECK_HAS(text, "or: lbrcap-read --func loaded --errno --no-lbr --args --stack\n");
 }
 
 TEST(the_rarest_paths_make_room_whatever_their_rank_at_their_site)

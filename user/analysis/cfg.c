@@ -2,6 +2,7 @@
 #include <stdint.h>
 
 #include "analysis/cfg.h"
+#include "model/hit.h"
 
 #define MAX_PADDING 16
 
@@ -189,6 +190,41 @@ const struct edge *cfg_edges_to(const struct cfg *cfg, u64 addr, size_t *count)
 	for (*count = 0; low + *count < cfg->edges.len && edges[low + *count].to == addr;)
 		++*count;
 	return *count ? &edges[low] : NULL;
+}
+
+bool cfg_dominates(const struct cfg *cfg, const struct insn *insn, u64 addr)
+{
+	AUTO_FREE VECTOR(u64) todo = { 0 };
+	AUTO_DROP struct table seen = { 0 };
+
+	*vector_add(&todo) = addr;
+	while (cfg->entry && todo.len) {
+		size_t count;
+		const struct edge *edges;
+
+		addr = todo.at[--todo.len];
+		if (addr == insn->addr || !table_mark(&seen, addr))
+			continue;
+		if (addr == cfg->entry)
+			return false;
+		edges = cfg_edges_to(cfg, addr, &count);
+		for (size_t i = 0; i < count; i++)
+			*vector_add(&todo) = edges[i].from->addr;
+	}
+	return cfg->entry;
+}
+
+bool cfg_makes_errors(const struct cfg *cfg)
+{
+	vector_for_each(edge, &cfg->edges) {
+		const struct insn *insn = edge->from;
+
+		if (insn->operation == OP_MOVE && insn->dest.kind == OPERAND_REGISTER &&
+		    insn->source.kind == OPERAND_NUMBER && insn->dest.size >= sizeof(s32) &&
+		    is_error((s32)insn->source.number) && (s32)insn->source.number != -1)
+			return true;
+	}
+	return false;
 }
 
 bool cfg_is_slot(const struct cfg *cfg, const struct operand *operand)

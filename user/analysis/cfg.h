@@ -29,6 +29,10 @@ void cfg_forget(struct kernel *kernel);
 
 /* The edges that lead to @addr: returns the first, and their number in @count. */
 const struct edge *cfg_edges_to(const struct cfg *cfg, u64 addr, size_t *count);
+/* Whether every way from the function's entry to @addr passes @insn. */
+bool cfg_dominates(const struct cfg *cfg, const struct insn *insn, u64 addr);
+/* Whether the function loads an error as a constant anywhere. */
+bool cfg_makes_errors(const struct cfg *cfg);
 /* Whether the operand is a fixed place in the function's stack frame. */
 bool cfg_is_slot(const struct cfg *cfg, const struct operand *operand);
 /*

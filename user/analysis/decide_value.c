@@ -71,7 +71,7 @@ static enum prospect explore_other_way(const struct fork *fork)
 	const struct moment *moment = fork->moment;
 
 	return explore_fork(&fork->before, moment->insn,
-			    moment->condition == IS_TRUE ? IS_FALSE : IS_TRUE);
+			    moment->condition == IS_TRUE ? IS_FALSE : IS_TRUE, NULL);
 }
 
 static enum prospect other_way(const struct fork *fork)

@@ -10,6 +10,10 @@ enum outcome {
 	TAKEN,
 	NOT_TAKEN,
 	SELECTED, /* the check has no branch: a conditional move, or arithmetic on a flag */
+
+	/* Only in a stepped call. */
+	FAULTED,       /* an access to memory has failed */
+	UNCONDITIONAL, /* a pointer has led to a function that only fails */
 };
 
 /* An instruction at which a path could have gone another way, and the way that it went. */
@@ -30,6 +34,12 @@ enum obstacle {
 	SEVERAL_CHECKS,
 	NO_CODE,
 	NARROW_FILTER,
+
+	/* For a stepped call. */
+	NOT_STEPPED,
+	OUT_OF_STEPS,
+	OUT_OF_TIME,
+	OUT_OF_ROOM,
 
 	/* For the hits of a summary that have no path. */
 	NO_HISTORY,

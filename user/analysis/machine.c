@@ -369,6 +369,23 @@ static struct value pop(const struct execution *exec)
 	return value;
 }
 
+/* What the known callee gives, if this is a call of it and that is the wanted value. */
+static bool find_known_result(const struct execution *exec, struct value *result)
+{
+	const struct machine *machine = exec->machine;
+
+	if (!machine->callee || !machine->callee->addr ||
+	    machine->callee->addr != exec->insn->branch.target)
+		return false;
+	*result = constant(machine->wanted, exec->origin);
+	for (int reg = 0; !machine->callee->always && reg < NR_REGISTERS; reg++) {
+		*result = machine->registers[reg];
+		if (ARGUMENT_REGISTERS & 1 << reg && value_is(result, machine->wanted))
+			return true;
+	}
+	return machine->callee->always;
+}
+
 /*
  * A callee that is given the wanted value may return it. And some that are called from inline
  * assembly, as preempt_enable() does, keep the registers that the convention lets them spoil.
@@ -377,6 +394,8 @@ static void do_call(const struct execution *exec)
 {
 	struct value *registers = exec->machine->registers;
 	bool may_return_it = machine_may_hold(exec->machine, ARGUMENT_REGISTERS | 1 << REG_RESULT);
+	struct value known;
+	bool is_known = find_known_result(exec, &known);
 
 	for (int reg = 0; reg < NR_REGISTERS; reg++) {
 		bool may_keep_it = may_be_wanted(exec->machine, &registers[reg]);
@@ -388,6 +407,8 @@ static void do_call(const struct execution *exec)
 	}
 	registers[REG_RESULT] = unknown(exec->origin);
 	registers[REG_RESULT].may_be_wanted = may_return_it;
+	if (is_known)
+		registers[REG_RESULT] = known;
 	exec->machine->flags = (struct flags){ exec->insn, exec->origin };
 	lose_reachable_slots(exec->machine, NO_ORIGIN);
 }
@@ -460,9 +481,8 @@ void machine_execute(struct machine *machine, const struct insn *insn, u32 origi
 	}
 }
 
-enum truth machine_condition(const struct machine *machine, const struct insn *fork)
+enum truth flags_condition(const struct flags *flags, const struct insn *fork)
 {
-	const struct flags *flags = &machine->flags;
 	const bool holds[] = {
 		[IF_OVERFLOW / 2] = flags->overflow,
 		[IF_BELOW / 2] = flags->carry,
@@ -477,6 +497,11 @@ enum truth machine_condition(const struct machine *machine, const struct insn *f
 	if (!flags->are_known || pair == IF_PARITY / 2 || pair >= ARRAY_SIZE(holds))
 		return UNKNOWN_TRUTH;
 	return holds[pair] != fork->condition % 2 ? IS_TRUE : IS_FALSE;
+}
+
+enum truth machine_condition(const struct machine *machine, const struct insn *fork)
+{
+	return flags_condition(&machine->flags, fork);
 }
 
 static void learn_value(struct value *value, const struct value *tested, s64 number)

@@ -47,10 +47,17 @@ struct slot {
 	struct value value;
 };
 
+/* A function that a stepped call has shown to return the wanted value. */
+struct known_callee {
+	u64 addr;
+	bool always; /* or else when it is given it */
+};
+
 struct machine {
 	struct kernel *kernel;
-	s32 wanted;    /* the constant that the caller follows */
-	bool has_lost; /* a copy of it is in memory that no slot stands for */
+	s32 wanted;			   /* the constant that the caller follows */
+	bool has_lost;			   /* a copy of it is in memory that no slot stands for */
+	const struct known_callee *callee; /* NULL unless the call was stepped */
 	struct value registers[NR_REGISTERS];
 	struct flags flags;
 	size_t nr_slots;
@@ -60,6 +67,7 @@ struct machine {
 void machine_start(struct machine *machine, struct kernel *kernel, s32 wanted);
 /* Whether a fork's condition holds, as far as constants decide that. */
 enum truth machine_condition(const struct machine *machine, const struct insn *fork);
+enum truth flags_condition(const struct flags *flags, const struct insn *fork);
 /*
  * A call stands for all that its callee does. New values get @origin, which must be new itself or
  * NO_ORIGIN. @condition is what a fork is to assume.

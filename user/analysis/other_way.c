@@ -26,6 +26,7 @@ struct exploration {
 	struct table arrivals;
 	size_t explored;
 	enum prospect prospect;
+	const struct settled_forks *settled;
 };
 
 static void note(struct exploration *exploration, enum prospect prospect)
@@ -79,6 +80,9 @@ static enum prospect prospect_of_leaving(const struct machine *machine, const st
 {
 	u16 registers = jump->branch.target ? ARGUMENT_REGISTERS : 0xffff;
 
+	if (machine->callee && machine->callee->always &&
+	    machine->callee->addr == jump->branch.target)
+		return STILL_FAILS;
 	return machine_may_hold(machine, registers) ? UNCLEAR_RESULT : MAY_SUCCEED;
 }
 
@@ -103,10 +107,20 @@ static bool advance(struct exploration *exploration, struct way *way, enum truth
 	}
 	way->insn = insn_at(kernel, jumps ? insn->branch.target : insn_end(insn));
 	if (!way->insn || flow > FLOW_RETURN || (!jumps && way->insn->symbol != insn->symbol)) {
-		note(exploration, UNCLEAR_RESULT);
+		note(exploration, UNEXPLORED);
 		return false;
 	}
 	return (!jumps && !insn_is_fork(insn)) || arrive(exploration, way);
+}
+
+static enum truth condition_on(const struct exploration *exploration, const struct way *way)
+{
+	enum truth condition = machine_condition(&way->machine, way->insn);
+
+	for (size_t i = 0; !condition && exploration->settled && i < exploration->settled->len; i++)
+		if (exploration->settled->at[i].insn == way->insn)
+			condition = exploration->settled->at[i].condition;
+	return condition;
 }
 
 static void follow(struct exploration *exploration, struct way *way)
@@ -117,11 +131,11 @@ static void follow(struct exploration *exploration, struct way *way)
 		condition = way->condition;
 		way->condition = UNKNOWN_TRUTH;
 		if (++exploration->explored > MAX_EXPLORED) {
-			note(exploration, UNCLEAR_RESULT);
+			note(exploration, UNEXPLORED);
 			return;
 		}
 		if (!condition && insn_is_fork(way->insn)) {
-			condition = machine_condition(&way->machine, way->insn);
+			condition = condition_on(exploration, way);
 			if (!condition) {
 				*vector_add(&exploration->ways) =
 					(struct way){ way->insn, IS_TRUE, way->machine };
@@ -132,9 +146,9 @@ static void follow(struct exploration *exploration, struct way *way)
 }
 
 enum prospect explore_fork(const struct machine *before, const struct insn *fork,
-			   enum truth condition)
+			   enum truth condition, const struct settled_forks *settled)
 {
-	struct exploration exploration = { { 0 } };
+	struct exploration exploration = { .settled = settled };
 
 	*vector_add(&exploration.ways) = (struct way){ fork, condition, *before };
 	while (exploration.ways.len && exploration.prospect != MAY_SUCCEED) {

@@ -39,6 +39,10 @@ struct path path_of(const struct hit *hit, struct locations *locs)
 		step->to = to;
 		step->cycles += branch.cycles;
 		step->mispredicted |= !!(branch.flags & LBRCAP_BRANCH_MISPREDICTED);
+		if (hit_is_stepped(hit) && branch.flags & BRANCH_SKIPPED) {
+			step->is_skipped = true;
+			step->flow = FLOW_OTHER;
+		}
 		step->aborted |= !!(branch.flags & LBRCAP_BRANCH_ABORT);
 	}
 	/* A jump to a return thunk at the very end is the probed return itself. */

@@ -7,8 +7,9 @@
 
 struct step {
 	struct location *from, *to; /* @to is NULL for a check that a summary shows as not taken */
-	enum flow flow; /* FLOW_NEXT if it is unknown, and FLOW_OTHER for an interrupt */
-	bool aborted;	/* a transaction */
+	enum flow flow;	 /* FLOW_NEXT if it is unknown, and FLOW_OTHER for an interrupt */
+	bool aborted;	 /* a transaction */
+	bool is_skipped; /* in a stepped call: all from here to a return ran unseen */
 	u32 cycles;
 	u64 mispredicted; /* how often: a summary adds up the hits of a path */
 

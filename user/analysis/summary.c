@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/decide_compare.h"
+#include "analysis/explain.h"
 #include "analysis/summary.h"
 #include "analysis/walk.h"
 
@@ -156,13 +157,49 @@ static u64 falls_until(struct summary *summary, const struct path *path, size_t 
 	return end;
 }
 
+/* The step that an instruction is, or else the one that follows it: the last such. */
+static size_t step_at(const struct path *path, u64 addr)
+{
+	size_t i = path->len;
+
+	while (i && !(path->at[i - 1].to->addr <= addr &&
+		      addr <= (i < path->len ? path->at[i].from->addr :
+					       path->at[i - 1].to->addr + MAX_CROSSING_RUN)))
+		i--;
+	return i;
+}
+
+static struct decision decision_of(struct locations *locs, const struct explanation *explanation,
+				   const struct path *path)
+{
+	const struct test *test = explanation->tests.at;
+	struct decision decision = { { UNDECIDED }, explanation->obstacle };
+	struct choice *check = &decision.check;
+
+	if (!explanation->tests.len) {
+		decision.leads[0] =
+			explanation->lead ? locations_get(locs, explanation->lead) : NULL;
+		return decision;
+	}
+	*check = (struct choice){ test->outcome, locations_get(locs, test->addr), NULL,
+				  step_at(path, test->addr) };
+	for (size_t i = 0; test->outcome == TAKEN && i < path->len; i++)
+		if (path->at[i].from->addr == test->addr)
+			*check = (struct choice){ TAKEN, check->at, path->at[i].to, i };
+	if (check->outcome == TAKEN && !check->to) /* --depth has cut it off */
+		return (struct decision){ { UNDECIDED }, BEFORE_HISTORY };
+	return decision;
+}
+
 /* This is the one time that a path is analysed, however many hits take it. */
-static void add_decision(struct summary *summary, struct path_stats *stats)
+static void add_decision(struct summary *summary, struct path_stats *stats, const struct hit *hit)
 {
 	const struct group *group = stats->group;
 	struct decision *decision = &stats->decision;
 
-	*decision = decide(summary->locs, summary->trace, group->site, group->error, &stats->path);
+	*decision = hit->explanation ? decision_of(summary->locs, hit->explanation, &stats->path) :
+				       decide(summary->locs, summary->trace, group->site,
+					      group->error, &stats->path);
 	if (decision->check.at)
 		location_hold(decision->check.at);
 	for (size_t i = 0, kept = 0; i < MAX_LEADS; i++) {
@@ -179,7 +216,7 @@ static void add_decision(struct summary *summary, struct path_stats *stats)
 
 /* Copies @draft and its steps into the summary, with no hit counted yet. */
 static struct path_stats *add_stats(struct summary *summary, struct group *group,
-				    const struct path_stats *draft)
+				    const struct path_stats *draft, const struct hit *hit)
 {
 	struct path_stats *stats = xmemdup(draft, sizeof(*draft));
 
@@ -190,14 +227,14 @@ static struct path_stats *add_stats(struct summary *summary, struct group *group
 		struct step *step = vector_add(&stats->path);
 
 		*step = (struct step){ location_hold(seen->from), location_hold(seen->to),
-				       seen->flow };
+				       seen->flow, .is_skipped = seen->is_skipped };
 		if (group->site->at != AT_RETURN)
 			continue;
 		step->is_local = in_one_function(summary, step->from, step->to);
 		step->falls_until = falls_until(summary, &draft->path, seen - draft->path.at);
 	}
 	if (group->error)
-		add_decision(summary, stats);
+		add_decision(summary, stats, hit);
 	*vector_add(&group->paths) = stats;
 	table_add(&summary->paths_by_key, stats->key, stats);
 	return stats;
@@ -227,14 +264,14 @@ static void summary_add(struct summary *summary, const struct hit *hit)
 	struct group *group = get_group(summary, hit, &key);
 
 	group->count++;
-	if (!path.len) {
+	if (!path.len && !hit->explanation) {
 		group->without_history++;
 		return;
 	}
 	path_cut_at_entry(&path, hit);
 	draft = (struct path_stats){ hash_mix(path_hash(&path), key), group, path };
 	stats = table_find(&summary->paths_by_key, draft.key, is_same_stats, &draft);
-	count_hit(stats ? stats : add_stats(summary, group, &draft), &path);
+	count_hit(stats ? stats : add_stats(summary, group, &draft, hit), &path);
 }
 
 static int by_site_and_count(const void *a, const void *b)

@@ -122,7 +122,7 @@ static void gather_moments(struct value_flow *flow, struct activation *activatio
 			       cfg_of(flow->kernel, oldest_insn(activation))->entry;
 }
 
-static struct activation *activation_until(struct value_flow *flow, size_t end)
+struct activation *flow_activation(struct value_flow *flow, size_t end)
 {
 	struct activation *activation = table_get(&flow->activations, end);
 	struct moment *moments;
@@ -192,7 +192,7 @@ struct question {
 
 static struct question result_of(struct value_flow *flow, size_t end)
 {
-	struct activation *activation = activation_until(flow, end);
+	struct activation *activation = flow_activation(flow, end);
 
 	return (struct question){ activation, activation->moments.len - 1, REG_RESULT };
 }

@@ -50,6 +50,8 @@ struct origin {
 void flow_open(struct value_flow *flow, struct kernel *kernel, const struct walk *walk, s32 error);
 void flow_close(struct value_flow *flow);
 
+/* The one that ends with this return of the walk. */
+struct activation *flow_activation(struct value_flow *flow, size_t end);
 /* Of the error that the walk returns. This settles the conditional moves that it came through. */
 struct origin flow_error_origin(struct value_flow *flow);
 /* Of the result of a call, whatever that is. */

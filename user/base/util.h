@@ -25,6 +25,9 @@ typedef __s64 s64;
 #define MAX(a, b)	  ((a) > (b) ? (a) : (b))
 #define COMPARE(a, b)	  (((a) > (b)) - ((a) < (b)))
 
+#define STRINGIFY(macro) QUOTE(macro)
+#define QUOTE(text)	 #text
+
 #define PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NORETURN      __attribute__((noreturn))

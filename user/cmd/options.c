@@ -14,7 +14,10 @@
 #define MAX_SECONDS 1e9
 
 enum option_id {
+	OPT_WHY,
 	OPT_FUNC,
+	OPT_SYSCALL,
+	OPT_STEP,
 	OPT_RETURN,
 	OPT_ERRNO,
 	OPT_ATTACH,
@@ -33,11 +36,14 @@ enum option_id {
 	OPT_RATE,
 	OPT_BUFFER,
 	OPT_MAXACTIVE,
+	OPT_MAX_STEPS,
 	OPT_FORMAT,
 	OPT_JSON,
 	OPT_OUTPUT,
 	OPT_SUMMARY,
 	OPT_INSN,
+	OPT_TREE,
+	OPT_VERBOSE,
 	OPT_VMLINUX,
 	OPT_DEBUG_DIR,
 	OPT_WRITE,
@@ -62,9 +68,14 @@ static const struct option_row {
 	const char *help;
 	const char *heading; /* of the group that it opens */
 } rows[NR_OPTIONS] = {
+	[OPT_WHY] = { "why", "", HITS, "step the system calls, and explain each that fails",
+		      "What to capture" },
 	[OPT_FUNC] = { "func", " SPEC", SITES,
-		       "name, 'glob*', module:name, name+0x1c, 0xADDRESS or file.c:LINE",
-		       "What to capture" },
+		       "name, 'glob*', module:name, name+0x1c, 0xADDRESS or file.c:LINE" },
+	[OPT_SYSCALL] = { "syscall", " NAME,...", SITES,
+			  "these system calls, with their arguments" },
+	[OPT_STEP] = { "step", "", HITS,
+		       "the whole path up to the return, by stepping; needs no LBR" },
 	[OPT_RETURN] = { "return", "", SITES, "capture at the function's return, with its value" },
 	[OPT_ERRNO] = { "errno", "[=EINVAL,...]", SITES | MODE_READ,
 			"only the returns that fail, or fail with these errors" },
@@ -88,14 +99,22 @@ static const struct option_row {
 	[OPT_BUFFER] = { "buffer", " SIZE", MODE_TRACE, "ring size for each CPU, such as 4M" },
 	[OPT_MAXACTIVE] = { "maxactive", " N", MODE_TRACE,
 			    "calls in flight for each return probe" },
+	[OPT_MAX_STEPS] = { "max-steps", " N", MODE_TRACE,
+			    "instructions to step in one call (" STRINGIFY(
+				    LBRCAP_DEFAULT_STEPS) ")" },
 	[OPT_FORMAT] = { "format", " FORMAT", HITS | MODE_LIST | MODE_CHECK,
 			 "text (default), json, brstack or dot", "Output" },
 	[OPT_JSON] = { "json", "", HITS | MODE_LIST | MODE_CHECK, "the same as --format json" },
 	[OPT_OUTPUT] = { "output", " FILE", ALL, "write to FILE in place of stdout" },
 	[OPT_SUMMARY] = { "summary", "", HITS, "group the hits by path; name the deciding branch" },
 	[OPT_INSN] = { "insn", "", HITS, "add the instructions that ran between the branches" },
+	[OPT_TREE] = { "tree", "", HITS,
+		       "with --why or --step: the calls made, with their results" },
+	[OPT_VERBOSE] = { "verbose", "", HITS,
+			  "text with every branch and every failure, unfolded" },
 	[OPT_VMLINUX] = { "vmlinux", " FILE", ALL, "the kernel's debug information" },
-	[OPT_DEBUG_DIR] = { "debug-dir", " DIR", ALL, "another folder with debug information" },
+	[OPT_DEBUG_DIR] = { "debug-dir", " DIR", ALL,
+			    "another folder with debug information or source" },
 	[OPT_WRITE] = { "write", " FILE", MODE_TRACE, "make a recording; - is stdout",
 			"Recordings" },
 	[OPT_MAX_SIZE] = { "max-size", " SIZE", MODE_TRACE, "stop when it has this size" },
@@ -112,22 +131,36 @@ static const struct option_row {
 
 static const struct {
 	const char *name;
-	const struct sink_ops *hits, *summary;
+	const struct sink_ops *hits, *summary, *failures, *failure_summary;
 } formats[] = {
-	[FORMAT_TEXT] = { "text", &text_ops, &summary_text_ops },
-	[FORMAT_JSON] = { "json", &json_ops, &summary_json_ops },
+	[FORMAT_TEXT] = { "text", &text_ops, &summary_text_ops, &why_text_ops,
+			  &why_summary_text_ops },
+	[FORMAT_JSON] = { "json", &json_ops, &summary_json_ops, &why_json_ops,
+			  &why_summary_json_ops },
 	[FORMAT_BRSTACK] = { "brstack", &brstack_ops, NULL },
 	[FORMAT_DOT] = { "dot", NULL, &dot_ops },
 	[FORMAT_NONE] = { NULL },
 };
 
+const struct sink_ops *options_sink(const struct options *options, bool is_about_failures)
+{
+	enum format format = options->format;
+
+	if (is_about_failures)
+		return options->summary ? formats[format].failure_summary :
+					  formats[format].failures;
+	return options->summary ? formats[format].summary : formats[format].hits;
+}
+
 static NORETURN void print_help(void)
 {
-	puts("Usage: lbrcap-read --func SPEC [--func SPEC]... [OPTION]... [-- COMMAND...]\n"
+	puts("Usage: lbrcap-read --why [OPTION]... -- COMMAND...\n"
+	     "       lbrcap-read --func SPEC [--func SPEC]... [OPTION]... [-- COMMAND...]\n"
 	     "       lbrcap-read --read FILE [OPTION]...\n"
 	     "       lbrcap-read --check\n"
-	     "Show the last branches that the CPU took before a kernel function was entered\n"
-	     "or returned. With a COMMAND, trace it and its descendants until it ends.");
+	     "Name the kernel's check behind each failing system call. Or show the last branches\n"
+	     "that the CPU took before a kernel function was entered or returned.\n"
+	     "With a COMMAND, trace it and its descendants until it ends.");
 	for (const struct option_row *row = rows; row < rows + NR_OPTIONS; row++) {
 		if (row->heading)
 			printf("\n%s:\n", row->heading);
@@ -135,6 +168,7 @@ static NORETURN void print_help(void)
 		       row->help);
 	}
 	puts("\nExamples:\n"
+	     "  lbrcap-read --why -- rmdir /tmp                       why does it fail?\n"
 	     "  lbrcap-read --func do_epoll_wait --count 1            how did we get here?\n"
 	     "  lbrcap-read --func do_epoll_ctl --return --summary    which check fails?\n"
 	     "\nExit status: 0 success, 1 failure at run time, 2 wrong usage.");
@@ -232,6 +266,8 @@ static void add_item(struct options *options, enum option_id id, char *item)
 		add_cpus(options, item);
 	else if (id == OPT_ERRNO)
 		add_errno(options, item);
+	else if (id == OPT_SYSCALL)
+		*vector_add(&options->query.syscalls) = xstrdup(item);
 	else if (branch_by_name(item))
 		options->session.branch_filter |= branch_by_name(item);
 	else
@@ -253,7 +289,7 @@ static void add_list(struct options *options, enum option_id id, const char *val
 
 static enum lbrcap_route route(const char *value)
 {
-	for (enum lbrcap_route i = 0; i < __LBRCAP_ROUTE_MAX; i++)
+	for (enum lbrcap_route i = 0; i < LBRCAP_ROUTE_STEP; i++)
 		if (strcmp(value, trigger_name(i)) == 0)
 			return i;
 	bad_value(OPT_ATTACH, value, rows[OPT_ATTACH].help);
@@ -307,6 +343,9 @@ static void set_value(struct options *options, enum option_id id, const char *va
 	case OPT_MAXACTIVE:
 		options->session.maxactive = number(id, value, 1, LBRCAP_MAX_INSTANCES);
 		break;
+	case OPT_MAX_STEPS:
+		options->session.max_steps = number(id, value, 1, LBRCAP_MAX_STEPS);
+		break;
 	case OPT_FORMAT:
 		set_format(options, value);
 		break;
@@ -349,9 +388,37 @@ static enum mode choose_mode(const bool *given, bool has_command)
 			die_usage("--%s can't be used with --%s", rows[id].name, rows[chosen].name);
 	if (has_command && mode != MODE_TRACE)
 		die_usage("a COMMAND can't be used with --%s", rows[chosen].name);
-	if ((mode & SITES) && !given[OPT_FUNC])
-		die_usage("name a function with --func, as in: lbrcap-read --func do_epoll_wait");
+	if (!(mode & SITES) || given[OPT_FUNC] || given[OPT_SYSCALL])
+		return mode;
+	if (!given[OPT_WHY])
+		die_usage("name a function with --func, as in: lbrcap-read --func do_epoll_wait\n"
+			  "  or ask why a command's calls fail: lbrcap-read --why -- COMMAND");
+	if (!has_command)
+		die_usage("--why needs a COMMAND, or else the calls to step: --syscall NAME,...");
 	return mode;
+}
+
+static void check_stepping(const struct options *options, const bool *given)
+{
+	static const enum option_id need_probes[] = { OPT_ATTACH, OPT_BRANCH, OPT_USER,
+						      OPT_MAXACTIVE };
+	static const enum option_id need_hits[] = { OPT_STEP, OPT_DEPTH, OPT_INSN };
+	enum option_id id = given[OPT_WHY] ? OPT_WHY : OPT_STEP;
+
+	for (size_t i = 0; i < ARRAY_SIZE(need_probes); i++)
+		if (given[id] && given[need_probes[i]])
+			die_usage("--%s can't be used with --%s", rows[need_probes[i]].name,
+				  rows[id].name);
+	for (size_t i = 0; i < ARRAY_SIZE(need_hits); i++)
+		if (given[OPT_WHY] && given[need_hits[i]])
+			die_usage("--%s can't be used with --why", rows[need_hits[i]].name);
+	if (given[OPT_WHY] && options->format != FORMAT_NONE && !options_sink(options, true))
+		die_usage("--why prints text or json");
+	if (!given[id] && options->mode == MODE_TRACE && (given[OPT_TREE] || given[OPT_MAX_STEPS]))
+		die_usage("--%s needs --why or --step", given[OPT_TREE] ? "tree" : "max-steps");
+	if (given[OPT_TREE] &&
+	    (options->summary || options->insn || options->format == FORMAT_BRSTACK))
+		die_usage("--tree can't be used with --insn, a summary or brstack");
 }
 
 static void check_conflicts(const struct options *options, const bool *given)
@@ -378,19 +445,29 @@ static void check_conflicts(const struct options *options, const bool *given)
 
 static u32 session_flags(const struct options *options, const bool *given)
 {
-	bool may_narrow = !options->session.route && !given[OPT_BRANCH] && !given[OPT_NO_LBR];
+	bool has_args =
+		given[OPT_ARGS] || (options->query.wants_syscalls && options->mode == MODE_TRACE);
+	bool has_lbr = !given[OPT_NO_LBR] && !options->why && !options->step;
+	bool may_narrow = !options->session.route && !given[OPT_BRANCH] && has_lbr;
 
-	return (given[OPT_ARGS] ? LBRCAP_F_ARGS : 0) | (given[OPT_STACK] ? LBRCAP_F_STACK : 0) |
-	       (given[OPT_NO_LBR] ? LBRCAP_F_NO_LBR : 0) |
-	       (given[OPT_ERRNO] ? LBRCAP_F_ERRORS : 0) | (may_narrow ? LBRCAP_F_MAY_NARROW : 0);
+	return (has_args ? LBRCAP_F_ARGS : 0) | (given[OPT_STACK] ? LBRCAP_F_STACK : 0) |
+	       (has_lbr ? 0 : LBRCAP_F_NO_LBR) | (options->filter.errors ? LBRCAP_F_ERRORS : 0) |
+	       (may_narrow ? LBRCAP_F_MAY_NARROW : 0);
 }
 
 static void finish(struct options *options, const bool *given)
 {
 	options->mode = choose_mode(given, options->command);
+	options->why = given[OPT_WHY];
+	options->step = given[OPT_STEP];
+	options->tree = given[OPT_TREE];
+	options->verbose = given[OPT_VERBOSE];
+	if (options->why || options->step)
+		options->query.route = options->session.route = LBRCAP_ROUTE_STEP;
 	options->query.is_unlimited = options->mode == MODE_LIST;
-	options->filter.errors = options->query.must_fail = given[OPT_ERRNO];
-	options->query.at_return = given[OPT_RETURN] || given[OPT_ERRNO];
+	options->query.wants_syscalls = given[OPT_SYSCALL] || (options->why && !given[OPT_FUNC]);
+	options->filter.errors = options->query.must_fail = given[OPT_ERRNO] || options->why;
+	options->query.at_return = given[OPT_RETURN] || options->filter.errors || options->step;
 	options->session.flags = session_flags(options, given);
 	options->insn = given[OPT_INSN];
 	options->session.has_rate = given[OPT_RATE];
@@ -405,14 +482,22 @@ static void finish(struct options *options, const bool *given)
 	    (!options->write || options->output || options->summary))
 		options->format = FORMAT_TEXT;
 	check_conflicts(options, given);
-	options->sink =
-		options->summary ? formats[options->format].summary : formats[options->format].hits;
+	check_stepping(options, given);
 
-	if (options->insn && !have_disassembler)
-		die("--insn " NEEDS_CAPSTONE);
+	if ((options->insn || options->why || options->tree) && !have_disassembler)
+		die("--%s " NEEDS_CAPSTONE, options->insn ? "insn" : options->why ? "why" : "tree");
 	if ((options->debug.vmlinux || options->debug.folders.len) && !have_debuginfo)
 		die("--%s " NEEDS_LIBDW, options->debug.vmlinux ? "vmlinux" : "debug-dir");
 }
+
+/* A release took these, before later options made them ambiguous. */
+static const struct {
+	const char *name;
+	enum option_id id;
+} abbreviations[] = {
+	{ "max-", OPT_MAX_SIZE }, { "max-s", OPT_MAX_SIZE }, { "st", OPT_STACK }, { "t", OPT_TID },
+	{ "ve", OPT_VERSION },	  { "ver", OPT_VERSION },    { "w", OPT_WRITE },
+};
 
 /* getopt_long() returns these, clear of every character. */
 #define FIRST_CODE 256
@@ -431,7 +516,7 @@ static enum option_id option_of(int code, const char *word)
 
 void options_parse(struct options *options, int argc, char **argv)
 {
-	struct option table[NR_OPTIONS + 1] = { { 0 } };
+	struct option table[NR_OPTIONS + ARRAY_SIZE(abbreviations) + 1] = { { 0 } };
 	bool given[NR_OPTIONS] = { false };
 	int code, word = 1;
 
@@ -440,6 +525,10 @@ void options_parse(struct options *options, int argc, char **argv)
 		table[id].val = FIRST_CODE + id;
 		if (*rows[id].value)
 			table[id].has_arg = id == OPT_ERRNO ? optional_argument : required_argument;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(abbreviations); i++) {
+		table[NR_OPTIONS + i] = table[abbreviations[i].id];
+		table[NR_OPTIONS + i].name = abbreviations[i].name;
 	}
 	memset(options, 0, sizeof(*options));
 	options->format = FORMAT_NONE;

@@ -34,8 +34,7 @@ struct options {
 	char **command;
 
 	enum format format;
-	bool summary, insn;
-	const struct sink_ops *sink; /* for those; NULL with FORMAT_NONE */
+	bool why, step, summary, insn, tree, verbose;
 	const char *output;
 	const char *write;
 	u64 max_size;
@@ -45,5 +44,7 @@ struct options {
 
 /* Ends the program on wrong usage, and after --help and --version. */
 void options_parse(struct options *options, int argc, char **argv);
+/* NULL if the format has no such output. */
+const struct sink_ops *options_sink(const struct options *options, bool is_about_failures);
 
 #endif

@@ -39,7 +39,8 @@ void pipeline_init(struct pipeline *pipeline, const struct options *options)
 	*pipeline = (struct pipeline){ options, .kernel.paths = &options->debug };
 	pipeline->locs.kernel = &pipeline->kernel;
 	pipeline->output = (struct output){ &pipeline->trace, &pipeline->locs, &pipeline->summary,
-					    options->insn };
+					    options->insn,    options->tree,   options->verbose };
+	pipeline->trace.is_about_failures = options->why;
 	pipeline->summary = (struct summary){ &pipeline->trace, &pipeline->locs };
 }
 
@@ -60,16 +61,17 @@ static void add_sink(struct pipeline *pipeline, const struct sink_ops *ops, void
 void pipeline_open(struct pipeline *pipeline)
 {
 	const struct options *options = pipeline->options;
+	bool is_about_failures = pipeline->trace.is_about_failures;
 
 	if (options->write)
 		add_sink(pipeline, &writer_ops,
 			 writer_open(options->write, options->max_size, &pipeline->trace,
 				     &pipeline->locs));
-	if (options->summary)
+	if (options->summary && !is_about_failures)
 		add_sink(pipeline, &summary_ops, &pipeline->summary);
-	if (options->sink) {
+	if (options->format != FORMAT_NONE) {
 		open_output(&pipeline->output, options);
-		add_sink(pipeline, options->sink, &pipeline->output);
+		add_sink(pipeline, options_sink(options, is_about_failures), &pipeline->output);
 	}
 }
 
@@ -94,8 +96,14 @@ static void take_hit(struct pipeline *pipeline, const struct event *event)
 	struct hit *hit = event->hit;
 
 	pipeline->received++;
+	if (hit_is_stepped(hit))
+		stepped_calls_claim_path(&pipeline->stepped, hit);
 	if (pipeline->trace.is_full ||
 	    (options->mode == MODE_READ && !filter_passes(&options->filter, hit)))
+		return;
+	if (hit_is_stepped(hit))
+		stepped_calls_analyse(&pipeline->stepped, &pipeline->kernel, hit);
+	if (pipeline->trace.is_about_failures && !hit->explanation)
 		return;
 	if (options->session.depth)
 		hit->nr_branches = MIN(hit->nr_branches, options->session.depth);
@@ -134,6 +142,8 @@ void pipeline_event(void *sink, const struct event *event)
 	}
 	if (event->type == EVENT_HIT)
 		take_hit(pipeline, event);
+	else if (event->type == EVENT_PATH)
+		stepped_calls_add_part(&pipeline->stepped, event->part);
 	else if (event->type != EVENT_FLUSH)
 		deliver(pipeline, event);
 	if (event->type == EVENT_FLUSH || pipeline->output.buf.len >= FLUSH_SIZE)
@@ -163,6 +173,7 @@ bool pipeline_end(struct pipeline *pipeline)
 void pipeline_free(struct pipeline *pipeline)
 {
 	summary_free(&pipeline->summary);
+	stepped_calls_free(&pipeline->stepped);
 	forget_addresses(pipeline);
 	trace_free(&pipeline->trace);
 	kernel_free(&pipeline->kernel);

@@ -5,6 +5,7 @@
 
 #include "analysis/summary.h"
 #include "cmd/options.h"
+#include "cmd/stepped_calls.h"
 #include "output/output.h"
 
 struct pipeline {
@@ -14,6 +15,7 @@ struct pipeline {
 	struct locations locs;
 	struct summary summary;
 	struct output output;
+	struct stepped_calls stepped;
 	VECTOR(struct sink {
 		const struct sink_ops *ops;
 		void *state;

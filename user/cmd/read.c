@@ -24,6 +24,18 @@ static void say_what_is_missing(const struct options *options, const struct trac
 		say("%s was recorded without --return, so no hit has an errno", name);
 }
 
+/* A recording is shown as it was made, unless --why or --step says otherwise. */
+static bool choose_view(const struct options *options, struct trace *trace, const char *name)
+{
+	if ((options->why || options->step || options->tree) && !trace_is_stepped(trace)) {
+		say("%s was recorded without --why or --step", name);
+		return false;
+	}
+	if (options->why || options->step || options->insn || !options_sink(options, true))
+		trace->is_about_failures = options->why;
+	return true;
+}
+
 int read_fd(const struct options *options, int fd)
 {
 	const char *name = fd == STDIN_FILENO ? "stdin" : options->read;
@@ -34,6 +46,7 @@ int read_fd(const struct options *options, int fd)
 
 	pipeline_init(&pipeline, options);
 	ok = reader_begin(&reader) && debuginfo_check_paths(&pipeline.kernel);
+	ok = ok && choose_view(options, &pipeline.trace, name);
 	if (ok) {
 		say_what_is_missing(options, &pipeline.trace, name);
 		pipeline_open(&pipeline);

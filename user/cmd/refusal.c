@@ -6,6 +6,8 @@
 #include "model/branch.h"
 
 #define NEEDS_ROOT "run lbrcap-read as root: it needs CAP_SYS_ADMIN, outside any user namespace"
+#define TRY_STEPPING \
+	"to learn why a call fails, run 'lbrcap-read --why -- COMMAND'; for a function's whole path, add --step"
 #define MISMATCH                                                                    \
 	"this lbrcap-read (" LBRCAP_RELEASE ") and the loaded module don't match: " \
 	"install both from one release, and reload the module"
@@ -62,7 +64,7 @@ static char *explain_no_lbr(void)
 	struct cpu cpu = cpu_identify();
 	AUTO_FREE char *cause = cpu_explain_no_lbr(&cpu);
 
-	return xprintf("no LBR: %s\n  " TRY_NO_LBR, cause);
+	return xprintf("no LBR: %s\n  " TRY_STEPPING "\n  " TRY_NO_LBR, cause);
 }
 
 char *refusal_explain(const struct message *answer, int error)

@@ -6,6 +6,7 @@
 #include "cmd/refusal.h"
 #include "cmd/session.h"
 #include "model/names.h"
+#include "model/syscalls.h"
 
 #define FEW_ENTRIES 4
 
@@ -64,6 +65,19 @@ static unsigned int take_states(struct pipeline *pipeline, const struct message 
 	return wasted;
 }
 
+static void add_subject(struct buf *line, const struct site_query *query)
+{
+	size_t count = query->specs.len + query->syscalls.len;
+
+	buf_str(line, query->at_return ? "the return of " : "");
+	if (!count)
+		buf_str(line, "each system call");
+	else
+		buf_str(line, query->specs.len ? query->specs.at[0].text : query->syscalls.at[0]);
+	if (count > 1)
+		buf_printf(line, " and %zu more", count - 1);
+}
+
 void session_announce(const struct pipeline *pipeline)
 {
 	const struct trace *trace = &pipeline->trace;
@@ -78,10 +92,7 @@ void session_announce(const struct pipeline *pipeline)
 			count++;
 		}
 	}
-	buf_str(&line, options->query.at_return ? "the return of " : "");
-	buf_str(&line, options->query.specs.at[0].text);
-	if (options->query.specs.len > 1)
-		buf_printf(&line, " and %zu more", options->query.specs.len - 1);
+	add_subject(&line, &options->query);
 	if (count > 1)
 		buf_printf(&line, " at %zu sites", count);
 	for (unsigned int i = 0, shown = 0; i < __LBRCAP_ROUTE_MAX; i++)
@@ -105,8 +116,11 @@ bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 an
 	int error;
 
 	vector_for_each(site, &trace->sites)
-		protocol_add_site(request, site_request(site, trace, &pipeline->kernel,
-							options->query.route));
+		protocol_add_site(
+			request, site_request(site, trace, &pipeline->kernel, options->query.route),
+			site->is_syscall && options->query.route == LBRCAP_ROUTE_STEP ?
+				syscall_strings(site->probe) :
+				0);
 	trace->flags = options->session.flags;
 	trace->boot_time_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
 	error = socket_call(sock, request, &reply);
@@ -123,6 +137,8 @@ bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 an
 	message_copy(&reply, LBRCAP_A_LBR, 0, &trace->lbr, sizeof(trace->lbr));
 	trace->branch_filter = message_u32(&reply, LBRCAP_A_BRANCH);
 	wasted = take_states(pipeline, &reply);
+	if (trace_is_stepped(trace))
+		trace->branch_filter = BRANCH_ANY | BRANCH_KERNEL;
 
 	if (trace->lbr.kind &&
 	    (options->session.branch_filter & ~trace->branch_filter & BRANCH_ANY))

@@ -126,12 +126,14 @@ static void read_sites_code(struct pipeline *pipeline)
 	const char *problem;
 	u8 bytes[32];
 
-	if (!options->insn && !options->write && !options->summary &&
-	    options->format != FORMAT_TEXT)
+	if (!options->insn && !options->why && !options->tree && !options->write &&
+	    !options->summary && options->format != FORMAT_TEXT)
 		return;
 	problem = code_problem(&pipeline->kernel.code);
 	if (problem && options->insn)
 		die("--insn needs the kernel's code, and %s", problem);
+	if (problem && (options->why || options->tree))
+		die("--%s needs the kernel's code, and %s", options->why ? "why" : "tree", problem);
 	vector_for_each(site, &pipeline->trace.sites)
 		kernel_read(&pipeline->kernel, site->addr, bytes, sizeof(bytes));
 }
@@ -150,7 +152,9 @@ static void wait_for_message(struct pipeline *pipeline, const struct command *co
 	struct pollfd fds[] = {
 		{ .fd = module.fd, .events = POLLIN },
 		{ .fd = is_stopping ? -1 : command->fd, .events = POLLIN },
-		{ .fd = is_stopping || !pipeline->options->sink ? -1 : pipeline->output.fd },
+		{ .fd = is_stopping || pipeline->options->format == FORMAT_NONE ?
+				-1 :
+				pipeline->output.fd },
 	};
 	const struct pollfd *command_end = &fds[1], *output = &fds[2];
 

@@ -26,7 +26,7 @@ char *branch_filter_name(u32 filter);
 
 #define ONE_FILTER "a CPU has one LBR filter, which all its users share"
 
-/* What an instruction does to the flow of control.   */
+/* What an instruction does to the flow of control. */
 enum flow {
 	FLOW_NEXT,
 	FLOW_COND,

@@ -23,11 +23,19 @@ struct detach {
 	const char *text;
 };
 
+/* The next part of a stepped call's path. All its parts come before its hit. */
+struct path_part {
+	u32 path;
+	const void *data;
+	size_t size;
+};
+
 struct event {
 	enum event_type {
 		EVENT_HIT,
 		EVENT_LOSS,
 		EVENT_DETACH,
+		EVENT_PATH,   /* only from a source: sinks find the path in its hit */
 		EVENT_FORGET, /* what is known about addresses is void: modules have changed, say */
 		EVENT_FLUSH,  /* the source may now wait for long */
 	} type;
@@ -35,6 +43,7 @@ struct event {
 		struct hit *hit;
 		const struct loss *loss;
 		const struct detach *detach;
+		const struct path_part *part;
 	};
 };
 

@@ -1,6 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/hit.h"
 
+static bool decode_stepping(struct hit *hit)
+{
+	const char *at = hit->record + sizeof(hit->head),
+		   *end = hit->record + hit->head.header_size;
+
+	if ((size_t)(end - at) < sizeof(hit->stepping) || hit->site->at != AT_RETURN)
+		return false;
+	memcpy(&hit->stepping, at, sizeof(hit->stepping));
+	at += sizeof(hit->stepping);
+	for (size_t i = 0; i < LBRCAP_NR_ARGS; i++) {
+		hit->strings[i] = hit->stepping.strings & 1 << i ? at : NULL;
+		if (hit->strings[i] && !memchr(at, '\0', end - at))
+			return false;
+		at += hit->strings[i] ? strlen(at) + 1 : 0;
+	}
+	return true;
+}
+
 size_t hit_decode(struct hit *hit, const struct trace *trace, const void *data, size_t size)
 {
 	struct lbrcap_hit *head = &hit->head;
@@ -29,7 +47,10 @@ size_t hit_decode(struct hit *hit, const struct trace *trace, const void *data, 
 	memcpy(hit->comm, head->comm, LBRCAP_COMM_LEN);
 	hit->comm[LBRCAP_COMM_LEN] = '\0';
 	hit->site = &trace->sites.at[head->site];
-	return head->size;
+	hit->path = NULL;
+	hit->replay = NULL;
+	hit->explanation = NULL;
+	return !hit_is_stepped(hit) || decode_stepping(hit) ? head->size : 0;
 }
 
 struct lbrcap_branch hit_branch(const struct hit *hit, size_t index)
@@ -48,11 +69,15 @@ struct lbrcap_branch hit_branch(const struct hit *hit, size_t index)
 
 struct result hit_result(const struct hit *hit)
 {
-	u64 raw = hit->head.retval;
-	struct result result = { .value = (s64)raw };
-	u8 size = hit->site->result;
+	return result_of_size(hit->head.retval,
+			      hit->site->at == AT_RETURN ? hit->site->result : RESULT_VOID);
+}
 
-	if (hit->site->at != AT_RETURN || size == RESULT_VOID)
+struct result result_of_size(u64 raw, u8 size)
+{
+	struct result result = { .value = (s64)raw };
+
+	if (size == RESULT_VOID)
 		return (struct result){ 0 };
 	if (size == 1 || size == 2)
 		result.value = size == 1 ? (u8)raw : (u16)raw;

@@ -16,7 +16,30 @@ struct hit {
 	u64 stack[LBRCAP_MAX_STACK];
 	char comm[LBRCAP_COMM_LEN + 1];
 	struct site *site;
+
+	/* With LBRCAP_HIT_STEPPED. */
+	struct lbrcap_stepping stepping;
+	const char *strings[LBRCAP_NR_ARGS]; /* NULL where there is none */
+	/* The pipeline adds these, and the branches. */
+	const char *path; /* NULL if it hasn't arrived whole */
+	const struct replay *replay;
+	const struct explanation *explanation; /* NULL unless it has failed */
 };
+
+/* In a stepped call's branch, whose source hasn't run: from there to the target, nothing was seen.
+ */
+#define BRANCH_SKIPPED 1U
+
+static inline bool hit_is_stepped(const struct hit *hit)
+{
+	return hit->site->trigger == LBRCAP_ROUTE_STEP && hit->head.flags & LBRCAP_HIT_STEPPED;
+}
+
+/* Its path stops before the return. */
+static inline bool hit_is_unfinished(const struct hit *hit)
+{
+	return hit_is_stepped(hit) && (hit->stepping.stop || !hit->path);
+}
 
 /* The CPU hides a branch's source in user space. */
 #define HIDDEN_ADDRESS (~0ULL)
@@ -40,5 +63,7 @@ struct result {
 };
 
 struct result hit_result(const struct hit *hit);
+/* @size is in bytes, or RESULT_*. */
+struct result result_of_size(u64 raw, u8 size);
 
 #endif

@@ -1,6 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/trace.h"
 
+bool trace_is_stepped(const struct trace *trace)
+{
+	vector_for_each(site, &trace->sites)
+		if (site->trigger == LBRCAP_ROUTE_STEP)
+			return true;
+	return false;
+}
+
 const char *site_at_name(enum site_at at)
 {
 	static const char *const names[NR_SITE_ATS] = { "entry", "offset", "return", "inline" };

@@ -30,6 +30,7 @@ struct site {
 	u64 shown;	   /* the hits that went to the output */
 	u32 detach_reason; /* LBRCAP_REASON_*, if it is detached */
 
+	bool is_syscall; /* @probe is its name */
 	bool is_optional;
 	bool is_from_glob;
 	bool is_refused;
@@ -43,15 +44,25 @@ struct trace {
 	u32 branch_filter; /* BRANCH_* */
 	u32 flags;	   /* LBRCAP_F_* */
 	VECTOR(struct site) sites;
+	bool is_about_failures; /* it was made with --why */
 
 	bool is_full;	 /* no more hits are shown: the count is reached, or a sink takes no more */
 	bool has_failed; /* a sink has lost data, and has said so */
 	struct lbrcap_totals totals;
+	struct lbrcap_step_totals stepped;
 	bool has_command_status;
 	int command_status;
 	bool is_cut_short; /* a recording's end wasn't read: the totals count only what was */
 };
 
+/* --why has hundreds, which aren't worth listing. */
+static inline bool site_is_unused_syscall(const struct trace *trace, const struct site *site)
+{
+	return trace->is_about_failures && site->is_syscall && !site->totals.hits &&
+	       !site->totals.missed;
+}
+
+bool trace_is_stepped(const struct trace *trace);
 const char *site_at_name(enum site_at at);
 /*
  * Of the hits that the module sent, moves those that weren't @received to "lost", and those that

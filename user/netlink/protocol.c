@@ -26,6 +26,7 @@ struct nl_msg *protocol_start(struct module_socket *sock, const struct session_c
 	put_u32(request, LBRCAP_A_DEPTH, config->depth);
 	put_u32(request, LBRCAP_A_BUFFER, config->buffer);
 	put_u32(request, LBRCAP_A_MAXACTIVE, config->maxactive);
+	put_u32(request, LBRCAP_A_MAX_STEPS, config->max_steps);
 	put_u32(request, LBRCAP_A_ANCESTOR, ancestor);
 	put_array(request, LBRCAP_A_RATE, &config->rate, config->has_rate ? sizeof(u32) : 0);
 	put_array(request, LBRCAP_A_COUNT, &config->count, config->count ? sizeof(u64) : 0);
@@ -40,9 +41,14 @@ struct nl_msg *protocol_start(struct module_socket *sock, const struct session_c
 	return request;
 }
 
-void protocol_add_site(struct nl_msg *request, struct lbrcap_site site)
+void protocol_add_site(struct nl_msg *request, struct lbrcap_site site, u32 strings)
 {
+	struct nlattr *nest = strings ? nla_nest_start(request, LBRCAP_A_SITE_NEST) : NULL;
+
 	put_array(request, LBRCAP_A_SITE, &site, sizeof(site));
+	put_u32(request, LBRCAP_A_STRINGS, strings);
+	if (nest)
+		nla_nest_end(request, nest);
 }
 
 bool protocol_hits(const char *records, size_t size, struct trace *trace, event_fn *emit,
@@ -84,6 +90,7 @@ static bool take_totals(struct trace *trace, const struct message *message)
 	for (size_t i = 0; i < trace->sites.len; i++)
 		message_copy(message, LBRCAP_A_SITE_TOTALS, i, &trace->sites.at[i].totals,
 			     sizeof(struct lbrcap_site_totals));
+	message_copy(message, LBRCAP_A_STEP_TOTALS, 0, &trace->stepped, sizeof(trace->stepped));
 	return message_copy(message, LBRCAP_A_TOTALS, 0, &trace->totals, sizeof(trace->totals));
 }
 
@@ -98,6 +105,13 @@ bool protocol_events(const struct message *message, struct trace *trace, event_f
 		if (detach.site >= trace->sites.len)
 			return false;
 		emit(sink, &(struct event){ EVENT_DETACH, .detach = &detach });
+	}
+	if (message->cmd == LBRCAP_MSG_PATH && message->attrs[LBRCAP_A_STEPS]) {
+		struct nlattr *steps = message->attrs[LBRCAP_A_STEPS];
+		struct path_part part = { message_u32(message, LBRCAP_A_INDEX), nla_data(steps),
+					  nla_len(steps) };
+
+		emit(sink, &(struct event){ EVENT_PATH, .part = &part });
 	}
 	if (message->cmd == LBRCAP_MSG_HITS)
 		return take_hits(message, trace, emit, sink);

@@ -14,6 +14,10 @@ static const struct {
 	[SEVERAL_CHECKS] = { "several_checks", "more than one check may be the reason", " in " },
 	[NO_CODE] = { "no_code", "the code is unknown; that needs capstone and /proc/kcore" },
 	[NARROW_FILTER] = { "narrow_filter", "the filter leaves out conditional branches" },
+	[NOT_STEPPED] = { "not_stepped", "the error comes from code that wasn't stepped" },
+	[OUT_OF_STEPS] = { "out_of_steps", "the call ran past its budget of steps" },
+	[OUT_OF_TIME] = { "out_of_time", "the call ran past its budget of time" },
+	[OUT_OF_ROOM] = { "out_of_room", "the buffer had no room for the call's path" },
 	[NO_HISTORY] = { "no_history", "these hits have no history" },
 	[RARE_PATH] = { "rare_path", "their paths were too many to keep" },
 };
@@ -23,12 +27,24 @@ const char *obstacle_name(enum obstacle obstacle)
 	return obstacles[obstacle].name;
 }
 
-/* The label without its offset, and for a cold part that of the function. */
-static void buf_function(struct buf *buf, const struct location *loc)
+const char *obstacle_text(enum obstacle obstacle)
 {
-	const char *cold = strstr(loc->label, ".cold");
+	return obstacles[obstacle].text;
+}
 
-	buf_add(buf, loc->label, cold ? (size_t)(cold - loc->label) : strcspn(loc->label, "+"));
+const char *outcome_name(enum outcome outcome)
+{
+	static const char *const names[] = {
+		[TAKEN] = "taken",   [NOT_TAKEN] = "not_taken",		[SELECTED] = "branchless",
+		[FAULTED] = "fault", [UNCONDITIONAL] = "unconditional",
+	};
+
+	return names[outcome];
+}
+
+void buf_function(struct buf *buf, const struct location *loc)
+{
+	buf_add(buf, loc->label, strcspn(loc->label + 1, ".+") + 1);
 }
 
 void buf_obstacle(struct buf *buf, const struct unproved *open)
@@ -40,7 +56,41 @@ void buf_obstacle(struct buf *buf, const struct unproved *open)
 	}
 }
 
-static const char *next_options(const struct trace *trace, const struct unproved *open)
+static void add_site(struct buf *line, const struct site *site)
+{
+	buf_str(line, site->is_syscall ? " --syscall " : " --func ");
+	buf_plain(line, site->probe);
+}
+
+static const char *stepping_options(const struct trace *trace, enum obstacle obstacle)
+{
+	switch (obstacle) {
+	case NO_CODE:
+		return "--step --errno";
+	case OUT_OF_STEPS:
+		return "--why --max-steps " STRINGIFY(LBRCAP_MAX_STEPS);
+	case OUT_OF_ROOM:
+		return "--why --buffer 32M";
+	case OUT_OF_TIME: /* an LBR has the end of any call */
+		return "--errno --summary";
+	case RARE_PATH:
+		return "--why --summary";
+	default:
+		return trace_is_stepped(trace) ? "--step --errno --tree" : "--why";
+	}
+}
+
+char *next_command(const struct trace *trace, const struct site *site, enum obstacle obstacle)
+{
+	struct buf line = { 0 };
+
+	buf_str(&line, "lbrcap-read");
+	add_site(&line, site);
+	buf_printf(&line, " %s", stepping_options(trace, obstacle));
+	return buf_string(&line);
+}
+
+static const char *probe_options(const struct trace *trace, const struct unproved *open)
 {
 	switch (open->obstacle) {
 	case BEFORE_HISTORY:
@@ -67,10 +117,12 @@ static const char *next_options(const struct trace *trace, const struct unproved
 	}
 }
 
-char *next_command(const struct trace *trace, const struct site *site, const struct unproved *open)
+char *next_probe(const struct trace *trace, const struct site *site, const struct unproved *open)
 {
 	struct buf line = { 0 };
 
+	if (trace_is_stepped(trace))
+		return NULL;
 	buf_str(&line, "lbrcap-read");
 	for (size_t i = 0; open->leads_elsewhere && i < MAX_LEADS && open->leads[i]; i++) {
 		buf_str(&line, " --func ");
@@ -78,10 +130,8 @@ char *next_command(const struct trace *trace, const struct site *site, const str
 			buf_printf(&line, "%s:", open->leads[i]->module);
 		buf_function(&line, open->leads[i]);
 	}
-	if (!open->leads_elsewhere) {
-		buf_str(&line, " --func ");
-		buf_plain(&line, site->probe);
-	}
-	buf_printf(&line, " %s", next_options(trace, open));
+	if (!open->leads_elsewhere)
+		add_site(&line, site);
+	buf_printf(&line, " %s", probe_options(trace, open));
 	return buf_string(&line);
 }

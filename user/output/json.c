@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/names.h"
+#include "output/call.h"
 #include "output/json.h"
 #include "output/listing.h"
 
@@ -74,13 +75,18 @@ void json_result(struct buf *buf, struct result result)
 		buf_printf(json_key(buf, "errno"), "\"%u\"", result.error);
 }
 
+void json_address(struct output *output, u64 addr)
+{
+	const struct location *loc = locations_get(output->locs, addr);
+
+	json_hex(&output->buf, "ip", addr);
+	add_names(&output->buf, &plain_keys, loc, loc);
+}
+
 void json_site(struct output *output, const struct site *site)
 {
-	const struct location *loc = locations_get(output->locs, site->addr);
-
 	json_string(&output->buf, "probe", site->probe);
-	json_hex(&output->buf, "ip", site->addr);
-	add_names(&output->buf, &plain_keys, loc, loc);
+	json_address(output, site->addr);
 	json_string(&output->buf, "at", site_at_name(site->at));
 }
 
@@ -107,19 +113,25 @@ void json_header(void *sink)
 	json_end_line(buf);
 }
 
-static void add_flags(struct buf *buf, u16 flags)
+static void add_flags(struct buf *buf, const struct hit *hit)
 {
 	static const char *const names[] = { "stale", "disturbed", "exhausted", "cut", "shared" };
 
 	json_open(buf, "flags", '[');
 	for (size_t bit = 0; bit < ARRAY_SIZE(names); bit++)
-		if (flags & 1 << bit)
+		if (hit->head.flags & 1 << bit)
 			json_string(buf, NULL, names[bit]);
+	if (hit_is_unfinished(hit))
+		json_string(buf, NULL, "unfinished");
 	buf_char(buf, ']');
 }
 
-static void add_args_and_stack(struct buf *buf, struct locations *locs, const struct hit *hit)
+void json_flags_args_and_stack(struct output *output, const struct hit *hit)
 {
+	struct locations *locs = output->locs;
+	struct buf *buf = &output->buf;
+
+	add_flags(buf, hit);
 	if (hit->head.nr_args) {
 		json_open(buf, "args", '[');
 		for (size_t i = 0; i < hit->head.nr_args; i++)
@@ -175,6 +187,8 @@ static void add_branches(struct output *output, const struct hit *hit)
 			json_bool(buf, "in_tx", true);
 		if (branch.flags & LBRCAP_BRANCH_ABORT)
 			json_bool(buf, "abort", true);
+		if (hit_is_stepped(hit) && branch.flags & BRANCH_SKIPPED)
+			json_bool(buf, "skipped", true);
 		after.start = branch.to;
 		if (output->shows_insns)
 			add_listing(buf, listing_of(output, after));
@@ -184,16 +198,21 @@ static void add_branches(struct output *output, const struct hit *hit)
 	buf_char(buf, ']');
 }
 
-static void add_hit(struct output *output, const struct hit *hit)
+void json_begin_hit(struct buf *buf, const char *type, const struct hit *hit)
 {
-	struct buf *buf = &output->buf;
-
-	json_begin_line(buf, "hit");
+	json_begin_line(buf, type);
 	json_unsigned(buf, "time_ns", hit->head.time_ns);
 	json_unsigned(buf, "cpu", hit->head.cpu);
 	json_unsigned(buf, "pid", hit->head.pid);
 	json_unsigned(buf, "tid", hit->head.tid);
 	json_string(buf, "comm", hit->comm);
+}
+
+static void add_hit(struct output *output, const struct hit *hit)
+{
+	struct buf *buf = &output->buf;
+
+	json_begin_hit(buf, "hit", hit);
 	json_string(buf, "probe", hit->site->probe);
 	json_string(buf, "at", site_at_name(hit->site->at));
 	json_string(buf, "attach", trigger_name(hit->site->trigger));
@@ -203,8 +222,11 @@ static void add_hit(struct output *output, const struct hit *hit)
 	json_result(buf, hit_result(hit));
 	if (output->trace->lbr.kind)
 		json_unsigned(buf, "wasted", hit->head.wasted);
-	add_flags(buf, hit->head.flags);
-	add_args_and_stack(buf, output->locs, hit);
+	json_flags_args_and_stack(output, hit);
+	if (hit->explanation)
+		json_explanation(output, hit);
+	if (hit_is_stepped(hit))
+		json_stepping(output, hit);
 	add_branches(output, hit);
 	json_end_line(buf);
 }
@@ -269,6 +291,10 @@ void json_totals(void *sink)
 	json_unsigned(buf, "throttled", trace->totals.throttled);
 	json_unsigned(buf, "lost", trace->totals.lost);
 	json_unsigned(buf, "missed", trace->totals.missed);
+	if (trace_is_stepped(trace) && !trace->is_cut_short) {
+		json_unsigned(buf, "steps", trace->stepped.steps);
+		json_unsigned(buf, "stepping_ns", trace->stepped.time_ns);
+	}
 	if (trace->has_command_status)
 		json_unsigned(buf, "command_status", trace->command_status);
 	if (trace->is_cut_short)
@@ -276,7 +302,7 @@ void json_totals(void *sink)
 	json_open(buf, "sites", '[');
 	vector_for_each(site, &trace->sites) {
 		skipped += site->is_refused;
-		if (!site->is_refused)
+		if (!site->is_refused && !site_is_unused_syscall(trace, site))
 			add_site_totals(output, site);
 	}
 	buf_char(buf, ']');

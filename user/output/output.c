@@ -44,6 +44,8 @@ bool output_close(struct output *output)
 
 	output_flush(output);
 	buf_free(&output->buf);
+	tally_free(&output->failures);
+	tally_free(&output->repeats);
 	output_forget(output);
 	if (path && close(output->fd) && !output->error)
 		output->error = errno;
@@ -57,6 +59,14 @@ void output_forget(struct output *output)
 {
 	table_clear(&output->json_names, free);
 	table_clear(&output->listings, free);
+}
+
+char *output_take_back(struct output *output, size_t length)
+{
+	char *text = xstrdup(buf_string(&output->buf) + length);
+
+	output->buf.len = length;
+	return text;
 }
 
 void output_colour(struct output *output, enum colour colour)

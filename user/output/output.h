@@ -4,6 +4,7 @@
 #define LBRCAP_OUTPUT_OUTPUT_H
 
 #include "model/event.h"
+#include "output/tally.h"
 #include "symbols/location.h"
 
 /* The state of every format. */
@@ -11,7 +12,8 @@ struct output {
 	const struct trace *trace;
 	struct locations *locs;
 	const struct summary *summary;
-	bool shows_insns;
+	bool shows_insns, shows_tree, is_verbose;
+	struct tally failures, repeats;
 	struct table json_names, listings; /* caches */
 
 	const char *path; /* NULL for stdout */
@@ -33,6 +35,8 @@ bool output_flush(struct output *output);
 bool output_close(struct output *output);
 /* Empties the caches. */
 void output_forget(struct output *output);
+/* Removes what was added since the buffer had @length, and returns it. To be freed. */
+char *output_take_back(struct output *output, size_t length);
 
 enum colour {
 	PLAIN,
@@ -51,5 +55,7 @@ void output_colour(struct output *output, enum colour colour);
 /* The formats, each in a file of its name. Their sink is a struct output. */
 extern const struct sink_ops text_ops, json_ops, brstack_ops;
 extern const struct sink_ops summary_text_ops, summary_json_ops, dot_ops;
+/* With --why. */
+extern const struct sink_ops why_text_ops, why_json_ops, why_summary_text_ops, why_summary_json_ops;
 
 #endif

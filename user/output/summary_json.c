@@ -23,15 +23,11 @@ static void begin_line(struct output *output, const char *type, const struct gro
 static void add_choice(struct output *output, const char *key, const struct choice *choice,
 		       const char *found_by, u64 count)
 {
-	static const char *const outcomes[] = {
-		[TAKEN] = "taken", [NOT_TAKEN] = "not_taken", [SELECTED] = "branchless"
-	};
-
 	if (!choice->outcome)
 		return;
 	json_open(&output->buf, key, '{');
 	json_ends(output, choice->at, choice->to);
-	json_string(&output->buf, "outcome", outcomes[choice->outcome]);
+	json_string(&output->buf, "outcome", outcome_name(choice->outcome));
 	json_string(&output->buf, "found_by", found_by);
 	if (count)
 		json_unsigned(&output->buf, "count", count);
@@ -51,12 +47,14 @@ static void add_unproved(struct buf *buf, const struct trace *trace, const struc
 {
 	json_open(buf, "obstacles", '[');
 	vector_for_each(open, &group->unproved) {
-		AUTO_FREE char *command = next_command(trace, group->site, open);
+		AUTO_FREE char *command = next_command(trace, group->site, open->obstacle);
+		AUTO_FREE char *probe = next_probe(trace, group->site, open);
 
 		json_open(buf, NULL, '{');
 		json_string(buf, "obstacle", obstacle_name(open->obstacle));
 		json_unsigned(buf, "count", open->count);
 		json_string(buf, "next", command);
+		json_string(buf, "next_probe", probe);
 		buf_char(buf, '}');
 	}
 	buf_char(buf, ']');

@@ -2,6 +2,7 @@
 /* A summary as text: for each site a table of results, and then their common paths. */
 #include "analysis/summary.h"
 #include "output/advice.h"
+#include "output/path_table.h"
 #include "output/text.h"
 
 #define MAX_UNPROVED	4 /* for one error; JSON has all */
@@ -15,19 +16,22 @@ static void add_choice(struct output *output, const struct choice *choice)
 	if (choice->outcome == TAKEN)
 		buf_printf(buf, " -> %s", choice->to->label);
 	else
-		buf_str(buf, choice->outcome == SELECTED ? ", without a branch" : ", not taken");
+		buf_str(buf, choice->outcome == NOT_TAKEN ? ", not taken" : ", without a branch");
 	text_end_line(output, choice->at);
 }
 
 static void add_unproved(struct output *output, const struct group *group,
 			 const struct unproved *open, size_t indent)
 {
-	AUTO_FREE char *command = next_command(output->trace, group->site, open);
+	AUTO_FREE char *command = next_command(output->trace, group->site, open->obstacle);
+	AUTO_FREE char *probe = next_probe(output->trace, group->site, open);
 	struct buf *buf = &output->buf;
 
 	buf_str(buf, "undecided: ");
 	buf_obstacle(buf, open);
 	buf_printf(buf, "\n%*s  try: %s\n", (int)indent, "", command);
+	if (probe)
+		buf_printf(buf, "%*s   or: %s\n", (int)indent, "", probe);
 }
 
 static void add_comparison(struct output *output, const struct group *group, size_t indent)
@@ -125,9 +129,9 @@ static void add_steps(struct output *output, const struct path_stats *stats)
 
 		if (decides && check->outcome != TAKEN) {
 			*vector_add(&notes) = step_note(stats, len, true, caps);
-			*vector_add(&rows) =
-				(struct step){ check->at, NULL,
-					       check->outcome == SELECTED ? FLOW_NEXT : FLOW_COND };
+			*vector_add(&rows) = (struct step){
+				check->at, NULL, check->outcome == NOT_TAKEN ? FLOW_COND : FLOW_NEXT
+			};
 		}
 		if (i < len) {
 			*vector_add(&notes) =

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/names.h"
-#include "output/listing.h"
+#include "output/call.h"
+#include "output/path_table.h"
 #include "output/text.h"
 
-#define MAX_DECIMAL  0xffffffffLL /* anything larger is likely to be an address */
-#define MISPREDICTED "  miss"
-#define NO_BRANCH    "(not taken)"
-#define INSN_INDENT  10
+#define MAX_DECIMAL 0xffffffffLL /* anything larger is likely to be an address */
 
-static void text_error(struct buf *buf, unsigned int error)
+void text_error(struct buf *buf, unsigned int error)
 {
 	if (errno_name(error))
 		buf_str(buf, errno_name(error));
@@ -16,7 +14,7 @@ static void text_error(struct buf *buf, unsigned int error)
 		buf_printf(buf, "errno %u", error);
 }
 
-static void text_value(struct buf *buf, s64 value)
+void text_value(struct buf *buf, s64 value)
 {
 	buf_printf(buf, value > MAX_DECIMAL || value < -MAX_DECIMAL ? "0x%llx" : "%lld", value);
 }
@@ -38,13 +36,12 @@ char *group_result_text(const struct group *group)
 	return buf_string(&text);
 }
 
-static size_t label_width(const struct location *loc)
+size_t label_width(const struct location *loc)
 {
 	return strlen(loc->label) + (loc->module && !loc->pid ? strlen(loc->module) + 3 : 0);
 }
 
-/* As the kernel prints it: "name+0x1c [module]". */
-static void add_label(struct buf *buf, const struct location *loc, size_t width)
+void text_label(struct buf *buf, const struct location *loc, size_t width)
 {
 	buf_str(buf, loc->label);
 	if (loc->module && !loc->pid)
@@ -67,85 +64,17 @@ void text_end_line(struct output *output, const struct location *loc)
 	buf_char(buf, '\n');
 }
 
-static void add_listing(struct output *output, struct run run)
-{
-	const struct listing *listing = listing_of(output, run);
-	const struct symtab *symtab = &output->locs->kernel->symtab;
-	struct buf *buf = &output->buf;
-
-	if (listing && !listing->len)
-		return;
-	output_colour(output, FAINT);
-	if (!listing)
-		buf_printf(buf, "%*s(instructions unknown)\n", INSN_INDENT, "");
-	for (size_t i = 0; listing && i < listing->len; i++) {
-		const struct listing_line *insn = &listing->lines[i];
-		const struct symbol *symbol = symtab_find(symtab, insn->addr);
-
-		buf_printf(buf, "%*s+0x%-5llx %s\n", INSN_INDENT, "",
-			   insn->addr - (symbol ? symbol->addr : 0), insn->text);
-	}
-	output_colour(output, PLAIN);
-}
-
-static void add_timing(struct output *output, const struct step *step)
-{
-	u32 caps = output->trace->lbr.caps;
-	struct buf *buf = &output->buf;
-
-	if (caps & LBRCAP_CAP_CYCLES)
-		buf_printf(buf, step->cycles ? " %5u cyc" : "          ", step->cycles);
-	if (step->mispredicted || step->aborted)
-		output_printf(output, RED, "%s", step->aborted ? " abort" : MISPREDICTED);
-	else if (caps & LBRCAP_CAP_MISPREDICT)
-		buf_spaces(buf, strlen(MISPREDICTED));
-}
-
-void text_path(struct output *output, const struct path *path, const struct hit *hit,
-	       char *const *notes)
-{
-	static const char *const flows[] = {
-		[FLOW_NEXT] = "",     [FLOW_COND] = "cond",  [FLOW_JUMP] = "jump",
-		[FLOW_CALL] = "call", [FLOW_RETURN] = "ret", [FLOW_OTHER] = "far",
-	};
-	size_t from_width = 0, to_width = 0;
-	struct buf *buf = &output->buf;
-
-	vector_for_each(it, path) {
-		from_width = MAX(from_width, label_width(it->from));
-		to_width = MAX(to_width, it->to ? label_width(it->to) : strlen(NO_BRANCH));
-	}
-	for (size_t i = 0; i < path->len; i++) {
-		const struct step *step = &path->at[i];
-
-		buf_printf(buf, "%*s%-6s", notes ? 4 : 2, "", flows[step->flow]);
-		add_label(buf, step->from, from_width);
-		if (step->to) {
-			buf_str(buf, " -> ");
-			add_label(buf, step->to, to_width);
-		} else {
-			buf_printf(buf, "    %-*s", (int)to_width,
-				   step->flow == FLOW_COND ? NO_BRANCH : "(no branch)");
-		}
-		if (notes)
-			buf_str(buf, notes[i]);
-		else
-			add_timing(output, step);
-		text_end_line(output, step->from);
-
-		if (!output->shows_insns || !step->to || !is_kernel_address(step->to->addr))
-			continue;
-		if (i + 1 == path->len)
-			add_listing(output, run_to_hit(step->to->addr, hit));
-		else
-			add_listing(output, (struct run){ step->to->addr, step[1].from->addr,
-							  step[1].to->addr });
-	}
-}
-
 static void add_time(struct buf *buf, u64 ns)
 {
 	buf_printf(buf, "  time %llu.%06llu", ns / NSEC_PER_SEC, ns % NSEC_PER_SEC / 1000);
+}
+
+void text_task(struct buf *buf, const struct hit *hit)
+{
+	buf_plain(buf, hit->comm);
+	buf_printf(buf, "  pid %u", hit->head.pid);
+	if (hit->head.tid != hit->head.pid)
+		buf_printf(buf, "  tid %u", hit->head.tid);
 }
 
 static void add_heading(struct output *output, const struct hit *hit)
@@ -157,12 +86,11 @@ static void add_heading(struct output *output, const struct hit *hit)
 	buf_plain(buf, hit->site->probe);
 	output_colour(output, PLAIN);
 	buf_str(buf, "  ");
-	buf_plain(buf, hit->comm);
-	buf_printf(buf, "  pid %u", head->pid);
-	if (head->tid != head->pid)
-		buf_printf(buf, "  tid %u", head->tid);
+	text_task(buf, hit);
 	buf_printf(buf, "  cpu %u", head->cpu);
 	add_time(buf, head->time_ns);
+	if (hit_is_stepped(hit))
+		buf_printf(buf, "  %u steps", hit->stepping.steps);
 	buf_char(buf, '\n');
 
 	for (size_t i = 0; i < head->nr_args; i++)
@@ -171,7 +99,7 @@ static void add_heading(struct output *output, const struct hit *hit)
 		buf_char(buf, '\n');
 	for (size_t i = head->nr_stack; i--;) {
 		buf_str(buf, i + 1 == head->nr_stack ? "  stack " : "        ");
-		add_label(buf, locations_in_hit(output->locs, hit, hit->stack[i]), 0);
+		text_label(buf, locations_in_hit(output->locs, hit, hit->stack[i]), 0);
 		text_end_line(output, locations_stack_call(output->locs, hit, i));
 	}
 }
@@ -194,32 +122,49 @@ static void add_flags(struct output *output, u16 flags)
 				      texts[bit]);
 }
 
+void text_result(struct output *output, struct result result)
+{
+	text_value(&output->buf, result.value);
+	if (!result.error)
+		return;
+	output_colour(output, RED);
+	buf_str(&output->buf, " (");
+	text_error(&output->buf, result.error);
+	buf_char(&output->buf, ')');
+	output_colour(output, PLAIN);
+}
+
 static void add_result(struct output *output, const struct hit *hit)
 {
 	struct result result = hit_result(hit);
-	struct buf *buf = &output->buf;
 
-	buf_plain(buf, hit->site->probe);
-	buf_str(buf, result.has_value ? " returns " : " returns");
+	buf_plain(&output->buf, hit->site->probe);
+	buf_str(&output->buf, result.has_value ? " returns " : " returns");
 	if (result.has_value)
-		text_value(buf, result.value);
-	if (result.error) {
-		output_colour(output, RED);
-		buf_str(buf, " (");
-		text_error(buf, result.error);
-		buf_char(buf, ')');
+		text_result(output, result);
+}
+
+static void add_path(struct output *output, const struct hit *hit)
+{
+	if (output->shows_tree && hit_is_stepped(hit)) {
+		text_tree(output, hit);
+	} else {
+		AUTO_FREE struct path path = path_of(hit, output->locs);
+
+		text_path(output, &path, hit, NULL);
 	}
+	if (hit_is_unfinished(hit))
+		output_printf(output, RED, "  (unfinished: the rest of the call wasn't stepped)\n");
 }
 
 static void text_hit(struct output *output, const struct hit *hit)
 {
 	struct buf *buf = &output->buf;
-	AUTO_FREE struct path path = path_of(hit, output->locs);
 	const struct location *site = locations_get(output->locs, hit->site->addr);
 
 	add_heading(output, hit);
 	add_flags(output, hit->head.flags);
-	text_path(output, &path, hit, NULL);
+	add_path(output, hit);
 
 	output_colour(output, BOLD);
 	buf_str(buf, "  =>    ");
@@ -228,10 +173,12 @@ static void text_hit(struct output *output, const struct hit *hit)
 		output_colour(output, PLAIN);
 		buf_char(buf, '\n');
 	} else {
-		add_label(buf, site, 0);
+		text_label(buf, site, 0);
 		output_colour(output, PLAIN);
 		text_end_line(output, site);
 	}
+	if (hit->explanation)
+		text_explanation(output, hit);
 	buf_char(buf, '\n');
 }
 

@@ -50,7 +50,8 @@ void totals_say(const struct trace *trace, struct locations *locs)
 		buf_printf(&message, "; command status %d", trace->command_status);
 	if (trace->is_cut_short)
 		buf_str(&message, "; only of the part that was read");
-	add_sites(&message, trace, locs);
+	if (!trace->is_about_failures)
+		add_sites(&message, trace, locs);
 	say("%s", buf_string(&message));
 }
 
@@ -71,6 +72,13 @@ void totals_advise(const struct trace *trace, u64 stale)
 
 	vector_for_each(site, &trace->sites)
 		detached += site->is_detached;
+	if (trace_is_stepped(trace) && !trace->is_cut_short)
+		say("stepping took %.2f s, for %llu instructions in %llu call%s%s",
+		    (double)trace->stepped.time_ns / NSEC_PER_SEC, trace->stepped.steps,
+		    totals->hits, plural(totals->hits),
+		    trace->stepped.time_ns > NSEC_PER_SEC && trace->sites.len > MAX_SITES_SHOWN ?
+			    "\n  --syscall NAME,... steps fewer" :
+			    "");
 	if (detached)
 		say("%zu site%s detached before the end, and later hits there are in no count",
 		    detached, detached == 1 ? " was" : "s were");
@@ -80,7 +88,10 @@ void totals_advise(const struct trace *trace, u64 stale)
 		    totals->lost);
 	if (totals->throttled)
 		say("%llu throttled: raise --rate, or narrow the filters", totals->throttled);
-	if (totals->missed)
+	if (totals->missed && trace_is_stepped(trace))
+		say("%llu missed: a call in an interrupt, or in a task that another reader is stepping, can't be stepped",
+		    totals->missed);
+	else if (totals->missed)
 		say("%llu missed by the kernel's kprobes: too many calls were in flight, or one came inside another probe\n"
 		    "  for a return probe, raise --maxactive",
 		    totals->missed);

@@ -33,6 +33,7 @@ enum record_type {
 	RECORD_END,
 	RECORD_LOST,
 	RECORD_DETACHED,
+	RECORD_PATH,
 	NR_RECORD_TYPES
 };
 
@@ -41,6 +42,8 @@ enum record_type {
 
 #define SITE_REFUSED	    (1U << 0)
 #define SITE_MAY_BE_INLINED (1U << 1)
+#define SITE_SYSCALL	    (1U << 2)
+#define TRACE_FAILURES	    (1U << 0)
 #define NO_COMMAND_STATUS   (~0U)
 
 /* Appends a header, and returns where it is. The payload follows, and then record_close(). */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/cfg.h"
-#include "analysis/decide_value.h"
+#include "analysis/explain.h"
 #include "analysis/walk.h"
 #include "recording/format.h"
 #include "recording/metadata.h"
@@ -164,7 +164,8 @@ static void add_names(struct metadata *meta, const struct hit *hit)
 	struct locations *locs = meta->locs;
 	struct location *run_end = locations_get(locs, hit->site->addr);
 
-	for (size_t i = 0; i < hit->nr_branches; i++) {
+	/* A failure shows none of its thousands of branches, and a source line is slow to find. */
+	for (size_t i = 0; !meta->trace->is_about_failures && i < hit->nr_branches; i++) {
 		struct location *from = locations_in_hit(locs, hit, hit_branch(hit, i).from);
 		struct location *to = locations_in_hit(locs, hit, hit_branch(hit, i).to);
 
@@ -177,8 +178,32 @@ static void add_names(struct metadata *meta, const struct hit *hit)
 		add_location(meta, locations_in_hit(locs, hit, hit->stack[i]));
 		add_location(meta, locations_stack_call(locs, hit, i));
 	}
-	if (hit_result(hit).error)
+	if (hit_result(hit).error && !hit_is_stepped(hit))
 		add_deciding_location(meta, hit);
+}
+
+static void add_stepped_call(struct metadata *meta, const struct hit *hit)
+{
+	const struct explanation *explanation = hit->explanation;
+	const struct symbol *function;
+
+	/* A function that was skipped whole is only the target of a branch. */
+	vector_for_each(it, &hit->replay->walk) {
+		u64 addr = it->insn->branch.flow == FLOW_NEXT ? it->insn->symbol : it->next;
+
+		if (!table_get(&meta->symbols, addr) &&
+		    (function = symtab_find(&meta->locs->kernel->symtab, addr)))
+			add_function(meta, function);
+	}
+	add_location(meta, locations_get(meta->locs, hit->site->addr));
+	if (!explanation)
+		return;
+	vector_for_each(test, &explanation->tests)
+		add_location(meta, locations_get(meta->locs, test->addr));
+	vector_for_each(call, &explanation->chain)
+		add_location(meta, locations_get(meta->locs, *call));
+	if (explanation->lead)
+		add_location(meta, locations_get(meta->locs, explanation->lead));
 }
 
 /* Of all that add_names() looks at. */
@@ -198,9 +223,19 @@ static u64 history_hash(const struct hit *hit)
 
 void metadata_add_hit(struct metadata *meta, const struct hit *hit)
 {
+	if (hit_is_stepped(hit))
+		add_stepped_call(meta, hit);
 	/* A user address means something else after each mmap() or exec. */
 	if (meta->locs->mappings || mark_lately(&meta->histories, history_hash(hit)))
 		add_names(meta, hit);
+}
+
+static void add_site_symbol(struct metadata *meta, const struct site *site)
+{
+	const struct symbol *symbol = symtab_find(&meta->locs->kernel->symtab, site->addr);
+
+	if (symbol)
+		add_symbol(meta, symbol);
 }
 
 void metadata_begin(struct metadata *meta)
@@ -220,7 +255,10 @@ void metadata_begin(struct metadata *meta)
 			add_symbol(meta, symbol);
 	}
 	vector_for_each(site, &meta->trace->sites)
-		add_location(meta, locations_get(meta->locs, site->addr));
+		if (meta->trace->is_about_failures) /* of hundreds of sites, few will have a hit */
+			add_site_symbol(meta, site);
+		else
+			add_location(meta, locations_get(meta->locs, site->addr));
 }
 
 void metadata_forget(struct metadata *meta)

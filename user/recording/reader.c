@@ -72,10 +72,13 @@ static void take_trace(struct trace *trace, struct kernel *kernel, struct fields
 		site->trigger = bytes[2];
 		site->is_refused = bytes[3] & SITE_REFUSED;
 		site->may_be_inlined = bytes[3] & SITE_MAY_BE_INLINED;
+		site->is_syscall = bytes[3] & SITE_SYSCALL;
 		site->probe = plain_copy(get_string(fields));
 		fields->is_malformed |= site->at >= NR_SITE_ATS || !is_kernel_address(site->addr) ||
 					trace->sites.len > LBRCAP_MAX_SITES;
 	}
+	if (trace_is_stepped(trace))
+		trace->is_about_failures = get_u32(fields) & TRACE_FAILURES;
 	/* It becomes part of the paths where debug information is looked for. */
 	fields->is_malformed |= strchr(kernel->release, '/') || *kernel->release == '.';
 }
@@ -148,6 +151,16 @@ static void take_hit(struct reader *reader, struct fields *fields)
 	reader->emit(reader->sink, &(struct event){ EVENT_HIT, .hit = &hit });
 }
 
+static void take_path(struct reader *reader, struct fields *fields)
+{
+	struct path_part part = { get_u32(fields) };
+
+	part.data = fields->at;
+	part.size = fields->end - fields->at;
+	if (!fields->is_malformed)
+		reader->emit(reader->sink, &(struct event){ EVENT_PATH, .part = &part });
+}
+
 static void take_loss(struct reader *reader, struct fields *fields)
 {
 	struct loss loss;
@@ -193,6 +206,8 @@ static void take_end(struct reader *reader, struct fields *fields)
 		return;
 	vector_for_each(site, &trace->sites)
 		get(fields, &site->totals, sizeof(struct lbrcap_site_totals));
+	if (trace_is_stepped(trace))
+		get(fields, &trace->stepped, sizeof(trace->stepped));
 	trace->totals = totals;
 	trace->has_command_status = status != NO_COMMAND_STATUS;
 	trace->command_status = (int)status;
@@ -327,6 +342,8 @@ static void take_record(struct reader *reader, u32 type, struct fields *fields)
 		take_location(reader->locs, fields);
 	else if (type == RECORD_HIT)
 		take_hit(reader, fields);
+	else if (type == RECORD_PATH)
+		take_path(reader, fields);
 	else if (type == RECORD_FORGET)
 		take_forget(reader, kernel);
 	else if (type == RECORD_LOST)

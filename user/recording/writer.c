@@ -16,6 +16,7 @@
 
 #define FLUSH_SIZE   (64 << 10)
 #define RESERVE_STEP (256 << 10)
+#define PATH_PART    (MAX_RECORD / 2)
 #define LOSS_SIZE    (sizeof(struct record_header) + 2 * sizeof(u64) + sizeof(u32))
 
 struct writer {
@@ -44,6 +45,17 @@ static void add_loss(struct buf *buf, const struct loss *loss)
 	record_close(buf, start);
 }
 
+static void add_path(struct buf *buf, const struct hit *hit)
+{
+	for (size_t at = 0; hit->path && at < hit->stepping.size; at += PATH_PART) {
+		size_t start = record_open(buf, RECORD_PATH);
+
+		put_u32(buf, hit->stepping.path);
+		buf_add(buf, hit->path + at, MIN(PATH_PART, hit->stepping.size - at));
+		record_close(buf, start);
+	}
+}
+
 /* Losses that found the file full get one LOST record here, so that they add up to the total. */
 static void add_end(struct writer *writer)
 {
@@ -58,13 +70,15 @@ static void add_end(struct writer *writer)
 	put_u32(buf, trace->has_command_status ? (u32)trace->command_status : NO_COMMAND_STATUS);
 	vector_for_each(site, &trace->sites)
 		buf_add(buf, &site->totals, sizeof(site->totals));
+	if (trace_is_stepped(trace))
+		buf_add(buf, &trace->stepped, sizeof(trace->stepped));
 	record_close(buf, start);
 }
 
 static size_t end_size(const struct trace *trace)
 {
 	return LOSS_SIZE + sizeof(struct record_header) + sizeof(trace->totals) + sizeof(u32) +
-	       trace->sites.len * sizeof(struct lbrcap_site_totals);
+	       trace->sites.len * sizeof(struct lbrcap_site_totals) + sizeof(trace->stepped);
 }
 
 /* Returns 0 once the disk has room for a file of @size, or an errno. */
@@ -163,12 +177,15 @@ static void writer_begin(void *sink)
 	vector_for_each(site, &trace->sites) {
 		u8 fields[] = { site->at, site->result, site->trigger,
 				(site->is_refused ? SITE_REFUSED : 0) |
-					(site->may_be_inlined ? SITE_MAY_BE_INLINED : 0) };
+					(site->may_be_inlined ? SITE_MAY_BE_INLINED : 0) |
+					(site->is_syscall ? SITE_SYSCALL : 0) };
 
 		put_u64(buf, site->addr);
 		buf_add(buf, fields, sizeof(fields));
 		put_string(buf, site->probe);
 	}
+	if (trace_is_stepped(trace))
+		put_u32(buf, trace->is_about_failures ? TRACE_FAILURES : 0);
 	record_close(buf, start);
 	metadata_begin(&writer->meta);
 
@@ -189,6 +206,7 @@ static void writer_event(void *sink, const struct event *event)
 	switch (event->type) {
 	case EVENT_HIT:
 		metadata_add_hit(&writer->meta, event->hit);
+		add_path(buf, event->hit);
 		start = record_open(buf, RECORD_HIT);
 		buf_add(buf, event->hit->record, event->hit->head.size);
 		record_close(buf, start);
@@ -208,6 +226,8 @@ static void writer_event(void *sink, const struct event *event)
 		record_close(buf, record_open(buf, RECORD_FORGET));
 		metadata_forget(&writer->meta);
 		metadata_begin(&writer->meta);
+		break;
+	case EVENT_PATH:
 		break;
 	case EVENT_FLUSH:
 		flush(writer);

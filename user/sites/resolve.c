@@ -332,6 +332,17 @@ static void resolve(struct resolver *resolver, const struct spec *spec)
 		    spec->text, resolver->nr_not_entries, plural(resolver->nr_not_entries));
 }
 
+static void resolve_syscalls(struct resolver *resolver)
+{
+	AUTO_FREE struct syscall_sites sites = { 0 };
+
+	if (resolver->kernel->symtab.hidden)
+		die_hidden();
+	sites = syscall_sites_of(&resolver->kernel->symtab, &resolver->query->syscalls);
+	vector_for_each(site, &sites)
+		add_site(resolver, *site);
+}
+
 /* Learns the types of the results, and drops the functions that can't fail. */
 static void type_results(struct trace *trace, struct kernel *kernel, bool must_fail)
 {
@@ -340,7 +351,8 @@ static void type_results(struct trace *trace, struct kernel *kernel, bool must_f
 	for (size_t i = 0; i < len; i++) {
 		struct site site = trace->sites.at[i];
 		const struct symbol *symbol = symtab_find(&kernel->symtab, site.addr);
-		struct debuginfo *debuginfo = symbol ? debuginfo_of(kernel, symbol) : NULL;
+		struct debuginfo *debuginfo =
+			symbol && !site.is_syscall ? debuginfo_of(kernel, symbol) : NULL;
 
 		if (debuginfo)
 			site.result = debuginfo_result(debuginfo, site.addr);
@@ -364,6 +376,8 @@ void sites_resolve(struct trace *trace, struct kernel *kernel, const struct site
 {
 	struct resolver resolver = { trace, kernel, query };
 
+	if (query->wants_syscalls)
+		resolve_syscalls(&resolver);
 	vector_for_each(spec, &query->specs)
 		resolve(&resolver, spec);
 	table_drop(&resolver.indexes);
@@ -392,6 +406,8 @@ struct lbrcap_site site_request(const struct site *site, const struct trace *tra
 			(site->at == AT_RETURN ? LBRCAP_SITE_RETURN : 0) |
 			(site->result == 4 ? LBRCAP_SITE_INT : 0) |
 			(site->result == 8 ? LBRCAP_SITE_LONG : 0);
+	if (site->is_syscall && syscall_is_wrapped(&kernel->symtab, site->addr))
+		request.flags |= LBRCAP_SITE_SYSCALL;
 	if (site->at != AT_RETURN)
 		return request;
 	if (route == LBRCAP_ROUTE_BREAKPOINT) {

@@ -5,10 +5,13 @@
 
 #include "model/trace.h"
 #include "sites/spec.h"
+#include "sites/syscalls.h"
 #include "symbols/kernel.h"
 
 struct site_query {
 	VECTOR(struct spec) specs;
+	struct syscall_names syscalls;
+	bool wants_syscalls; /* those, or with none all */
 	bool at_return;
 	bool must_fail;		 /* leave out the functions whose result can't be an error */
 	bool is_unlimited;	 /* the sites are only listed, so there may be too many to trace */

@@ -23,6 +23,27 @@ static bool is_ftrace_call(struct kernel *kernel, const struct insn *call)
 	return call->addr == call->symbol + entry_prefix_size(first);
 }
 
+/* A function without a hook may begin with an ordinary call. */
+static bool is_ftrace_entry(const struct kernel *kernel, u64 addr)
+{
+	const struct symbol *symbol = symtab_find(&kernel->symtab, addr);
+
+	return !symbol || strstr(symbol_name(&kernel->symtab, symbol), "trampoline") ||
+	       starts_with(symbol_name(&kernel->symtab, symbol), "ftrace_");
+}
+
+bool function_has_hook(struct kernel *kernel, u64 function)
+{
+	const struct insn *insn;
+	u8 first[MAX_ENTRY_PREFIX] = { 0 };
+
+	kernel_read(kernel, function, first, sizeof(first));
+	insn = insn_at(kernel, function + entry_prefix_size(first));
+	if (insn && insn->is_nop && insn->size == MAX_ENTRY_PREFIX) /* an ENDBR, sealed */
+		insn = insn_at(kernel, insn_end(insn));
+	return insn && insn->size == HOOK_SIZE && (insn->is_nop || insn->is_hook);
+}
+
 bool insn_decode(struct kernel *kernel, u64 addr, struct insn *insn)
 {
 	u8 bytes[MAX_INSN];
@@ -31,10 +52,13 @@ bool insn_decode(struct kernel *kernel, u64 addr, struct insn *insn)
 	if (!decode_insn(insn, bytes, kernel_read(kernel, addr, bytes, MAX_INSN)))
 		return false;
 	insn->symbol = symtab_find(&kernel->symtab, addr)->addr;
+	insn->role = kernel_role(kernel, addr);
 	if (insn->branch.flow != FLOW_CALL)
 		return true;
-	if (is_ftrace_call(kernel, insn)) /* at a function's start, so it keeps the arguments */
+	if (is_ftrace_call(kernel, insn)) { /* at a function's start, so it keeps the arguments */
 		insn->clobbers &= ~ARGUMENT_REGISTERS;
+		insn->is_hook = is_ftrace_entry(kernel, insn->branch.target);
+	}
 	insn->never_returns = kernel_role(kernel, insn->branch.target) == ROLE_NO_RETURN;
 	return true;
 }

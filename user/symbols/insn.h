@@ -14,6 +14,9 @@ bool insn_decode(struct kernel *kernel, u64 addr, struct insn *insn);
 /* The same through a cache, or NULL. The result lasts until cfg_forget(). */
 const struct insn *insn_at(struct kernel *kernel, u64 addr);
 
+/* Whether it begins with ftrace's hook, idle or not. */
+bool function_has_hook(struct kernel *kernel, u64 function);
+
 static inline bool insn_same_function(const struct kernel *kernel, const struct insn *a,
 				      const struct insn *b)
 {

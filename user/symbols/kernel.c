@@ -234,6 +234,15 @@ enum role kernel_role(const struct kernel *kernel, u64 addr)
 	return symbol ? name_role(symbol_name(&kernel->symtab, symbol)) : ROLE_FUNCTION;
 }
 
+char *kernel_function_name(const struct kernel *kernel, u64 addr)
+{
+	const struct symbol *symbol = symtab_find(&kernel->symtab, addr);
+
+	if (kernel_role(kernel, addr) == ROLE_PADDING)
+		symbol = symtab_find(&kernel->symtab, symbol->addr + symbol->size);
+	return symbol ? xstrdup(symbol_name(&kernel->symtab, symbol)) : NULL;
+}
+
 bool kernel_same_function(const struct kernel *kernel, u64 a, u64 b)
 {
 	const struct symtab *symtab = &kernel->symtab;

@@ -68,6 +68,8 @@ void image_describe(const struct kernel *kernel, struct image *image);
 size_t kernel_read(struct kernel *kernel, u64 addr, u8 *bytes, size_t size);
 /* The role of the function that holds @addr. */
 enum role kernel_role(const struct kernel *kernel, u64 addr);
+/* Of the function that holds @addr, or begins after its padding; or NULL. To be freed. */
+char *kernel_function_name(const struct kernel *kernel, u64 addr);
 /* Whether both addresses are in one known function, its cold part included. */
 bool kernel_same_function(const struct kernel *kernel, u64 a, u64 b);
 

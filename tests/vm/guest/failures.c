@@ -4,7 +4,8 @@
  * tests/vm/cases/reader/corpus_labels.py says which check in the kernel refuses each.
  *
  * A case runs in a process, a folder and namespaces of its own. The process bears the case's name
- * only during the calls that matter, so that "--comm NAME" leaves out the preparations.
+ * only during the calls that matter, so that "--comm NAME" leaves out the preparations. With --once
+ * that name is "failing" in every case.
  */
 #include <arpa/inet.h>
 #include <err.h>
@@ -56,6 +57,7 @@ static struct failure {
 	long (*run)(bool fails);
 } cases[MAX_CASES], *current;
 static size_t nr_cases;
+static bool is_once;
 
 #define CASE(name, error)                                                   \
 	static long name(bool fails);                                       \
@@ -75,7 +77,7 @@ static long try_call(long number, const long *args)
 {
 	long error;
 
-	prctl(PR_SET_NAME, current->name);
+	prctl(PR_SET_NAME, is_once ? "failing" : current->name);
 	error = syscall(number, args[0], args[1], args[2], args[3], args[4], args[5]) == -1 ?
 			errno :
 			0;
@@ -207,6 +209,7 @@ static long try_element(enum bpf_cmd command, unsigned int key)
 #include "failures_files.h"
 #include "failures_network.h"
 #include "failures_system.h"
+#include "failures_later.h"
 
 static void isolate(void)
 {
@@ -239,14 +242,19 @@ static void run_once(bool fails)
 
 int main(int argc, char **argv)
 {
+	is_once = argc > 1 && strcmp(argv[1], "--once") == 0;
+
 	if (argc < 2)
-		errx(2, "usage: failures CASE...\n  each succeeds and fails %d times", ROUNDS);
+		errx(2,
+		     "usage: failures [--once] CASE...\n  each succeeds and fails %d times, or only fails once",
+		     ROUNDS);
+	argv += is_once;
 	while (*++argv) {
 		for (current = cases; current->name && strcmp(current->name, *argv) != 0;)
 			current++;
 		if (!current->name)
 			errx(2, "no case named %s", *argv);
-		for (int i = 0; i < 2 * ROUNDS; i++)
+		for (int i = is_once; i < (is_once ? 2 : 2 * ROUNDS); i++)
 			run_once(i % 2);
 	}
 	return 0;

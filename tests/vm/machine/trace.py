@@ -30,6 +30,7 @@ class Trace:
     header: Record
     records: list[Record]  # all between those two
     hits: list[Record]
+    failures: list[Record]
     totals: Record
 
     def __init__(self, reader: Process) -> None:
@@ -39,6 +40,7 @@ class Trace:
         lines = self.reader.wait(timeout=timeout).data.splitlines()
         self.header, *self.records, self.totals = map(json.loads, lines)
         self.hits = [record for record in self.records if record["type"] == "hit"]
+        self.failures = [record for record in self.records if record["type"] == "failure"]
 
         totals = self.totals
         if (self.header["type"], totals["type"]) != ("header", "totals"):
@@ -47,8 +49,9 @@ class Trace:
         times = [record["time_ns"] for record in self.records if "time_ns" in record]
         if times != sorted(times):
             raise AssertionError(f"the stream isn't in time order: {self.reader}")
-        if totals["delivered"] != len(self.hits) and "--summary" not in self.reader.command:
-            raise AssertionError(f"{len(self.hits)} hits were printed, but {totals}")
+        shown = len(self.hits) + len(self.failures)
+        if totals["delivered"] != shown and "--summary" not in self.reader.command:
+            raise AssertionError(f"{shown} hits were printed, but {totals}")
         return self
 
 

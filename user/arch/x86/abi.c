@@ -28,3 +28,9 @@ enum role name_role(const char *name)
 		return ROLE_RETURN_THUNK;
 	return ROLE_FUNCTION;
 }
+
+bool name_is_mitigation(const char *name)
+{
+	return strstr(name, "clear_bhb") || strstr(name, "untrain_ret") ||
+	       starts_with(name, "srso_") || starts_with(name, "entry_ibpb");
+}

@@ -9,6 +9,7 @@
 #define REG_RESULT   0 /* rax */
 #define REG_STACK    4 /* rsp */
 #define REG_FRAME    5 /* rbp */
+#define REG_DEST     7 /* rdi, at which a string instruction writes */
 #define NR_REGISTERS 16
 #define NO_REGISTER  (-1)
 
@@ -32,6 +33,9 @@ enum role {
 };
 
 enum role name_role(const char *name);
+
+/* Other code that only stops speculation. A "+0x1c" may follow the name. */
+bool name_is_mitigation(const char *name);
 
 static inline bool is_thunk(enum role role)
 {

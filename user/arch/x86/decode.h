@@ -8,6 +8,7 @@
 
 #define MAX_INSN	 15 /* bytes */
 #define MAX_ENTRY_PREFIX 4
+#define HOOK_SIZE	 5
 
 #define NEEDS_CAPSTONE                                                \
 	"needs capstone, and this lbrcap-read was built without it\n" \
@@ -81,7 +82,9 @@ struct insn {
 	u64 symbol; /* the start of the function, or of the cold part, that holds it */
 	u8 size;
 	struct branch branch;
+	enum role role; /* of that function */
 	bool is_nop;
+	bool is_hook;	    /* ftrace's call, at a function's start */
 	bool never_returns; /* a call, such as that of __stack_chk_fail() */
 
 	enum operation operation;

@@ -2,8 +2,10 @@
 """The check that refuses each call of tests/vm/guest/failures.c, in Linux 6.1.
 
 The cases are model-labelled from the kernel's source, before lbrcap was run on them; only the
-"via" of pidfd_nobody came later. The check is the condition that chooses the error, in the function
-that makes the error. Patterns stand in for line numbers, which move with each point release.
+"via" of pidfd_nobody and splice_no_pipe, and the function of rmdir_full, came later.
+
+The check is the condition that chooses the error, in the function that makes the error. Patterns
+stand in for line numbers, which move with each point release.
 """
 
 from typing import NamedTuple
@@ -37,7 +39,7 @@ LABELS = [
     Label("open_denied", "openat", "EACCES", "fs/namei.c", "generic_permission",
           "if (capable_wrt", after="S_IXUGO"),
     Label("mkdir_exists", "mkdir", "EEXIST", "fs/namei.c", "filename_create", "d_is_positive("),
-    Label("rmdir_full", "rmdir", "ENOTEMPTY", "fs/libfs.c", "simple_rmdir", "simple_empty("),
+    Label("rmdir_full", "rmdir", "ENOTEMPTY", "mm/shmem.c", "shmem_rmdir", "simple_empty("),
     Label("unlink_folder", "unlink", "EISDIR", "fs/namei.c", "may_delete", "else if (d_is_dir("),
     Label("rename_across", "rename", "EXDEV", "fs/namei.c", "do_renameat2", "!= new_path.mnt"),
     Label("readlink_file", "readlink", "EINVAL", "fs/stat.c", "do_readlinkat", "d_is_symlink("),
@@ -148,7 +150,8 @@ LABELS = [
           "inode_owner_or_capable("),
     Label("xattr_missing", "fgetxattr", "ENODATA", "fs/xattr.c", "simple_xattr_get", "strcmp(",
           via="list_for_each_entry("),
-    Label("splice_no_pipe", "splice", "EINVAL", "fs/splice.c", "do_splice", "else if (opipe)"),
+    Label("splice_no_pipe", "splice", "EINVAL", "fs/splice.c", "do_splice", "else if (opipe)",
+          via="opipe = get_pipe_info("),
     Label("fsync_pipe", "fsync", "EINVAL", "fs/sync.c", "vfs_fsync_range", "!file->f_op->fsync"),
     Label("getdents_file", "getdents64", "ENOTDIR", "fs/readdir.c", "iterate_dir",
           "!file->f_op->iterate)"),
@@ -169,3 +172,58 @@ LABELS = [
           after="find_msg("),
     Label("nice_denied", "setpriority", "EACCES", "kernel/sys.c", "set_one_prio", "can_nice("),
 ]
+
+# Added once --why was written. --summary isn't scored on them. listen_udp's was widened later.
+LATER = [
+    Label("chdir_file", "chdir", "ENOTDIR", "fs/namei.c", "path_lookupat", "d_can_lookup("),
+    Label("link_folder", "link", "EPERM", "fs/namei.c", "vfs_link", "S_ISDIR("),
+    Label("open_loop", "openat", "ELOOP", "fs/namei.c", "reserve_stack", ">= MAXSYMLINKS"),
+    Label("name_long", "mkdir", "ENAMETOOLONG", "fs/libfs.c", "simple_lookup", "> NAME_MAX"),
+    Label("mkdir_readonly", "mkdir", "EROFS", "fs/namespace.c", "__mnt_want_write",
+          "mnt_is_readonly("),
+    Label("access_no_exec", "access", "EACCES", "fs/namei.c", "generic_permission", "& S_IXUGO"),
+    Label("epoll_twice", "epoll_ctl", "EEXIST", "fs/eventpoll.c", "do_epoll_ctl", "if (!epi)",
+          via="epi = ep_find("),
+    Label("fallocate_mode", "fallocate", "EOPNOTSUPP", "mm/shmem.c", "shmem_fallocate",
+          "mode & ~("),
+    Label("pipe_large", "fcntl", "EPERM", "fs/pipe.c", "pipe_set_size", "> pipe->max_usage &&"),
+    Label("listen_udp", "listen", "EOPNOTSUPP", "net/core/sock.c", "sock_no_listen", "}",
+          via="return"),
+    Label("send_broadcast", "sendto", "EACCES", "net/ipv4/udp.c", "udp_sendmsg", "RTCF_BROADCAST"),
+    Label("getopt_fault", "getsockopt", "EFAULT", "net/core/sock.c", "sk_getsockopt",
+          "copy_from_sockptr(&len"),
+    Label("mlock_denied", "mlock", "EPERM", "mm/mlock.c", "do_mlock", "can_do_mlock("),
+    Label("munmap_odd", "munmap", "EINVAL", "mm/mmap.c", "do_mas_munmap", "offset_in_page(start)"),
+    Label("hostname_long", "sethostname", "EINVAL", "kernel/sys.c", "sethostname", "len < 0"),
+    Label("timer_unknown", "timer_settime", "EINVAL", "kernel/time/posix-timers.c",
+          "do_timer_settime", "if (!timr)"),
+    Label("affinity_none", "sched_setaffinity", "EINVAL", "kernel/sched/core.c",
+          "__set_cpus_allowed_ptr_locked", ">= nr_cpu_ids"),
+    Label("shmget_empty", "shmget", "EINVAL", "ipc/shm.c", "newseg", "< SHMMIN"),
+    Label("setns_file", "setns", "EINVAL", "kernel/nsproxy.c", "setns", "pidfd_pid("),
+    Label("truncate_folder", "truncate", "EISDIR", "fs/open.c", "vfs_truncate", "S_ISDIR("),
+]
+
+# Where the check above only passes on a helper's verdict, such as a NULL, --why names the test in
+# that helper. These too were labelled from the source, before --why was run on them; those of
+# mount_type, bind_in_use and splice_no_pipe were changed afterwards.
+VERDICTS = {case: Label(case, "", "", *where) for case, *where in [
+    ("mount_type", "fs/filesystems.c", "get_fs_type", "request_module("),
+    ("umount_busy", "fs/pnode.c", "propagate_mount_busy", "if (!list_empty(&mnt->mnt_mounts)"),
+    ("rmdir_full", "fs/libfs.c", "simple_empty", "simple_positive("),
+    ("ioctl_no_tty", "fs/pipe.c", "pipe_ioctl", "switch (cmd)"),
+    ("bind_in_use", "net/ipv4/udp.c", "udp_lib_lport_inuse", "if (sk2->sk_reuseport", "if (net_eq("),
+    ("bind_foreign", "net/ipv4/fib_frontend.c", "__inet_dev_addr_type", "fib_table_lookup("),
+    ("listen_file", "net/socket.c", "sock_from_file", "== &socket_file_ops"),
+    ("connect_nobody", "net/unix/af_unix.c", "__unix_find_socket_byname", "sk_for_each("),
+    ("opt_congestion", "net/ipv4/tcp_cong.c", "tcp_ca_find", "list_for_each_entry_rcu("),
+    ("ioctl_no_device", "net/core/dev.c", "netdev_name_node_lookup_rcu", "hlist_for_each_entry"),
+    ("opt_no_device", "net/core/dev.c", "netdev_name_node_lookup_rcu", "hlist_for_each_entry"),
+    ("bpf_lookup", "kernel/bpf/arraymap.c", "array_map_lookup_elem", "index >="),
+    ("splice_no_pipe", "fs/pipe.c", "get_pipe_info", "!= &pipefifo_fops"),
+    ("mlock_denied", "mm/mlock.c", "can_do_mlock", "capable("),
+    ("timer_unknown", "kernel/time/posix-timers.c", "__lock_timer", "if (timr)",
+     "posix_timer_by_id("),
+    ("setns_file", "kernel/fork.c", "pidfd_pid", "== &pidfd_fops"),
+    ("semget_missing", "ipc/util.c", "ipc_findkey", "if (!ipcp)", "rhashtable_lookup_fast("),
+]}
