@@ -4,6 +4,7 @@
 #include <asm/msr-index.h>
 
 #include "arch/x86/step.h"
+#include "compat/processor.h"
 
 #define MAX_INSN_BYTES 15
 #define MAX_ROUNDS     512 /* of a string instruction. A longer one would use up the budget */
@@ -17,12 +18,18 @@
 #define MAY_JUMP(bytes) ((struct next_insn){ INSN_MAY_JUMP, bytes })
 #define IF(holds, name) ((holds) ? KIND(name) : KIND(PLAIN))
 
-/* An unwinder looks at the byte before a return address, so that is ours too. */
+/* An unwinder looks at the byte before it, and the trap leaves the address of the byte after. */
+/* clang-format off */
 asm(".pushsection .text\n"
     "int3\n"
     ".globl step_return_trap\n"
-    "step_return_trap: int3\n"
+    "step_return_trap:\n"
+    ".rept 2\n"
+    ANNOTATE_NOENDBR "\n"
+    "int3\n"
+    ".endr\n"
     ".popsection");
+/* clang-format on */
 
 static bool is_prefix(u8 byte)
 {

@@ -33,9 +33,23 @@ def test_the_path_is_exact(guest, fixture, context):
     assert_nothing_attached(guest)
 
 
-@pytest.mark.cpus("no-pmu", "zen4")
-def test_it_needs_no_lbr_and_passes_any_thunk(guest, fixture):
+@pytest.mark.cpus("no-pmu")
+def test_it_needs_no_lbr(guest, fixture):
     assert_exact(guest, fixture, "task")
+
+
+@pytest.mark.cpus("zen4")
+def test_amds_safe_return(guest, fixture):
+    """The kernel completes it by itself when a trap comes, so the hops in the thunk differ."""
+    def in_fixture(path):
+        return [end for branch in path for end in branch
+                if any(end in function for function in fixture.functions.values())]
+
+    hit, = guest.capture("--step --func fixture_outer --tree -- fixture outer 9 -22").hits
+    found = in_fixture(history(hit))
+    assert found == in_fixture(return_path(fixture, "outer", 9))[:len(found)] and len(found) > 100
+    assert hit["calls"][-1] == {"depth": 1, "function": "fixture_inner", "retval": -22,
+                                "errno": "EINVAL"}
 
 
 def test_a_tail_call_is_followed_to_its_return(guest, fixture):
