@@ -44,6 +44,7 @@ _lbrcap_read() {
 		mapfile -t COMPREPLY < <(_lbrcap_functions "$cur")
 		__ltrim_colon_completions "$cur"
 		;;
+	--syscall) _lbrcap_list "$(sed -En 's/.* T (__x64_)?sys_//p' /proc/kallsyms 2>/dev/null)" ;;
 	--attach) _lbrcap_words 'auto kprobe ftrace breakpoint' ;;
 	--format) _lbrcap_words 'text json brstack dot' ;;
 	--branch) _lbrcap_list 'any cond any_call any_ret call ind_call ind_jmp' ;;
@@ -57,7 +58,7 @@ _lbrcap_read() {
 		;;
 	--output | --write | --read | --vmlinux) _filedir ;;
 	--debug-dir) _filedir -d ;;
-	--depth | --cpu | --count | --duration | --rate | --buffer | --maxactive | --max-size) ;;
+	--depth | --cpu | --count | --duration | --rate | --buffer | --maxactive | --max-size | --max-steps) ;;
 	*)
 		[[ $split = true ]] ||
 			_lbrcap_words "$("$1" --help 2>/dev/null | sed -n 's/^  \(--[a-z-]*\).*/\1/p')"

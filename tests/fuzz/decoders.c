@@ -21,6 +21,7 @@ static const char *const outputs[] = {
 	"--json",    "--format text",	 "--format brstack",
 	"--summary", "--summary --json", "--format dot",
 	"--insn",    "--json --insn",	 "--errno --count 2 --depth 3 --cpu 0-9",
+	"--tree",    "--tree --json",	 "--step --summary",
 };
 static const struct options *options[ARRAY_SIZE(outputs)];
 

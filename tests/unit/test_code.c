@@ -65,6 +65,23 @@ TEST(a_retpoline_is_one_call_and_a_return_thunk_one_return)
 			     "  =>    caller+0x7\n");
 }
 
+TEST(text_folds_calls_that_have_returned_and_loops)
+{
+	struct pipeline pipeline;
+
+	sample_pipeline(&pipeline, "--func f");
+	fake_site(&pipeline, sample_address("after_call"), "f", AT_OFFSET);
+	fake_begin(&pipeline);
+	sample_hit(&pipeline, "the_call>helper helper_ret>thunked_call thunked_call>helper", 0);
+	sample_hit(&pipeline, "exit2>exit1 exit2>exit1 exit2>exit1 exit2>exit1 exit2>exit3", 0);
+	fake_end(&pipeline, 2);
+	CHECK_HAS(printed(), "  call  caller+0x0    helper() and back, 2 branches\n"
+			     "  call  caller+0x2 -> helper+0x0     3 cyc\n"
+			     "  =>    caller+0x7\n\n"
+			     "f  sample  pid 0  cpu 0  time 0.000000\n"
+			     "  loop  three_exits+0xc    4 rounds, 4 branches\n");
+}
+
 TEST(instructions_are_shown_only_where_the_code_leads_there)
 {
 	struct pipeline pipeline;

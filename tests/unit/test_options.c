@@ -57,6 +57,18 @@ TEST(wrong_usage_has_status_2_and_names_the_cause)
 		{ "--func f --list --perf-event", "--list can't be used with --perf-event" },
 		{ "--func f --list --format dot", "text or json" },
 		{ "--func f --list -- ls", "a COMMAND can't be used with --list" },
+		{ "--why", "--why needs a COMMAND" },
+		{ "--why --pid 1", "--syscall NAME" },
+		{ "--why --branch cond -- ls", "--branch can't be used with --why" },
+		{ "--why --step -- ls", "--step can't be used with --why" },
+		{ "--why --format dot -- ls", "text or json" },
+		{ "--why --tree --summary -- ls", "--tree can't be used" },
+		{ "--why --max-steps 5000001 -- ls", "from 1 to 5000000" },
+		{ "--step", "name a function with --func" },
+		{ "--step --func f --attach kprobe", "--attach can't be used with --step" },
+		{ "--func f --attach step", "kprobe, ftrace or breakpoint" },
+		{ "--func f --tree", "--tree needs --why or --step" },
+		{ "--func f --max-steps 9", "--max-steps needs --why or --step" },
 		{ "--read x --func f", "--func can't be used with --read" },
 		{ "--read x --write y", "--write can't be used with --read" },
 	};
@@ -97,6 +109,18 @@ TEST(values_are_taken_as_people_write_them)
 	CHECK_TEXT(options->filter.comm, "0123456789abcde");
 	CHECK_TEXT(options->command[1], "--json");
 	CHECK_EQUAL(options->format, FORMAT_TEXT);
+}
+
+TEST(the_abbreviations_of_a_release_keep_their_meaning)
+{
+	const struct options *options = fake_options("--func f --w x --max-s 1M --t 7 --st");
+
+	CHECK_TEXT(options->write, "x");
+	CHECK_EQUAL(options->max_size, 1 << 20);
+	CHECK_EQUAL(options->filter.tids.at[0], 7);
+	CHECK(options->session.flags & LBRCAP_F_STACK);
+	CHECK_EQUAL(run_apart(parse, "--ver"), 0);
+	CHECK_HAS(printed(), "lbrcap-read " LBRCAP_RELEASE "\n");
 }
 
 TEST(a_recording_prints_hits_only_if_asked_to)

@@ -336,6 +336,15 @@ TEST(the_sample_of_version_1_still_reads_the_same)
 	CHECK_TEXT(shown, read_file(project_file("tests/recordings/v1.json"), NULL));
 }
 
+TEST(the_sample_of_stepped_calls_still_reads_the_same)
+{
+	if (!have_disassembler)
+		test_skip("built without capstone");
+	CHECK(symlink(project_file("tests/recordings/v1-why.lbr"), "recording") == 0);
+	CHECK_EQUAL(replay("--json --tree"), 0);
+	CHECK_TEXT(shown, read_file(project_file("tests/recordings/v1-why.json"), NULL));
+}
+
 TEST(filters_apply_to_a_recording)
 {
 	static const char *const cases[][2] = {

@@ -22,6 +22,7 @@ from .kernels import ALL_KERNELS, STOCK_KERNELS
 DEMO = (
     "insmod /modules/lbrcap.ko",
     "lbrcap-read --func do_epoll_wait -- epoll wait 1",
+    "lbrcap-read --why -- rmdir /etc",
 )
 
 

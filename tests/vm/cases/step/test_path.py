@@ -11,8 +11,6 @@ from expect import assert_nothing_attached, refusal, return_path
 from machine.fixture import inputs
 from machine.trace import history
 
-STEP = 4
-
 
 def assert_exact(guest, fixture, context):
     trace = guest.capture("--step --func fixture_marathon -- "
@@ -111,8 +109,8 @@ def test_what_cannot_be_stepped_is_refused(guest):
     address = guest.symbol("fixture_walk")
     for site, flags in ((netlink.site(address, netlink.RETURN), 0), (netlink.site(address), 4)):
         answer, = netlink.talk(guest, netlink.send(
-            netlink.START, site, netlink.u32(netlink.A_ROUTE, STEP),
+            netlink.START, site, netlink.u32(netlink.A_ROUTE, netlink.STEP),
             netlink.u32(netlink.A_FLAGS, flags)))
         assert answer.errno == errno.EINVAL
-    event, = measure(guest, [probe(guest, "fixture_walk", RETPROBE | STEP << 4)], "true")
+    event, = measure(guest, [probe(guest, "fixture_walk", RETPROBE | netlink.STEP << 4)], "true")
     assert event.errno == errno.EINVAL

@@ -24,6 +24,7 @@ from machine.trace import FATES, assert_adds_up
 MINUTES = float(os.environ.get("LBRCAP_TORTURE_MINUTES", 2))
 SEED = int(os.environ.get("LBRCAP_TORTURE_SEED", 1))
 PATIENCE = 900
+NO_LBR = 4
 DEBUGFS = "/sys/kernel/debug"
 FUNCTIONS = ["fixture_target", "fixture_decide", "fixture_sleep", "fixture_leaf",
              "ep_ptable_queue_proc", "kfree", "try_to_wake_up", "netlink_sendmsg",
@@ -68,7 +69,18 @@ class Torturer:
                                                                 "--buffer 16K", "--depth 3"])]
         self.run_reader(f"{self.failing()}exec lbrcap-read --json {' '.join(options)}")
 
-    def run_reader(self, command):
+    def step(self):
+        """Every task's calls, unguarded, with budgets that some of them pass."""
+        rng = self.rng
+        sites = rng.choice([f"--step --func {name}" for name in FUNCTIONS[:5]] + [
+            "--why --syscall ioctl,epoll_ctl,nanosleep,clone,wait4", "--step --syscall ioctl",
+            "--why --syscall perf_event_open,write,finit_module,delete_module"])
+        options = [f"--max-steps {rng.choice([50, 2000, 20000])}", "--rate 0", "--duration 20",
+                   *map(self.maybe, ["--stack", "--tree", "--count 20", "--buffer 16K"])]
+        self.run_reader(f"{self.failing()}exec lbrcap-read --json {sites} {' '.join(options)}",
+                        "stepper")
+
+    def run_reader(self, command, what="reader"):
         reader = self.guest.start(command)
         deadline = time.monotonic() + self.rng.choice([self.rng.random() * 8, PATIENCE, PATIENCE])
         while ("tracing" not in reader.stderr and reader.status is None
@@ -83,7 +95,7 @@ class Torturer:
         reader.signal(signal.SIGCONT)
         reader.wait(check=False, timeout=PATIENCE)
 
-        self.done["reader" if "tracing" in reader.stderr else "reader (refused)"] += 1
+        self.done[what if "tracing" in reader.stderr else f"{what} (refused)"] += 1
         if reader.status == 0 and reader.data:
             assert_adds_up(json.loads(reader.stdout.splitlines()[-1]))
 
@@ -97,13 +109,14 @@ class Torturer:
         rng, vary = self.rng, not names
         route = rng.choice(["auto", *ROUTES]) if vary else "auto"
         flags = netlink.RETURN * (vary and route != "ftrace" and rng.random() < 0.5)
+        steps = vary and rng.random() < 0.3
         start = netlink.send(
             netlink.START,
-            *(netlink.site(address, flags | netlink.OPTIONAL)
+            *(netlink.site(address, flags | netlink.RETURN * steps | netlink.OPTIONAL)
               for address in self.addresses(names or rng.sample(FUNCTIONS, rng.randint(1, 3)))),
-            netlink.u32(netlink.A_ROUTE, ROUTES[route]),
+            netlink.u32(netlink.A_ROUTE, netlink.STEP if steps else ROUTES[route]),
             netlink.u32(netlink.A_BRANCH, KERNEL | (COND if vary and rng.random() < 0.1 else ANY)),
-            netlink.u32(netlink.A_FLAGS, rng.getrandbits(3 if vary else 2)),
+            netlink.u32(netlink.A_FLAGS, rng.getrandbits(3 if vary else 2) | NO_LBR * steps),
             netlink.u32(netlink.A_RATE, 20), netlink.u32(netlink.A_BUFFER, 16384))
         stops = rng.random() < 0.5
         script = [start, f"run {rng.choice(WORK)}; true",
@@ -111,7 +124,8 @@ class Torturer:
         done = self.guest.run(f"{self.failing() * vary}exec nlsend", check=False, timeout=PATIENCE,
                               stdin="".join(f"{line}\n" for line in script))
         answers = [] if done.status else list(map(netlink.parse, done.stdout.splitlines()))
-        self.done["session" if answers and not answers[0].errno else "session (refused)"] += 1
+        what = "stepping session" if steps else "session"
+        self.done[what if answers and not answers[0].errno else f"{what} (refused)"] += 1
         for answer in answers:
             if end := answer.messages.get(netlink.END):
                 assert_adds_up(dict(zip(("hits", *FATES),
@@ -150,8 +164,8 @@ class Torturer:
         self.attempt("self-test", self.failing() + "exec lbrcap-read --check")
 
     def anything(self):
-        weights = {self.read: 3, self.session: 12, self.open_events: 8, self.hotplug: 3,
-                   self.reload_fixture: 2, self.reload_lbrcap: 2, self.check: 0.2}
+        weights = {self.read: 3, self.step: 5, self.session: 12, self.open_events: 8,
+                   self.hotplug: 3, self.reload_fixture: 2, self.reload_lbrcap: 2, self.check: 0.2}
         self.rng.choices(list(weights), weights.values())[0]()
 
     def share_a_probe(self):
