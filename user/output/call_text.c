@@ -4,7 +4,7 @@
 #include "model/syscalls.h"
 #include "output/advice.h"
 #include "output/call.h"
-#include "output/text.h"
+#include "output/text_parts.h"
 #include "symbols/source_text.h"
 
 #define MIN_NUMBER     (-(1 << 24)) /* anything lower is likely to be an address */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A node is a straight run of code, a call that has returned, or a result. An edge is a branch. */
 #include "analysis/summary.h"
-#include "output/text.h"
+#include "output/text_parts.h"
 
 #define MAX_PEN	      5.0
 #define FAILING	      "#c62828"

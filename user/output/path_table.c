@@ -3,7 +3,7 @@
 #include "output/fold.h"
 #include "output/listing.h"
 #include "output/path_table.h"
-#include "output/text.h"
+#include "output/text_parts.h"
 
 #define MISPREDICTED "  miss"
 #define NO_BRANCH    "(not taken)"

@@ -3,7 +3,7 @@
 #include "analysis/summary.h"
 #include "output/advice.h"
 #include "output/json.h"
-#include "output/text.h"
+#include "output/text_parts.h"
 
 static void begin_line(struct output *output, const char *type, const struct group *group,
 		       u64 count)

@@ -3,7 +3,7 @@
 #include "analysis/summary.h"
 #include "output/advice.h"
 #include "output/path_table.h"
-#include "output/text.h"
+#include "output/text_parts.h"
 
 #define MAX_UNPROVED	4 /* for one error; JSON has all */
 #define MAX_DIFFERENCES 2

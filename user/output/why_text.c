@@ -5,7 +5,7 @@
  */
 #include "analysis/explain.h"
 #include "output/call.h"
-#include "output/text.h"
+#include "output/text_parts.h"
 
 static void add_heading(struct output *output, const struct hit *hit, const char *call)
 {

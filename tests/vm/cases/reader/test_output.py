@@ -28,7 +28,7 @@ def test_text_reads_downward_with_thunks_folded(guest, fixture):
     branches = fixture.branches("walk", VALUE, until="fixture_target")[::-1]
     sources = [branch.source for branch in branches if is_own(branch.source)]
     targets = [branch.target for branch in branches if is_own(branch.target)]
-    text = guest.run(f"lbrcap-read {WALK}").stdout
+    text = guest.run(f"lbrcap-read --verbose {WALK}").stdout
     rows = re.findall(r"^  (cond|jump|call|ret) +(\S+) \[fixture\] +-> (\S+) \[fixture\]", text,
                       re.M)
     assert len(rows) >= 20

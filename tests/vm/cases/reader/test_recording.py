@@ -124,7 +124,7 @@ def test_a_closed_pipe_gets_the_totals_of_the_whole_file(guest):
         assert re.search(count, head.stderr)[0] == re.search(count, live.stderr)[0]
 
 
-def test_a_rebuilt_module_at_the_same_address_gets_its_own_names(guest, reader):
+def test_a_rebuilt_module_at_the_same_address_gets_its_own_names(guest, reader, request):
     """The copy has another build ID, and another name for the function that makes the hit."""
     module = build.modules(guest.kernel)["fixture"].read_bytes()
     old_id = guest.get("/sys/module/fixture/notes/.note.gnu.build-id")[16:]
@@ -134,6 +134,7 @@ def test_a_rebuilt_module_at_the_same_address_gets_its_own_names(guest, reader):
     builds = itertools.cycle([("/modules/fixture.ko", "fixture_ioctl"),
                               ("/tmp/rebuilt.ko", "FIXTURE_IOCTL")])
     addresses = []
+    request.addfinalizer(lambda: guest.run("rmmod fixture"))  # later cases get the usual build
 
     def callers():
         return re.findall(r'"stack":\[[^]]*"sym":"(fixture_ioctl)\+', trace.reader.stdout, re.I)

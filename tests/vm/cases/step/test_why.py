@@ -18,7 +18,8 @@ def test_one_command_answers_on_a_machine_with_no_lbr(guest):
     assert "lbrcap-read --why -- COMMAND" in refusal(guest, "--func fixture_walk")
     trace = guest.capture(f"--why -- {ROOT_IS_FULL}")
     failure, = (each for each in trace.failures if each["syscall"] == "rmdir")
-    assert (failure["errno"], failure["retval"], failure["strings"][0]) == ("ENOTEMPTY", -39, "/bin")
+    assert (failure["errno"], failure["retval"]) == ("ENOTEMPTY", -39)
+    assert failure["strings"][0] == "/bin"
     assert failure["origin"]["sym"].startswith("simple_empty+")
     assert "rmdir" in failure["passed_on_by"][0]["sym"]
     assert all("rmdir" in call["sym"] for call in failure["chain"])

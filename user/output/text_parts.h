@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The parts of the text format that the summaries use too. */
-#ifndef LBRCAP_OUTPUT_TEXT_H
-#define LBRCAP_OUTPUT_TEXT_H
+/* The pieces that every text format is made of. */
+#ifndef LBRCAP_OUTPUT_TEXT_PARTS_H
+#define LBRCAP_OUTPUT_TEXT_PARTS_H
 
 #include "analysis/group.h"
 #include "output/output.h"
@@ -16,6 +16,7 @@ void text_result(struct output *output, struct result result);
 /* As the kernel prints it: "name+0x1c [module]"; then spaces, up to @width. */
 void text_label(struct buf *buf, const struct location *loc, size_t width);
 size_t label_width(const struct location *loc);
+void text_time(struct buf *buf, u64 ns);
 /* "mount  pid 412" */
 void text_task(struct buf *buf, const struct hit *hit);
 /* Adds the source line of @loc, if it has one, and the newline. */
