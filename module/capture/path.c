@@ -18,15 +18,15 @@ void path_pool_free(struct path_pool *pool)
 	vfree(pool->taken);
 }
 
+/* In a debug exception, which on RHEL 8 can't nest: a function to search with might have a kprobe.
+ */
 static struct path_chunk *take_chunk(struct path_pool *pool)
 {
-	unsigned int index;
+	unsigned int index = 0;
 
-	do {
-		index = find_first_zero_bit(pool->taken, pool->nr);
-		if (index >= pool->nr)
+	while (test_bit(index, pool->taken) || test_and_set_bit_lock(index, pool->taken))
+		if (++index == pool->nr)
 			return NULL;
-	} while (test_and_set_bit_lock(index, pool->taken));
 	pool->chunks[index].next = NULL;
 	pool->chunks[index].used = 0;
 	return &pool->chunks[index];

@@ -12,6 +12,13 @@
 #define KERNEL_GUARDS_KRETPROBE_LOCKS  IS_ENABLED(HAVE_KPROBE_BUSY)
 #define KERNEL_GUARDS_DEBUG_EXCEPTIONS IS_ENABLED(HAVE_LOCAL_DB_SAVE)
 #define KERNEL_STEPS_KPROBES_BY_INT3   IS_ENABLED(HAVE_KPROBE_STEPS_BY_INT3)
+#define KERNEL_HAS_JPROBES	       IS_ENABLED(HAVE_JPROBES)
+
+#ifdef HAVE_JPROBES
+#define kprobe_is_jprobe(kp) ((kp)->break_handler)
+#else
+#define kprobe_is_jprobe(kp) false
+#endif
 
 #ifndef HAVE_GET_KRETPROBE
 #define get_kretprobe(ri) ((ri)->rp)

@@ -63,6 +63,17 @@ bool kprobe_has_company(const struct kprobe *kp)
 	return foreign > 1;
 }
 
+bool kprobe_has_jprobe(const struct kprobe *kp)
+{
+	const struct list_head *node;
+	unsigned int length = 0;
+
+	for (node = READ_ONCE(kp->list.next); node != &kp->list; node = READ_ONCE(node->next))
+		if (++length > MAX_RING || kprobe_is_jprobe(list_entry(node, struct kprobe, list)))
+			return true;
+	return false;
+}
+
 static void kprobe_handle_step(struct kprobe *kp, struct pt_regs *regs, unsigned long flags)
 {
 	capture_stepped(instruction_pointer(regs));
@@ -175,7 +186,7 @@ void kprobes_unregister_retired(void)
 	nr_rps = nr_kps = 0;
 }
 
-static void kprobe_retire(struct kprobe *kp)
+void kprobe_retire(struct kprobe *kp)
 {
 	if (nr_kps == BATCH)
 		kprobes_unregister_retired();

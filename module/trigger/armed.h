@@ -22,6 +22,7 @@ int kprobe_admit(const struct site *site, const struct probe_config *config, str
 int kprobe_get_switches(struct probe *probe, struct refusal *why);
 /* In a hit. Whether someone else has a kprobe or an ftrace callback on the same instruction. */
 bool kprobe_has_company(const struct kprobe *kp);
+bool kprobe_has_jprobe(const struct kprobe *kp);
 
 /* Arms @kp, which is registered and disabled. A failure leaves it so. */
 int armed_begin(struct armed *armed, struct probe *probe, struct kprobe *kp, struct refusal *why);
@@ -34,6 +35,7 @@ void armed_wait(const struct armed *armed);
 
 /* Each call to unregister waits for a grace period, so they go together. Never yield between. */
 void armed_retire(struct armed *armed, struct kretprobe *rp); /* @rp may be NULL */
+void kprobe_retire(struct kprobe *kp);
 void kprobes_unregister_retired(void);
 
 #endif

@@ -23,7 +23,7 @@
 struct step_probe {
 	struct probe probe;
 	struct hook hook;
-	struct kprobe kp;
+	struct kprobe kp; /* beside a hook it is disabled, and only shows who else is there */
 	atomic_long_t unstepped; /* calls that were wanted */
 };
 
@@ -36,15 +36,16 @@ static struct step_probe *to_step_probe(const struct probe *probe)
 }
 
 /*
- * A CPU that is idle, or coming up, may be unable to take a trap. Inside a kprobe's handler, an old
- * kernel would take our steps for that kprobe's.
+ * A CPU that is idle, or coming up, may be unable to take a trap. Inside a kprobe's handler, or on
+ * the way to a jprobe's, an old kernel would take our steps for that kprobe's.
  */
-static bool is_steppable_context(const struct pt_regs *regs)
+static bool is_steppable_context(const struct step_probe *sp, const struct pt_regs *regs)
 {
 	return !in_nmi() && !hardirq_count() && !in_serving_softirq() &&
 	       is_on_task_stack(regs->sp) && !is_idle_task(current) &&
 	       cpu_online(raw_smp_processor_id()) &&
-	       (KERNEL_STEPS_KPROBES_BY_INT3 || gate_pass(NULL, NULL));
+	       (KERNEL_STEPS_KPROBES_BY_INT3 || gate_pass(NULL, NULL)) &&
+	       !(KERNEL_HAS_JPROBES && kprobe_has_jprobe(&sp->kp));
 }
 
 /* A call inside another of the same user's is part of that one's path. Returns whether to step. */
@@ -60,7 +61,7 @@ static bool step_enter(struct step_probe *sp, struct pt_regs *regs)
 		order = tap->order(tap, &hit);
 		if (!order || stepper_is_in_call_of(order->pool))
 			continue;
-		if ((!sp->probe.site.traceable || is_steppable_context(regs)) &&
+		if ((!sp->probe.site.traceable || is_steppable_context(sp, regs)) &&
 		    stepper_begin(&sp->probe, regs, order))
 			return true;
 		atomic_long_inc(&sp->unstepped);
@@ -151,17 +152,34 @@ static bool step_suits(const struct probe *probe, const struct probe_config *con
 	return false;
 }
 
-static int step_attach_kprobe(struct step_probe *sp, struct refusal *why)
+static bool has_kprobe(const struct step_probe *sp)
 {
-	sp->kp = (struct kprobe){ .addr = (void *)sp->probe.site.insn,
-				  .pre_handler = step_before_first_insn,
-				  .post_handler = step_after_first_insn };
-	return kprobe_refusal(register_kprobe(&sp->kp), why);
+	return KERNEL_HAS_JPROBES || !sp->probe.site.traceable;
+}
+
+static int attach_entry(struct step_probe *sp, struct refusal *why)
+{
+	const struct site *site = &sp->probe.site;
+	int err;
+
+	sp->kp.addr = (void *)site->insn;
+	if (site->traceable) {
+		sp->kp.flags = KPROBE_FLAG_DISABLED;
+	} else {
+		sp->kp.pre_handler = step_before_first_insn;
+		sp->kp.post_handler = step_after_first_insn;
+	}
+	err = has_kprobe(sp) ? kprobe_refusal(register_kprobe(&sp->kp), why) : 0;
+	if (err || !site->traceable)
+		return err;
+	err = hook_add(&step_hooks, &sp->hook, site->insn, why);
+	if (err && has_kprobe(sp))
+		unregister_kprobe(&sp->kp);
+	return err;
 }
 
 static int step_attach(struct probe *probe, struct refusal *why)
 {
-	struct step_probe *sp = to_step_probe(probe);
 	bool has_hook = probe->site.traceable;
 	unsigned int switches = (has_hook && !FTRACE_OPS_NEEDS_FTRACE ? SWITCH_FTRACE : 0) |
 				(has_hook && KERNEL_STEPS_KPROBES_BY_INT3 ? 0 : SWITCH_KPROBES);
@@ -169,8 +187,7 @@ static int step_attach(struct probe *probe, struct refusal *why)
 
 	if (err)
 		return err;
-	err = has_hook ? hook_add(&step_hooks, &sp->hook, probe->site.insn, why) :
-			 step_attach_kprobe(sp, why);
+	err = attach_entry(to_step_probe(probe), why);
 	if (err)
 		stepper_put();
 	return err;
@@ -188,11 +205,13 @@ static void step_detach(struct list_head *probes)
 	list_for_each_entry(sp, probes, probe.node)
 		if (sp->probe.site.traceable)
 			hook_disable(&sp->hook);
+	list_for_each_entry(sp, probes, probe.node)
+		if (has_kprobe(sp))
+			kprobe_retire(&sp->kp);
+	kprobes_unregister_retired();
 	list_for_each_entry(sp, probes, probe.node) {
 		if (sp->probe.site.traceable)
 			hook_release(&sp->hook);
-		else
-			unregister_kprobe(&sp->kp);
 		stepper_put();
 	}
 }

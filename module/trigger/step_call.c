@@ -5,7 +5,6 @@
 
 #include "arch/x86/regs.h"
 #include "capture/capture.h"
-#include "compat/sched.h"
 #include "trigger/step_call.h"
 
 #define MAX_MILLISECONDS 10000 /* half of what the kernel takes for a lockup */
@@ -13,6 +12,7 @@
 /* With interrupts off. Enough to wake a task; the time is for a slow hypervisor. */
 #define MAX_QUIET_STEPS	       4096
 #define MAX_QUIET_MILLISECONDS 100
+#define MAX_QUIET_BURST	       1000 /* milliseconds, of many calls in a row */
 
 #define MAX_RUN (U8_MAX - 15) /* leaves room for one more instruction */
 
@@ -21,6 +21,32 @@ typedef u64 __aligned(4) path_word;
 static bool is_over(u64 cycles, unsigned int milliseconds)
 {
 	return cycles > (u64)milliseconds * tsc_khz;
+}
+
+/* Many short calls under one lock hold a CPU up as much as a long one does. */
+struct burst {
+	u64 cycles;	  /* of stepping, since the last switch of tasks */
+	u64 quiet_cycles; /* since interrupts were last known to be on */
+	unsigned int ticks;
+};
+
+static DEFINE_PER_CPU(struct burst, bursts);
+
+bool cpu_needs_rest(void)
+{
+	struct burst *burst = this_cpu_ptr(&bursts);
+
+	if (burst->ticks != step_count_ticks())
+		burst->quiet_cycles = 0;
+	burst->ticks = step_count_ticks();
+	return is_over(burst->cycles, MAX_MILLISECONDS) ||
+	       is_over(burst->quiet_cycles, MAX_QUIET_BURST);
+}
+
+void cpu_has_rested(void)
+{
+	this_cpu_write(bursts.cycles, 0);
+	this_cpu_write(bursts.quiet_cycles, 0);
 }
 
 void call_begin(struct call *call, const struct pt_regs *regs, bool is_in_trampoline,
@@ -39,6 +65,7 @@ void call_begin(struct call *call, const struct pt_regs *regs, bool is_in_trampo
 	call->saved_flags = 0;
 	call->quiet = (struct budget){};
 	call->trapped = NULL;
+	call->has_returned = false;
 }
 
 /* Adds an entry for the instruction at call->ip, unless the code alone tells what it has done. */
@@ -110,7 +137,7 @@ static void follow_stack(struct call *call, const struct pt_regs *regs)
 		call->saved_flags = call->saved_flags ?: regs->sp;
 	if (has_pushed && call->insn.kind == INSN_CALL) {
 		if (call->depth == MAX_FRAMES)
-			call->path.about.stop = LBRCAP_STOP_DEPTH;
+			call->path.about.stop = LBRCAP_STOP_UNSAFE;
 		else
 			call->frames[call->depth++] = sp;
 	}
@@ -123,27 +150,24 @@ static void spend(struct call *call, const struct pt_regs *regs)
 
 	call->cycles_at = now;
 	call->cycles += cycles;
+	this_cpu_add(bursts.cycles, cycles);
 	about->steps += !call->trapped;
 	if (regs_allow_interrupts(regs)) {
 		call->quiet = (struct budget){};
 		call->quiet_depth = call->depth;
+		this_cpu_write(bursts.quiet_cycles, 0);
 	} else {
 		call->quiet.steps++;
 		call->quiet.cycles += cycles;
+		this_cpu_add(bursts.quiet_cycles, cycles);
 		call->quiet_depth = min(call->quiet_depth, call->depth);
 	}
 	if (about->stop || !call->depth)
 		return;
 	if (about->steps >= call->max_steps)
 		about->stop = LBRCAP_STOP_STEPS;
-	else if (is_over(call->cycles, MAX_MILLISECONDS))
+	else if (is_over(max(call->cycles, this_cpu_read(bursts.cycles)), MAX_MILLISECONDS))
 		about->stop = LBRCAP_STOP_TIME;
-}
-
-static bool may_be_read(unsigned long ip, unsigned long last_ip)
-{
-	return is_kernel_code_address(ip) &&
-	       (!((ip ^ last_ip) & PAGE_MASK) || text_opcode(ip) >= 0);
 }
 
 /*
@@ -159,7 +183,7 @@ static unsigned int depth_to_skip(struct call *call, const struct pt_regs *regs)
 
 	if (call->path.about.stop)
 		return 1;
-	if (!is_on_task_stack(regs->sp) || !may_be_read(ip, call->ip))
+	if (!is_on_task_stack(regs->sp) || !step_can_read(ip))
 		return call->quiet_depth;
 	/*
 	 * Code that keeps the flags on its stack is the trampoline of a probe, and calls a handler.
@@ -187,18 +211,29 @@ void call_abandon(const struct call *call, struct pt_regs *regs)
 	step_disable(regs);
 }
 
-bool call_advance(struct call *call, struct pt_regs *regs)
+/* The hit is made in a trap of its own: it calls much that a debug exception had better not. */
+static void finish(struct call *call, struct pt_regs *regs)
+{
+	call->path.about.time_ns = div_u64(call->cycles * USEC_PER_SEC, tsc_khz ?: 1);
+	call->has_returned = true;
+	call->trapped = NULL;
+	call->insn = (struct next_insn){ INSN_PLAIN };
+	call->return_address = regs->ip;
+	regs->ip = (unsigned long)step_return_trap;
+}
+
+/* Returns whether the next instruction has been run here, and so is one more step. */
+static bool take_step(struct call *call, struct pt_regs *regs)
 {
 	unsigned int depth;
 
-	call_abandon(call, regs); /* unless it goes on below */
 	if (!call->path.about.stop)
 		record_step(call, regs);
 	if (is_on_task_stack(regs->sp))
 		follow_stack(call, regs);
 	spend(call, regs);
 	if (!call->depth) {
-		call->path.about.time_ns = div_u64(call->cycles * USEC_PER_SEC, tsc_khz ?: 1);
+		finish(call, regs);
 		return false;
 	}
 
@@ -211,10 +246,20 @@ bool call_advance(struct call *call, struct pt_regs *regs)
 		call->return_address = *call->trapped;
 		call_resume(call);
 		capture_stepped(call->ip);
+	} else if (call->insn.kind == INSN_ALLOWS_INTERRUPTS) {
+		step_allow_interrupts(regs, call->insn);
+		return true;
 	} else {
 		step_enable(regs);
 	}
-	return true;
+	return false;
+}
+
+void call_advance(struct call *call, struct pt_regs *regs)
+{
+	call_abandon(call, regs); /* unless it goes on */
+	while (take_step(call, regs))
+		;
 }
 
 void call_take_return_trap(const struct call *call, struct pt_regs *regs)

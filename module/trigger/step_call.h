@@ -11,6 +11,7 @@
 
 #include "arch/x86/step.h"
 #include "capture/hit.h"
+#include "compat/sched.h"
 
 #define MAX_FRAMES 96
 
@@ -48,16 +49,22 @@ struct call {
 	/* While it is skipping. */
 	unsigned long *trapped; /* one of @frames; or else NULL */
 	unsigned long return_address;
+	bool has_returned; /* and is on its way to the last return trap */
 };
 
 /* @regs are as at the function's entry. */
 void call_begin(struct call *call, const struct pt_regs *regs, bool is_in_trampoline,
 		const struct step_order *order);
 
+/* Whether this CPU has stepped for so long that it has to run at full speed for a while. */
+bool cpu_needs_rest(void);
+/* It is switching tasks. */
+void cpu_has_rested(void);
+
 /* These take a trap's @regs, and set them up for going on. */
 void call_take_return_trap(const struct call *call, struct pt_regs *regs);
-/* After a step or a return trap. False if the function has returned. */
-bool call_advance(struct call *call, struct pt_regs *regs);
+/* After a step or a return trap, unless the call @has_returned. */
+void call_advance(struct call *call, struct pt_regs *regs);
 /* In place of that, once nobody wants the call. */
 void call_abandon(const struct call *call, struct pt_regs *regs);
 
@@ -67,5 +74,13 @@ void call_abandon(const struct call *call, struct pt_regs *regs);
  */
 bool call_pause(struct call *call);
 void call_resume(struct call *call);
+
+/* Whether the running task has got past its return trap: another tracer may overwrite that. */
+static inline bool call_is_lost(const struct call *call)
+{
+	unsigned long sp = (unsigned long)__builtin_frame_address(0);
+
+	return call->trapped && is_on_task_stack(sp) && sp > (unsigned long)call->trapped;
+}
 
 #endif

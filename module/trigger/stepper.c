@@ -7,8 +7,10 @@
 #include "base/lock.h"
 #include "base/work.h"
 #include "capture/capture.h"
+#include "compat/kprobes.h"
 #include "compat/sched.h"
 #include "compat/tracepoint.h"
+#include "probe/gate.h"
 #include "trigger/step_call.h"
 #include "trigger/stepper.h"
 
@@ -83,8 +85,12 @@ static void seat_leave(struct seat *seat)
 bool stepper_is_in_call_of(const struct path_pool *pool)
 {
 	unsigned long claim;
-	const struct seat *seat = seat_of(current, &claim);
+	struct seat *seat = seat_of(current, &claim);
 
+	if (seat && call_is_lost(&seat->call)) {
+		seat_leave(seat);
+		return false;
+	}
 	return seat && probe_of(claim) && seat->call.path.pool == pool;
 }
 
@@ -93,7 +99,7 @@ bool stepper_begin(struct probe *probe, const struct pt_regs *regs, const struct
 	struct seat *seat = NULL;
 	unsigned long claim;
 
-	if (step_works_in_task() && !seat_of(current, &claim))
+	if (step_works_in_task() && !cpu_needs_rest() && !seat_of(current, &claim))
 		seat = seat_take();
 	if (!seat)
 		return false;
@@ -121,19 +127,26 @@ static void advance(struct seat *seat, struct probe *probe, struct pt_regs *regs
 {
 	struct call *call = &seat->call;
 	u64 before = call->cycles;
-	bool goes_on;
 
-	if (!probe) {
-		call_abandon(call, regs);
-		seat_leave(seat);
+	if (probe && !call->has_returned) {
+		call_advance(call, regs);
+		capture_charge(probe, call->cycles - before);
 		return;
 	}
-	goes_on = call_advance(call, regs);
-	capture_charge(probe, call->cycles - before);
-	if (!goes_on) {
+	if (probe)
 		capture_call(probe, call, regs);
-		seat_leave(seat);
-	}
+	else
+		call_abandon(call, regs);
+	seat_leave(seat);
+}
+
+/* A jprobe's handler comes after the kprobe's, which was skipped, and can't be stepped either. */
+static void take_return_trap(struct call *call, unsigned long claim, struct pt_regs *regs)
+{
+	call_take_return_trap(call, regs);
+	if (KERNEL_HAS_JPROBES && probe_of(claim) && call->trapped && !call->path.about.stop &&
+	    (unsigned long *)regs->sp <= call->frames[0] && !gate_pass(NULL, NULL))
+		call->path.about.stop = LBRCAP_STOP_UNSAFE;
 }
 
 static int stepper_handle_trap(struct notifier_block *nb, unsigned long event, void *data)
@@ -148,9 +161,9 @@ static int stepper_handle_trap(struct notifier_block *nb, unsigned long event, v
 	if (!seat)
 		return NOTIFY_DONE;
 	if (!is_step)
-		call_take_return_trap(&seat->call, args->regs);
+		take_return_trap(&seat->call, claim, args->regs);
 	/* A step while skipping comes of flags that were saved unseen, beside a new probe. */
-	if (is_step && seat->call.trapped)
+	if (is_step && (seat->call.trapped || seat->call.has_returned))
 		step_disable(args->regs);
 	else
 		advance(seat, probe_of(claim), args->regs);
@@ -161,7 +174,7 @@ static struct notifier_block trap_notifier = { .notifier_call = stepper_handle_t
 
 static void switch_out(struct seat *seat, unsigned long claim, bool is_preempted)
 {
-	if (!is_preempted && current_is_dead()) {
+	if (!is_preempted && (current_is_dead() || call_is_lost(&seat->call))) {
 		seat_leave(seat);
 		return;
 	}
@@ -185,6 +198,7 @@ static void switch_tasks(bool is_preempted, struct task_struct *prev, struct tas
 	unsigned long claim;
 	struct seat *seat = seat_of(prev, &claim);
 
+	cpu_has_rested();
 	if (seat)
 		switch_out(seat, claim, is_preempted);
 	seat = seat_of(next, &claim);
@@ -249,20 +263,25 @@ static void stepper_stop(void)
 static void stop_in_background(void);
 static DEFINE_WORK(stopping, WORK_WATCH, stop_in_background);
 
+static bool has_calls(void)
+{
+	return memchr_inv(owners, 0, sizeof(owners));
+}
+
 /*
  * An abandoned call ends at its next trap or sleep. That may take long, as in a page fault that
- * waits for a server, and until then the module has to stay.
+ * waits for a server, and until then the module has to stay. If it is too late to hold it, its exit
+ * waits instead.
  */
 static void stop_when_calls_end(unsigned long deadline)
 {
-	while (!users && seats && memchr_inv(owners, 0, sizeof(owners))) {
-		if (time_after_eq(jiffies, deadline) && !holds_module)
-			holds_module = try_module_get(THIS_MODULE);
-		if (time_after_eq(jiffies, deadline) && holds_module) {
-			work_run_after(&stopping, PATIENCE);
-			return;
-		}
+	while (!users && has_calls() && time_before(jiffies, deadline))
 		msleep(1);
+	if (!users && has_calls()) {
+		holds_module = holds_module || try_module_get(THIS_MODULE);
+		if (holds_module)
+			work_run_after(&stopping, PATIENCE);
+		return;
 	}
 	if (!users && seats)
 		stepper_stop();
@@ -295,4 +314,8 @@ void stepper_put(void)
 void stepper_exit(void)
 {
 	work_cancel(&stopping);
+	while (has_calls())
+		msleep(1);
+	if (seats)
+		stepper_stop();
 }

@@ -185,7 +185,7 @@ void explain(struct explanation *explanation, struct kernel *kernel, const struc
 		[LBRCAP_STOP_STEPS] = OUT_OF_STEPS,
 		[LBRCAP_STOP_TIME] = OUT_OF_TIME,
 		[LBRCAP_STOP_ROOM] = OUT_OF_ROOM,
-		[LBRCAP_STOP_DEPTH] = NOT_STEPPED,
+		[LBRCAP_STOP_UNSAFE] = NOT_STEPPED,
 	};
 	struct inquiry inquiry = { explanation, hit->replay, .check = NO_MAKER };
 	u8 stop = hit->stepping.stop;

@@ -89,7 +89,7 @@ void totals_advise(const struct trace *trace, u64 stale)
 	if (totals->throttled)
 		say("%llu throttled: raise --rate, or narrow the filters", totals->throttled);
 	if (totals->missed && trace_is_stepped(trace))
-		say("%llu missed: a call in an interrupt, or in a task that another reader is stepping, can't be stepped",
+		say("%llu missed: a call isn't stepped in an interrupt, in a task that another reader is stepping, or on a CPU that needs a rest",
 		    totals->missed);
 	else if (totals->missed)
 		say("%llu missed by the kernel's kprobes: too many calls were in flight, or one came inside another probe\n"

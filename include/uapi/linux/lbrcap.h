@@ -298,8 +298,8 @@ enum lbrcap_stop {
 	LBRCAP_STOP_NONE,
 	LBRCAP_STOP_STEPS,
 	LBRCAP_STOP_TIME,
-	LBRCAP_STOP_ROOM, /* for its path */
-	LBRCAP_STOP_DEPTH,
+	LBRCAP_STOP_ROOM,   /* for its path */
+	LBRCAP_STOP_UNSAFE, /* its calls were nested too deep, or it came to a jprobe */
 	__LBRCAP_STOP_MAX
 };
 

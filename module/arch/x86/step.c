@@ -137,6 +137,10 @@ static struct next_insn look_at_opcode(const u8 *op, bool is_repeated, const str
 		return MAY_JUMP(2);
 	case 0x90: /* A hypervisor may take a pause for itself, and leave out its trap. */
 		return is_repeated ? MAY_JUMP(1) : KIND(PLAIN);
+	case 0xfb: /* No interrupt may come between sti and a hlt or mwait. */
+		if (op[1] == 0xf4 || (op[1] == 0x0f && op[2] == 0x01))
+			return KIND(DELICATE);
+		return (struct next_insn){ INSN_ALLOWS_INTERRUPTS, 1 };
 	case 0x9c:
 		return KIND(SAVES_FLAGS);
 	case 0x6c ... 0x6f:
@@ -169,7 +173,20 @@ static struct next_insn look_at_opcode(const u8 *op, bool is_repeated, const str
 	}
 }
 
-/* Reads no byte past the instruction's end. */
+/* Firmware lies below the kernel's code. */
+bool step_can_read(unsigned long addr)
+{
+	bool is_mapped = false;
+
+	if (addr >= __START_KERNEL_map && addr < MODULES_END)
+		asm volatile("1: cmpb $0, (%1); movb $1, %0; 2:" _ASM_EXTABLE(1b, 2b)
+			     : "+q"(is_mapped)
+			     : "r"(addr)
+			     : "cc");
+	return is_mapped;
+}
+
+/* Reads no byte that the CPU isn't about to. */
 struct next_insn step_look_ahead(const struct pt_regs *regs)
 {
 	const u8 *start = (const u8 *)regs->ip, *op = start;

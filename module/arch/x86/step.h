@@ -3,6 +3,7 @@
 #ifndef LBRCAP_ARCH_X86_STEP_H
 #define LBRCAP_ARCH_X86_STEP_H
 
+#include <linux/hardirq.h>
 #include <linux/kdebug.h>
 #include <linux/ptrace.h>
 #include <uapi/linux/lbrcap.h>
@@ -16,12 +17,15 @@ struct next_insn {
 		INSN_CALL,
 		INSN_REPEATED, /* a string instruction, which traps after each round */
 		INSN_SAVES_FLAGS,
-		INSN_OPAQUE,   /* it can't be followed, and needs no care */
-		INSN_DELICATE, /* no trap may come near it */
+		INSN_ALLOWS_INTERRUPTS, /* see step_allow_interrupts() */
+		INSN_OPAQUE,		/* it can't be followed, and needs no care */
+		INSN_DELICATE,		/* no trap may come near it */
 	} kind;
-	u8 size; /* only of INSN_MAY_JUMP */
+	u8 size; /* only of INSN_MAY_JUMP and INSN_ALLOWS_INTERRUPTS */
 };
 
+/* Calls nothing that could have a probe. */
+bool step_can_read(unsigned long addr);
 /* Of the instruction that @regs are about to run, which must be mapped. */
 struct next_insn step_look_ahead(const struct pt_regs *regs);
 /* Whether an instruction at @from has gone anywhere but on to the next one. */
@@ -42,6 +46,12 @@ void step_registers(const struct pt_regs *regs, u64 *values);
 /* LBRCAP_STEP_CARRY and so on. */
 u8 step_flags(const struct pt_regs *regs);
 
+/* It changes when this CPU has had its interrupts on for a tick. */
+static inline unsigned int step_count_ticks(void)
+{
+	return this_cpu_read(irq_stat.apic_timer_irqs);
+}
+
 static inline void step_enable(struct pt_regs *regs)
 {
 	regs->flags |= X86_EFLAGS_TF;
@@ -58,15 +68,16 @@ static inline void step_disable_in_saved_flags(const struct pt_regs *regs)
 	*(unsigned long *)regs->sp &= ~X86_EFLAGS_TF;
 }
 
+/* Does what "sti" would. A trap just after that one is fatal under KVM before Linux 5.17. */
+static inline void step_allow_interrupts(struct pt_regs *regs, struct next_insn insn)
+{
+	regs->flags |= X86_EFLAGS_IF;
+	regs->ip += insn.size;
+}
+
 static inline bool regs_allow_interrupts(const struct pt_regs *regs)
 {
 	return regs->flags & X86_EFLAGS_IF;
-}
-
-/* Of vmlinux, a module or generated code; not of firmware. */
-static inline bool is_kernel_code_address(unsigned long addr)
-{
-	return addr >= __START_KERNEL_map && addr < MODULES_END;
 }
 
 #endif

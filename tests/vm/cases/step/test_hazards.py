@@ -81,6 +81,13 @@ def test_a_kprobe_on_the_path(guest, fixture, kind):
     assert len(trace.hits) == 2
 
 
+def test_many_short_calls_with_interrupts_off(guest):
+    """Each is within its own budget, and together they would be a hard lockup."""
+    trace = guest.capture("--step --errno --func fixture_leaf -- fixture loop 1000000")
+    assert trace.totals["hits"] + trace.totals["missed"] == 1000000
+    assert 0 < trace.totals["stepping_ns"] < 1.2e9 and trace.totals["missed"]
+
+
 @pytest.mark.parametrize("site", ["fixture_target", "fixture_target --attach breakpoint",
                                   "fixture_target --return --attach kprobe --branch any"])
 def test_a_history_taken_on_the_path_is_flagged(guest, fixture, site):

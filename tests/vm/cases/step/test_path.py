@@ -114,3 +114,13 @@ def test_what_cannot_be_stepped_is_refused(guest):
         assert answer.errno == errno.EINVAL
     event, = measure(guest, [probe(guest, "fixture_walk", RETPROBE | netlink.STEP << 4)], "true")
     assert event.errno == errno.EINVAL
+
+
+def test_a_jprobe_is_not_stepped(guest):
+    """While its handler runs, the kernel would take a step for the jprobe's own."""
+    if guest.run("fixture jprobe 1 --print").stdout != "0\n":
+        pytest.skip("this kernel has no jprobes")
+    on_it = guest.capture("--step --func fixture_target -- fixture walk")
+    hit, = guest.capture("--step --func fixture_walk -- fixture walk").hits
+    guest.run("fixture jprobe 0")
+    assert (on_it.totals["missed"], on_it.hits, hit["flags"]) == (1, [], ["unfinished"])
