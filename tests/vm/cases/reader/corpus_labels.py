@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """The check that refuses each call of tests/vm/guest/failures.c, in Linux 6.1.
 
-The cases are model-labelled from the kernel's source, before lbrcap was run on them; only the
-"via" of pidfd_nobody and splice_no_pipe, and the function of rmdir_full, came later.
+The cases are model-labelled from the kernel's source, before lbrcap was run on them. These were
+corrected or widened after a run: pidfd_nobody, splice_no_pipe, rmdir_full and listen_udp, and the
+verdicts of mount_type and bind_in_use.
 
 The check is the condition that chooses the error, in the function that makes the error. Patterns
 stand in for line numbers, which move with each point release.
