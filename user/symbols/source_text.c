@@ -17,7 +17,8 @@ static char *line_in(const char *folder, const char *file, u64 number)
 
 	if (stat(path, &about) || !S_ISREG(about.st_mode) || about.st_size > MAX_SOURCE)
 		return NULL;
-	line = text = read_file(path, NULL);
+	text = read_file(path, NULL);
+	line = text;
 	while (line && --number && (line = strchr(line, '\n')))
 		line++;
 	if (!line)
