@@ -168,7 +168,7 @@ static NORETURN void print_help(void)
 		       row->help);
 	}
 	puts("\nExamples:\n"
-	     "  lbrcap-read --why -- rmdir /tmp                       why does it fail?\n"
+	     "  lbrcap-read --why -- umount /mnt                      why does it fail?\n"
 	     "  lbrcap-read --func do_epoll_wait --count 1            how did we get here?\n"
 	     "  lbrcap-read --func do_epoll_ctl --return --summary    which check fails?\n"
 	     "\nExit status: 0 success, 1 failure at run time, 2 wrong usage.");
