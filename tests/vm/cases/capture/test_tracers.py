@@ -78,7 +78,7 @@ def test_indirect_filters_leave_out_the_kernels_calls_of_the_handler(guest, fixt
                               ("fixture_decide --return", "decide", fixture.exit("decide", 0))):
         path = fixture.path(name, 0, until, branch)
         trace = guest.capture(f"--func {site} --attach kprobe --branch {branch} "
-                              f"-- fixture {name} 0 --repeat 3")
+                              f"-- fixture {name} 0 --repeat 3 --context burst")
         for hit in trace.hits[1:]:  # all since the visit before: the last hit, or the entry
             assert history(hit) == (path[:-1] if name == "decide" else path), site
             assert hit["flags"] == ["cut"] or branch == "ind_jmp"
