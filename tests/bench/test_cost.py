@@ -77,12 +77,13 @@ def test_a_context_switch_and_nothing_attached(guest, bpf, table):
         return cost(guest, WORK), cost(guest, SWITCHES)
 
     guest.run("rmmod lbrcap")
+    tracers.settle(guest)
     bare_call, bare_trip = measure()
     guest.load_modules()
     states = {"lbrcap loaded": measure()}
     with tracers.lbrcap(guest, "--output /dev/null"):
         states["lbrcap attached"] = measure()
-    guest.run("sleep 2")  # perf takes its hooks out of the scheduler a second later
+    tracers.settle(guest)
     states["lbrcap detached again"] = measure()
     with tracers.bpf(guest):
         states["BPF attached"] = measure()

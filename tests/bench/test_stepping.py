@@ -12,10 +12,11 @@ pytestmark = tracers.BENCH_MACHINE
 
 WORK = "calls 20 100"
 SWITCHES = "switches 500"
-STEPS_A_TURN = 5  # of fixture_slowly, at least
+STEPS_A_TURN = 10  # of fixture_slowly
 
 
 def test_a_step_and_a_bystander(guest, table):
+    tracers.settle(guest)
     bare, bare_trip = cost(guest, WORK), cost(guest, SWITCHES)
     with guest.trace("--step --syscall epoll_wait --comm meter --rate 0 --depth 1") as trace:
         stepped = cost(guest, WORK) - bare

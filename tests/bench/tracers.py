@@ -34,6 +34,11 @@ def meter(guest, arguments):
     return json.loads(guest.run(f"meter {arguments}", timeout=600).stdout)
 
 
+def settle(guest):
+    """perf takes its hooks out of the scheduler a second after its last event has gone."""
+    guest.run("sleep 2")
+
+
 def cost(guest, arguments):
     return Cost(**meter(guest, arguments))
 
