@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Whatever a stepped call meets, it does what it would have done, and the kernel stays well."""
 
+import re
 import signal
 
 import pytest
@@ -53,10 +54,13 @@ def test_a_sleep_is_a_gap_and_leaves_the_stack_whole(guest):
 def test_preemption(guest):
     """Four threads on two CPUs, each for many ticks."""
     choice = "/sys/kernel/debug/sched/preempt"
-    guest.run(f"[ ! -e {choice} ] || echo full >{choice}")
+    mode = re.search(r"\((\w+)\)", guest.run(f"cat {choice}", check=False).stdout)
+    if mode:
+        guest.run(f"echo full >{choice}")
     trace = guest.capture("--step --func fixture_loop --depth 1 -- "
                           "fixture loop 1000 --context task --threads 4 --count 2")
-    guest.run(f"[ ! -e {choice} ] || echo voluntary >{choice}")
+    if mode:
+        guest.run(f"echo {mode[1]} >{choice}")
     assert len(trace.hits) == 8 and len({hit["steps"] for hit in trace.hits}) == 1
 
 
