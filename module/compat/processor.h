@@ -10,6 +10,14 @@
 #include <asm/cpuid/api.h>
 #endif
 
+#if defined(HAVE_OBJTOOL_HEADER)
+#include <linux/objtool.h>
+#elif defined(HAVE_FRAME_HEADER)
+#include <linux/frame.h>
+#else
+#define STACK_FRAME_NON_STANDARD(function)
+#endif
+
 /* Since 5.18 objtool wants this where code has its address taken, and no indirect branch leads. */
 #ifndef ANNOTATE_NOENDBR
 #define ANNOTATE_NOENDBR ""

@@ -62,7 +62,7 @@ static bool step_enter(struct step_probe *sp, struct pt_regs *regs)
 		if (!order || stepper_is_in_call_of(order->pool))
 			continue;
 		if ((!sp->probe.site.traceable || is_steppable_context(sp, regs)) &&
-		    stepper_begin(&sp->probe, regs, order))
+		    stepper_begin(&sp->probe, regs, order, &sp->unstepped))
 			return true;
 		atomic_long_inc(&sp->unstepped);
 	}

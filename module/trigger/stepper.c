@@ -32,6 +32,7 @@
 
 struct seat {
 	unsigned long claim;
+	atomic_long_t *missed; /* the probe's count */
 	struct call call;
 };
 
@@ -82,19 +83,28 @@ static void seat_leave(struct seat *seat)
 	smp_store_release(&owners[seat - seats], NULL);
 }
 
+/* For a call that goes on, and whose return won't be seen. */
+static void seat_miss(struct seat *seat, unsigned long claim)
+{
+	if (probe_of(claim))
+		atomic_long_inc(seat->missed);
+	seat_leave(seat);
+}
+
 bool stepper_is_in_call_of(const struct path_pool *pool)
 {
 	unsigned long claim;
 	struct seat *seat = seat_of(current, &claim);
 
 	if (seat && call_is_lost(&seat->call)) {
-		seat_leave(seat);
+		seat_miss(seat, claim);
 		return false;
 	}
 	return seat && probe_of(claim) && seat->call.path.pool == pool;
 }
 
-bool stepper_begin(struct probe *probe, const struct pt_regs *regs, const struct step_order *order)
+bool stepper_begin(struct probe *probe, const struct pt_regs *regs, const struct step_order *order,
+		   atomic_long_t *missed)
 {
 	struct seat *seat = NULL;
 	unsigned long claim;
@@ -104,6 +114,7 @@ bool stepper_begin(struct probe *probe, const struct pt_regs *regs, const struct
 	if (!seat)
 		return false;
 	call_begin(&seat->call, regs, probe->site.traceable, order);
+	seat->missed = missed;
 	WRITE_ONCE(seat->claim, (unsigned long)probe);
 	return true;
 }
@@ -140,13 +151,14 @@ static void advance(struct seat *seat, struct probe *probe, struct pt_regs *regs
 	seat_leave(seat);
 }
 
-/* A jprobe's handler comes after the kprobe's, which was skipped, and can't be stepped either. */
-static void take_return_trap(struct call *call, unsigned long claim, struct pt_regs *regs)
+/*
+ * A jprobe's handler comes after the kprobe's, which was skipped. It can't be stepped. Nor can it
+ * be skipped, since it ends by restoring the top of the stack from a copy that is made already.
+ */
+static bool has_met_jprobe(const struct call *call, const struct pt_regs *regs)
 {
-	call_take_return_trap(call, regs);
-	if (KERNEL_HAS_JPROBES && probe_of(claim) && call->trapped && !call->path.about.stop &&
-	    (unsigned long *)regs->sp <= call->frames[0] && !gate_pass(NULL, NULL))
-		call->path.about.stop = LBRCAP_STOP_UNSAFE;
+	return KERNEL_HAS_JPROBES && call->trapped &&
+	       (unsigned long *)regs->sp <= call->frames[0] && !gate_pass(NULL, NULL);
 }
 
 static int stepper_handle_trap(struct notifier_block *nb, unsigned long event, void *data)
@@ -161,10 +173,12 @@ static int stepper_handle_trap(struct notifier_block *nb, unsigned long event, v
 	if (!seat)
 		return NOTIFY_DONE;
 	if (!is_step)
-		take_return_trap(&seat->call, claim, args->regs);
+		call_take_return_trap(&seat->call, args->regs);
 	/* A step while skipping comes of flags that were saved unseen, beside a new probe. */
 	if (is_step && (seat->call.trapped || seat->call.has_returned))
 		step_disable(args->regs);
+	else if (!is_step && probe_of(claim) && has_met_jprobe(&seat->call, args->regs))
+		seat_miss(seat, claim);
 	else
 		advance(seat, probe_of(claim), args->regs);
 	return is_step ? step_claim_event(args) : NOTIFY_STOP;
@@ -174,7 +188,11 @@ static struct notifier_block trap_notifier = { .notifier_call = stepper_handle_t
 
 static void switch_out(struct seat *seat, unsigned long claim, bool is_preempted)
 {
-	if (!is_preempted && (current_is_dead() || call_is_lost(&seat->call))) {
+	if (!is_preempted && call_is_lost(&seat->call)) {
+		seat_miss(seat, claim);
+		return;
+	}
+	if (!is_preempted && current_is_dead()) {
 		seat_leave(seat);
 		return;
 	}

@@ -13,8 +13,12 @@ void stepper_exit(void);
 
 /* These two run at a function's entry, with interrupts off. */
 bool stepper_is_in_call_of(const struct path_pool *pool);
-/* Returns false if this call can't be stepped. If it can, the caller sets the trap flag. */
-bool stepper_begin(struct probe *probe, const struct pt_regs *regs, const struct step_order *order);
+/*
+ * Returns false if this call can't be stepped. If it can, the caller sets the trap flag; should the
+ * call be lost on its way, it counts in @missed.
+ */
+bool stepper_begin(struct probe *probe, const struct pt_regs *regs, const struct step_order *order,
+		   atomic_long_t *missed);
 
 /*
  * Under the probe lock, once no more of the probe's calls can begin. Those in progress go on at

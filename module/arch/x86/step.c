@@ -4,6 +4,7 @@
 #include <asm/msr-index.h>
 
 #include "arch/x86/step.h"
+#include "compat/kprobes.h"
 #include "compat/processor.h"
 
 #define MAX_INSN_BYTES 15
@@ -18,18 +19,37 @@
 #define MAY_JUMP(bytes) ((struct next_insn){ INSN_MAY_JUMP, bytes })
 #define IF(holds, name) ((holds) ? KIND(name) : KIND(PLAIN))
 
-/* An unwinder looks at the byte before it, and the trap leaves the address of the byte after. */
+/*
+ * A jprobe that shares its site forgets its handler at any int3 but its own, and the kernel then
+ * dies at that one. So where there are jprobes, the return trap is a byte that is no instruction.
+ */
+#if KERNEL_HAS_JPROBES
+#define RETURN_TRAP	  ".byte 0x06"
+#define RETURN_TRAP_EVENT DIE_TRAP
+#define RETURN_TRAP_IP	  step_return_trap
+#else
+#define RETURN_TRAP	  "int3"
+#define RETURN_TRAP_EVENT DIE_INT3
+#define RETURN_TRAP_IP	  (step_return_trap + 1)
+#endif
+
+/* An unwinder looks at the byte before it, and an int3 leaves the address of the byte after. */
 /* clang-format off */
 asm(".pushsection .text\n"
+    ".type step_return_trap_code, @function\n"
+    "step_return_trap_code:\n"
     "int3\n"
     ".globl step_return_trap\n"
     "step_return_trap:\n"
     ".rept 2\n"
     ANNOTATE_NOENDBR "\n"
-    "int3\n"
+    RETURN_TRAP "\n"
     ".endr\n"
+    ".size step_return_trap_code, . - step_return_trap_code\n"
     ".popsection");
 /* clang-format on */
+void step_return_trap_code(void);
+STACK_FRAME_NON_STANDARD(step_return_trap_code);
 
 static bool is_prefix(u8 byte)
 {
@@ -234,8 +254,8 @@ int step_claim_event(const struct die_args *args)
 
 bool step_is_return_trap(unsigned long event, const struct die_args *args)
 {
-	return event == DIE_INT3 && !user_mode(args->regs) &&
-	       args->regs->ip == (unsigned long)step_return_trap + 1;
+	return event == RETURN_TRAP_EVENT && !user_mode(args->regs) &&
+	       args->regs->ip == (unsigned long)RETURN_TRAP_IP;
 }
 
 void step_registers(const struct pt_regs *regs, u64 *values)

@@ -120,7 +120,8 @@ def test_a_jprobe_is_not_stepped(guest):
     """While its handler runs, the kernel would take a step for the jprobe's own."""
     if guest.run("fixture jprobe 1 --print").stdout != "0\n":
         pytest.skip("this kernel has no jprobes")
-    on_it = guest.capture("--step --func fixture_target -- fixture walk")
-    hit, = guest.capture("--step --func fixture_walk -- fixture walk").hits
+    # The first leaves the jprobe in a shared site, which an int3 of ours would make fatal.
+    traces = [guest.capture(f"--step --func {function} -- fixture walk")
+              for function in ("fixture_target", "fixture_walk")]
     guest.run("fixture jprobe 0")
-    assert (on_it.totals["missed"], on_it.hits, hit["flags"]) == (1, [], ["unfinished"])
+    assert [(trace.totals["missed"], trace.hits) for trace in traces] == [(1, [])] * 2
