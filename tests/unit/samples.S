@@ -403,6 +403,17 @@ function preempts
 2:	xor %eax, %eax
 	ret
 
+/* The other way calls plain C, with the error still in the result's register. */
+function hooked_helper
+	.nops 5
+	ret
+function calls_over
+	mov $-9, %eax
+	test %edi, %edi
+	at calls_over_check, jz calls_over_out
+	call hooked_helper
+	at calls_over_out, ret
+
 /* One way of the cleanup loads the error again, and the other returns an older copy of it. */
 function reloads
 	mov $-22, %ebx

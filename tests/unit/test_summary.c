@@ -85,6 +85,8 @@ TEST(one_failing_history_shows_its_check)
 		  -12, "inner_check", "taken" },
 		{ "loads_early", "helper_ret>early_back early_check>early_out", -9, "early_check",
 		  "taken" },
+		{ "calls_over", "the_call>calls_over calls_over_check>calls_over_out", -9,
+		  "calls_over_check", "taken" },
 	};
 
 	needs_disassembler();

@@ -388,12 +388,16 @@ static bool find_known_result(const struct execution *exec, struct value *result
 
 /*
  * A callee that is given the wanted value may return it. And some that are called from inline
- * assembly, as preempt_enable() does, keep the registers that the convention lets them spoil.
+ * assembly, as preempt_enable() does, keep the registers that the convention lets them spoil. One
+ * with ftrace's hook is plain C, and has a result of its own.
  */
 static void do_call(const struct execution *exec)
 {
 	struct value *registers = exec->machine->registers;
-	bool may_return_it = machine_may_hold(exec->machine, ARGUMENT_REGISTERS | 1 << REG_RESULT);
+	u64 callee = exec->insn->branch.target;
+	bool may_return_it = machine_may_hold(exec->machine, ARGUMENT_REGISTERS) ||
+			     (machine_may_hold(exec->machine, 1 << REG_RESULT) &&
+			      !(callee && function_has_hook(exec->machine->kernel, callee)));
 	struct value known;
 	bool is_known = find_known_result(exec, &known);
 
