@@ -72,7 +72,8 @@ def test_a_kprobe_on_the_path(guest, fixture, kind):
     guest.run(f"echo {int(kind != 'trap')} >{optimization}; cd {TRACING}; "
               f"echo '{where}' >kprobe_events; echo 1 >events/kprobes/x/enable; sleep 0.3")
     try:
-        trace = guest.capture("--step --func fixture_marathon --tree -- fixture marathon --count 2")
+        trace = guest.capture("--step --func fixture_marathon --tree -- "
+                              "fixture marathon --count 2 --context task")
         profile = guest.get(f"{TRACING}/kprobe_profile").split()
     finally:
         guest.run(f"cd {TRACING}; echo 0 >events/kprobes/x/enable; echo >kprobe_events; "
