@@ -394,10 +394,9 @@ static bool find_known_result(const struct execution *exec, struct value *result
 static void do_call(const struct execution *exec)
 {
 	struct value *registers = exec->machine->registers;
-	u64 callee = exec->insn->branch.target;
 	bool may_return_it = machine_may_hold(exec->machine, ARGUMENT_REGISTERS) ||
 			     (machine_may_hold(exec->machine, 1 << REG_RESULT) &&
-			      !(callee && function_has_hook(exec->machine->kernel, callee)));
+			      !callee_is_plain_c(exec->machine->kernel, exec->insn->branch.target));
 	struct value known;
 	bool is_known = find_known_result(exec, &known);
 

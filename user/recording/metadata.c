@@ -223,11 +223,20 @@ static u64 history_hash(const struct hit *hit)
 
 void metadata_add_hit(struct metadata *meta, const struct hit *hit)
 {
+	const struct kernel *kernel = meta->locs->kernel;
+
 	if (hit_is_stepped(hit))
 		add_stepped_call(meta, hit);
 	/* A user address means something else after each mmap() or exec. */
 	if (meta->locs->mappings || mark_lately(&meta->histories, history_hash(hit)))
 		add_names(meta, hit);
+	while (meta->nr_plain_callees < kernel->plain_callees.len) {
+		const struct symbol *callee = symtab_find(
+			&kernel->symtab, kernel->plain_callees.at[meta->nr_plain_callees++]);
+
+		if (callee)
+			add_function(meta, callee);
+	}
 }
 
 static void add_site_symbol(struct metadata *meta, const struct site *site)

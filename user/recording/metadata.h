@@ -24,6 +24,7 @@ struct metadata {
 	struct table symbols, blocks, location_ids;
 	struct table histories; /* whose every address it can name */
 	struct table paths;	/* whose deciding branch it can name */
+	size_t nr_plain_callees;
 };
 
 /* Adds what is needed whatever the hits are. */

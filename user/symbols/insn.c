@@ -44,6 +44,17 @@ bool function_has_hook(struct kernel *kernel, u64 function)
 	return insn && insn->size == HOOK_SIZE && (insn->is_nop || insn->is_hook);
 }
 
+bool callee_is_plain_c(struct kernel *kernel, u64 callee)
+{
+	if (!callee || !function_has_hook(kernel, callee))
+		return false;
+	vector_for_each(known, &kernel->plain_callees)
+		if (*known == callee)
+			return true;
+	*vector_add(&kernel->plain_callees) = callee;
+	return true;
+}
+
 bool insn_decode(struct kernel *kernel, u64 addr, struct insn *insn)
 {
 	u8 bytes[MAX_INSN];

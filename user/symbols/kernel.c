@@ -211,6 +211,7 @@ void kernel_free(struct kernel *kernel)
 		free(file);
 	free(kernel->debug_files.at);
 	free(kernel->images.at);
+	free(kernel->plain_callees.at);
 	if (kernel->live && kernel->uevents_fd >= 0)
 		close(kernel->uevents_fd);
 	free(kernel->release);

@@ -43,6 +43,7 @@ struct kernel {
 	struct symtab symtab;
 	struct code code;
 	struct table insns, cfgs;   /* what has been made of the code: see insn_at() and cfg_of() */
+	VECTOR(u64) plain_callees;  /* see callee_is_plain_c() */
 	VECTOR(char *) debug_files; /* in the folders that may hold debug information */
 	bool has_debug_files;
 	u64 checked_ns; /* when the modules were last compared */
