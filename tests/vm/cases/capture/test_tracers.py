@@ -140,8 +140,9 @@ def test_a_switch_stays_on_or_its_probes_are_detached(guest, switch, site):
     reader.wait_for("tracing")
     pause = "sleep 0.3; " if switch == FTRACE else ""  # only the other is watched without a gap
     turned = guest.run(f"echo 0 >{switch}; cat {switch}; {pause}fixture long; echo 1 >{switch}")
-    if turned.stdout == "1\n" or (switch, site) == (KPROBES, "fixture_long") and "by ftrace" in (
-            reader.stderr):
+    is_free_of_it = site == "fixture_long" and (
+        "by breakpoint" in reader.stderr or switch == KPROBES and "by ftrace" in reader.stderr)
+    if turned.stdout == "1\n" or is_free_of_it:
         guest.run("fixture long")
         assert reader.wait().stdout.count('"type":"hit"') == 2
     else:

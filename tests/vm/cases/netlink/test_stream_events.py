@@ -52,16 +52,17 @@ def test_a_loss_is_told_without_waiting_for_another_hit(guest):
 
 def test_a_detach_comes_between_the_hits_around_it(guest):
     """The socket is full meanwhile, so the hits on both sides of it wait in the rings."""
-    with guest.trace("--func fixture_target --func __x64_sys_sync --no-lbr --rate 0 --buffer 64K "
+    in_sync = "wakeup_flusher_threads"
+    with guest.trace(f"--func fixture_target --func {in_sync} --no-lbr --rate 0 --buffer 64K "
                      "--write recording") as trace:
         trace.reader.signal(signal.SIGSTOP)
         guest.run("for i in $(seq 12); do fixture target; sleep 0.1; done; rmmod fixture; sync")
         trace.reader.signal(signal.SIGCONT)
     assert outline(trace, lambda record: (record["type"], record["probe"])) == [
-        ("hit", "fixture_target"), ("detached", "fixture_target"), ("hit", "__x64_sys_sync")]
+        ("hit", "fixture_target"), ("detached", "fixture_target"), ("hit", in_sync)]
     assert trace.records[-2]["reason"] == "unloaded"
     assert {site["probe"]: site.get("detached") for site in trace.totals["sites"]} == {
-        "fixture_target": "unloaded", "__x64_sys_sync": None}
+        "fixture_target": "unloaded", in_sync: None}
 
     assert replayed(guest, "--json").data == trace.reader.data
     for options in ("", "--summary"):

@@ -60,7 +60,7 @@ def test_a_module_may_go_while_its_site_waits_for_the_others(guest):
     assert_nothing_attached(guest)
 
 
-@pytest.mark.parametrize("at", ["", "--return --attach kprobe"])
+@pytest.mark.parametrize("at", ["--attach ftrace", "--return --attach kprobe"])
 def test_a_batch_outlives_the_reader_that_armed_it(guest, at):
     first = guest.start(f"exec lbrcap-read --func 'fixture_caller?' {at} --output /dev/null")
     first.wait_for("tracing")

@@ -139,9 +139,10 @@ def test_a_rebuilt_module_at_the_same_address_gets_its_own_names(guest, reader, 
     def callers():
         return re.findall(r'"stack":\[[^]]*"sym":"(fixture_ioctl)\+', trace.reader.stdout, re.I)
 
-    with guest.trace("--func _copy_from_user --comm fixture --stack --write recording") as trace:
+    with guest.trace("--func msleep_interruptible --comm fixture --stack "
+                     "--write recording") as trace:
         for path, name in itertools.islice(builds, 30):
-            addresses.append(guest.run(f"rmmod fixture && insmod {path} && fixture target && "
+            addresses.append(guest.run(f"rmmod fixture && insmod {path} && fixture sleep 1 && "
                                        "cat /sys/module/fixture/sections/.text").stdout)
             eventually(lambda: len(callers()) >= len(addresses))
             assert callers()[len(addresses) - 1:] == [name]

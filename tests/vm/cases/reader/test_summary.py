@@ -74,6 +74,8 @@ def test_it_says_when_the_histories_are_too_short(guest):
 
 
 def test_a_clone_whose_result_was_removed_has_none(guest):
+    if b"unused_result.isra" not in guest.get("/modules/fixture.ko"):
+        pytest.skip("this compiler removes no results")
     options = "--func unused_result --debug-dir /modules"
     hit, = guest.capture(f"{options} --return -- fixture ignore {2**64 - 22}").hits
     assert hit["retval_raw"] == hex(2**64 - 22)
