@@ -243,7 +243,13 @@ void socket_stop(const struct module_socket *sock)
 		{ LBRCAP_CMD_STOP, LBRCAP_GENL_VERSION },
 	};
 
-	send(sock->fd, &request, sizeof(request), 0);
+	/* Nothing would repeat a request that the kernel had no memory for. */
+	for (int tries = 0; tries < 100; tries++) {
+		if (send(sock->fd, &request, sizeof(request), 0) >= 0 ||
+		    (errno != ENOBUFS && errno != ENOMEM))
+			break;
+		poll(NULL, 0, 20);
+	}
 }
 
 void socket_abandon(struct module_socket *sock)
