@@ -2,6 +2,7 @@
 #ifndef LBRCAP_COMPAT_FTRACE_H
 #define LBRCAP_COMPAT_FTRACE_H
 
+#include <linux/delay.h>
 #include <linux/ftrace.h>
 
 #ifndef HAVE_FTRACE_REGS
@@ -24,6 +25,16 @@
 #endif
 
 #define FTRACE_HAS_TRAMPOLINES IS_ENABLED(HAVE_FTRACE_TRAMPOLINES)
+
+/* This frees the filter, but needs memory to do so. Old kernels don't export ftrace_free_filter().
+ */
+static inline void ftrace_empty_filter(struct ftrace_ops *ops)
+{
+	unsigned int tries = 100;
+
+	while (ftrace_set_filter(ops, NULL, 0, 1) == -ENOMEM && --tries)
+		msleep(20);
+}
 
 /*
  * After unregistering an ops. RHEL 7 doesn't wait for its callbacks, which run with preemption off,

@@ -55,7 +55,7 @@ static void unwatch_ftrace(void)
 		ftrace_wait_for_callbacks();
 	}
 	has_ops = false;
-	ftrace_set_filter(&watching_ops, NULL, 0, 1);
+	ftrace_empty_filter(&watching_ops);
 }
 
 static void watch_ftrace(void)

@@ -41,7 +41,7 @@ static void batch_free_if_unused(struct hook_batch *batch)
 	if (batch->nr_held)
 		return;
 	batch_close(batch);
-	ftrace_set_filter(&batch->ops, NULL, 0, 1);
+	ftrace_empty_filter(&batch->ops);
 	kfree(batch);
 }
 

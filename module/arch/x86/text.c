@@ -160,7 +160,7 @@ unsigned long text_hook(const struct extent *function)
 		return 0;
 	if (ftrace_set_filter_ip(&never_registered, first, 0, 1))
 		return 0;
-	ftrace_set_filter(&never_registered, NULL, 0, 1);
+	ftrace_empty_filter(&never_registered);
 	return first;
 }
 

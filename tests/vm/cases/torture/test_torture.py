@@ -204,7 +204,7 @@ def assert_no_leak(guest):
     # An object counts as leaked once it is five seconds old, and the same in two scans.
     leaks = guest.run(f"cd {DEBUGFS}; sleep 6; echo scan >kmemleak; echo scan >kmemleak; "
                       "cat kmemleak", timeout=PATIENCE)
-    assert leaks.stdout == ""
+    assert not leaks.stdout, leaks.stdout
 
 
 pytestmark = pytest.mark.slow
@@ -217,6 +217,22 @@ def test_a_random_mix(guest):
                   "echo Y >task-filter && echo N >ignore-gfp-wait && echo 0 >verbose && "
                   "echo -1 >times && echo 100 >probability && echo 701 >interval || exit; done")
     torture(guest, Torturer.anything, MINUTES)
+    assert_no_leak(guest)
+
+
+def test_detaching_while_allocations_fail(guest):
+    if not can_fail(guest):
+        pytest.skip("this kernel can't make allocations fail")
+    guest.spent = True
+    guest.run(f"cd {DEBUGFS}/failslab && echo Y >task-filter && echo N >ignore-gfp-wait && "
+              "echo 0 >verbose && echo -1 >times && echo 50 >probability")
+    for _ in range(8):
+        reader = guest.start("exec lbrcap-read --func fixture_target --attach ftrace --no-lbr")
+        reader.wait_for(": tracing", timeout=PATIENCE)
+        guest.run("for name in $(grep -l ^lbrcap /proc/[0-9]*/comm); do "  # and its sender
+                  "echo 1 >${name%comm}make-it-fail; done")
+        reader.signal(signal.SIGINT)
+        reader.wait(check=False)
     assert_no_leak(guest)
 
 
