@@ -26,8 +26,7 @@
 
 #define FTRACE_HAS_TRAMPOLINES IS_ENABLED(HAVE_FTRACE_TRAMPOLINES)
 
-/* This frees the filter, but needs memory to do so. Old kernels don't export ftrace_free_filter().
- */
+/* Freeing a filter this way needs memory. Old kernels don't export ftrace_free_filter(). */
 static inline void ftrace_empty_filter(struct ftrace_ops *ops)
 {
 	unsigned int tries = 100;

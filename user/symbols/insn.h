@@ -16,8 +16,7 @@ const struct insn *insn_at(struct kernel *kernel, u64 addr);
 
 /* Whether it begins with ftrace's hook, idle or not. */
 bool function_has_hook(struct kernel *kernel, u64 function);
-/* The same for one that no hit need have reached. A yes is noted, since a recording needs its code.
- */
+/* The same for a callee off the path. A yes is noted, since a recording then needs its code. */
 bool callee_is_plain_c(struct kernel *kernel, u64 callee);
 
 static inline bool insn_same_function(const struct kernel *kernel, const struct insn *a,
