@@ -18,6 +18,13 @@
 #define STACK_FRAME_NON_STANDARD(function)
 #endif
 
+/* A member of irq_stat. */
+#ifdef HAVE_IRQ_COUNTS
+#define APIC_TIMER_COUNT counts[IRQ_COUNT_APIC_TIMER]
+#else
+#define APIC_TIMER_COUNT apic_timer_irqs
+#endif
+
 /* Since 5.18 objtool wants this where code has its address taken, and no indirect branch leads. */
 #ifndef ANNOTATE_NOENDBR
 #define ANNOTATE_NOENDBR ""

@@ -8,6 +8,8 @@
 #include <linux/ptrace.h>
 #include <uapi/linux/lbrcap.h>
 
+#include "compat/processor.h"
+
 struct next_insn {
 	enum {
 		INSN_PLAIN,
@@ -49,7 +51,7 @@ u8 step_flags(const struct pt_regs *regs);
 /* It changes when this CPU has had its interrupts on for a tick. */
 static inline unsigned int step_count_ticks(void)
 {
-	return this_cpu_read(irq_stat.apic_timer_irqs);
+	return this_cpu_read(irq_stat.APIC_TIMER_COUNT);
 }
 
 static inline void step_enable(struct pt_regs *regs)
