@@ -4,13 +4,15 @@ obj-m := lbrcap.o
 
 lbrcap-y := module/main.o $(patsubst %,module/%.o, \
 	$(addprefix base/,cpu_events ksym lock own refusal release work) \
-	$(addprefix arch/x86/,callers ladder lbr lbr_read mark step text unwind) \
+	$(addprefix arch/x86/,callers ladder lbr lbr_read mark peek step text unwind) \
 	$(addprefix capture/,capture history hit nmi overhead path trim_any trim_narrow) \
-	$(addprefix filter/,filter) \
+	$(addprefix filter/,filter where) \
 	$(addprefix probe/,gate guard health keeper probe site switches) \
-	$(addprefix trigger/,armed breakpoint hook kprobe kretprobe trigger) \
+	$(addprefix trigger/,armed breakpoint debugreg hook kprobe kretprobe) \
+	$(addprefix trigger/,tracepoint trigger watch) \
 	$(if $(CONFIG_DYNAMIC_FTRACE_WITH_REGS),$(addprefix trigger/,ftrace step step_call stepper)) \
 	$(addprefix route/,choose learn selftest) \
+	$(addprefix incident/,crash lookout report snapshot warn) \
 	$(addprefix netlink/,attrs client family merge record request sender session) \
 	$(addprefix perf/,pmu sample))
 

@@ -4,6 +4,8 @@
 #include "base/cpu_events.h"
 #include "base/release.h"
 #include "base/work.h"
+#include "incident/crash.h"
+#include "incident/warn.h"
 #include "netlink/client.h"
 #include "netlink/family.h"
 #include "perf/pmu.h"
@@ -22,6 +24,7 @@ static void wind_down(void)
 	if (IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS))
 		stepper_exit();
 	gate_exit();
+	warn_exit();
 	probes_exit();
 }
 
@@ -30,9 +33,10 @@ static const struct {
 	int (*init)(void);
 	void (*exit)(void);
 } parts[] __refconst = {
-	{ work_init, work_exit },   { cpu_events_init, cpu_events_exit },
-	{ probes_init, wind_down }, { clients_init, clients_exit },
-	{ pmu_init, pmu_exit },	    { netlink_init, netlink_exit },
+	{ work_init, work_exit },	{ cpu_events_init, cpu_events_exit },
+	{ probes_init, wind_down },	{ crash_init, crash_exit },
+	{ clients_init, clients_exit }, { pmu_init, pmu_exit },
+	{ netlink_init, netlink_exit },
 };
 
 static void exit_parts(unsigned int nr)

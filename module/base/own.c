@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/hardirq.h>
+#include <linux/hrtimer.h>
 
 #include "base/own.h"
 
@@ -10,6 +11,15 @@ static pid_t tasks[OWN_WORKER(OWN_NR_WORKERS)];
 void own_set_task(unsigned int slot, pid_t tgid)
 {
 	WRITE_ONCE(tasks[slot], tgid);
+}
+
+u64 own_read_clock(void)
+{
+	bool was_own = this_cpu_xchg(own_interrupt, true);
+	u64 now = ktime_get_mono_fast_ns();
+
+	this_cpu_write(own_interrupt, was_own);
+	return now;
 }
 
 /* An interrupt isn't the work of the task that it lands on. A probe's trap may count as an NMI. */

@@ -22,6 +22,9 @@ void own_set_task(unsigned int slot, pid_t tgid);
 /* Set while the CPU works for lbrcap in an interrupt. */
 DECLARE_PER_CPU(bool, own_interrupt);
 
+/* The clock of the hits, for a handler that is outside one. With preemption off. */
+u64 own_read_clock(void);
+
 /* In a hit. Calls no kernel function. */
 bool own_activity(void);
 

@@ -24,7 +24,11 @@ static bool is_stopped_by_debug(u64 control)
 
 static void note_way_out(const struct probe *probe, unsigned long to)
 {
-	current_cpu()->way_out = (struct way_out){ to, probe->site.insn, probe->site.function };
+	const struct site *site = &probe->site;
+
+	current_cpu()->way_out =
+		(struct way_out){ to, site->insn,
+				  site_is_code(site) ? site->function : (struct extent){ to, 1 } };
 }
 
 /* With every branch recorded, our own return marks the gap. A narrow filter may hide that. */
@@ -82,6 +86,7 @@ void capture_hit(struct hit *hit)
 
 	hit->kind = rcu_is_watching() ? HIT_NORMAL : HIT_UNSAFE;
 	hit->history.wanted = 0;
+	hit->recalled = NULL;
 	hit->stopped_by_debug = !lbr_was_on(hit->control) &&
 				(hit->in_debug_exception || !in_nmi()) &&
 				is_stopped_by_debug(hit->control);

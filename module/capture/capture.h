@@ -21,7 +21,9 @@ static __always_inline void capture_freeze(struct hit *hit)
 	hit->irq_flags = flags;
 	hit->args = NULL;
 	hit->path = NULL;
+	hit->called_at = 0;
 	hit->in_debug_exception = false;
+	hit->ip_follows_call = false;
 }
 
 /* Shows the hit to the probe's taps, and resumes the LBR. */

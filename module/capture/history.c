@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/hardirq.h>
 
+#include "base/ksym.h"
 #include "capture/cpu.h"
 #include "capture/history.h"
 
@@ -43,6 +44,14 @@ static u8 doubt_about_site(const struct probe *probe)
 	return 0;
 }
 
+/* Only a stopped LBR is worth a look-up, to see whether it has stopped here. */
+static struct extent function_of(const struct hit *hit)
+{
+	if (site_is_code(&hit->probe->site) || !hit->stopped_by_debug)
+		return hit->probe->site.function;
+	return function_at((void *)hit->ip);
+}
+
 static void history_read(struct hit *hit)
 {
 	const struct capture_cpu *cpu = this_cpu_ptr(&capture_cpu);
@@ -50,7 +59,8 @@ static void history_read(struct hit *hit)
 		.reader = lbr_read_begin(),
 		.depth = lbr.about.depth,
 		.ip = hit->ip,
-		.function = hit->probe->site.function,
+		.function = function_of(hit),
+		.ip_follows_call = hit->ip_follows_call,
 		.last = cpu->way_out,
 		.in_debug_exception = hit->in_debug_exception,
 		.stopped_by_debug = hit->stopped_by_debug,

@@ -23,11 +23,26 @@ void hit_regs(const struct hit *hit, struct pt_regs *regs)
 	instruction_pointer_set(regs, hit->probe->site.addr);
 }
 
+/* With no registers the walk begins in lbrcap, whose frames lead up to the handler's caller. */
+static unsigned int stack_of_caller(const struct hit *hit, u64 *stack)
+{
+	unsigned int own = 0, nr = unwind_here(stack);
+
+	while (own < nr && stack[own] != hit->ip)
+		own++;
+	memmove(stack, stack + own, (nr - own) * sizeof(*stack));
+	return nr - own;
+}
+
 unsigned int hit_stack(const struct hit *hit, u64 *stack)
 {
 	struct pt_regs regs;
 	unsigned int nr;
 
+	if (!hit->regs)
+		return stack_of_caller(hit, stack);
+	if (!site_is_code(&hit->probe->site))
+		return unwind_from(hit->regs, true, stack);
 	if (hit->path) { /* the function's frame is gone */
 		nr = min(unwind_from(hit->regs, true, stack), LBRCAP_MAX_STACK - 1U);
 		memmove(stack + 1, stack, nr * sizeof(*stack));

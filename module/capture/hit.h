@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a hit sees. A site is a place in the kernel's text. A probe is one site, attached by one
- * trigger. A tap is one user's share of a probe: a site of a netlink session, or the perf events on
- * one address. probe/ makes and changes all three.
+ * What a hit sees. A site is a place in the kernel's text or memory. A probe is one site, attached
+ * by one trigger. A tap is one user's share of a probe: a site of a netlink session, or the perf
+ * events on one address. probe/ makes and changes all three.
  */
 #ifndef LBRCAP_CAPTURE_HIT_H
 #define LBRCAP_CAPTURE_HIT_H
@@ -16,10 +16,14 @@
 struct trigger_ops;
 
 struct site {
-	struct extent function;
-	unsigned long addr; /* the function's start, unless @at is LBRCAP_AT_OFFSET */
-	unsigned long insn; /* where a probe goes: at an entry, past any ENDBR */
 	enum lbrcap_at at;
+	unsigned long addr; /* of the function, the instruction, the memory or the tracepoint */
+	unsigned int size;  /* of the memory */
+	char name[LBRCAP_MAX_NAME]; /* of the tracepoint */
+
+	/* The rest is for a site in code. */
+	struct extent function;
+	unsigned long insn;  /* where a probe goes: at an entry, past any ENDBR */
 	bool traceable;	     /* the function starts with ftrace's hook */
 	bool handles_probes; /* a kprobe in it could recurse, even on the hook */
 	bool is_optional;
@@ -28,6 +32,12 @@ struct site {
 	unsigned int nr_exits;
 	unsigned long exits[LBRCAP_MAX_EXITS];
 };
+
+/* A tracepoint or a watch may be hit from anywhere. */
+static inline bool site_is_code(const struct site *site)
+{
+	return site->at <= LBRCAP_AT_RETURN;
+}
 
 /* The time that one CPU has spent on a probe, in TSC cycles. */
 struct probe_load {
@@ -40,6 +50,7 @@ struct probe {
 	struct hlist_head taps; /* the started ones */
 	struct probe_load __percpu *load;
 	u32 trap_cycles; /* of a hit, spent outside capture_hit() */
+	bool is_timed;	 /* a tap wants to know when each call began */
 	/* Optional. Whether another tracer's handler may have run on this hit's way in. */
 	bool (*has_company)(const struct probe *probe);
 
@@ -67,16 +78,20 @@ struct hit {
 	u64 control; /* the LBR's, before the freeze */
 	unsigned long irq_flags;
 	struct probe *probe;
-	struct pt_regs *regs;	/* with the stack pointer as it is at the site */
+	struct pt_regs *regs;	/* with the stack pointer as it is at the site; or NULL */
 	const u64 *args;	/* if they aren't in @regs */
 	struct call_path *path; /* of a stepped call, which has returned; or NULL */
 	unsigned long ip;	/* the probed instruction; 0 for a kretprobe */
 	unsigned long way_out;	/* where the program will go on; 0 if that isn't known yet */
+	u64 called_at;		/* by the clock of the hits; 0 unless it is a timed return */
+	u64 value, old_value;	/* only of a watch */
 	bool in_debug_exception;
+	bool ip_follows_call; /* the handler was called, and @ip is its return address */
 
 	enum hit_kind kind;
 	bool stopped_by_debug; /* the LBR was off, and is to be turned on */
 	struct history history;
+	const struct history *recalled; /* an earlier one that stands for it, or NULL */
 };
 
 /* How a tap wants a call to be stepped. */

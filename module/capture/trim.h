@@ -29,6 +29,7 @@ struct trim {
 	unsigned long ip; /* the probed instruction; 0 if a kretprobe's trampoline stands for it */
 	struct extent function;
 	struct way_out last;
+	bool ip_follows_call; /* the instruction before @ip is a call of the handler */
 	bool in_debug_exception;
 	bool stopped_by_debug; /* so that the LBR holds no way in */
 	bool follows_nmi;
@@ -50,6 +51,8 @@ void trim_narrow(const struct trim *trim, struct history *history);
 /* The anchor is the branch by which the CPU left the program for the way in. */
 static inline bool trim_is_anchor(const struct trim *trim, const struct lbrcap_branch *branch)
 {
+	if (trim->ip_follows_call)
+		return is_call_before(branch->from, trim->ip);
 	return trim->ip ? branch->from == trim->ip : branch->to == overhead.trampoline;
 }
 

@@ -17,7 +17,7 @@
 
 static bool runs_to(const struct lbrcap_branch *older, u64 from)
 {
-	return from - older->to <= MAX_RUN;
+	return from - older->to <= MAX_RUN && (older->from || older->to);
 }
 
 /* Or the CPU can have got there unseen, because that source is in user space. */
@@ -44,7 +44,8 @@ static u8 pass_way_in(const struct trim *trim, struct history *history)
 	bool anchored = false;
 
 	/* The usual way in takes one MSR read to recognize, and the loop would take four. */
-	if (trim->ip && lbr_entry(trim->reader, FTRACE_WAY_IN - 1, LBR_FROM)->from == trim->ip) {
+	if (trim->ip && !trim->ip_follows_call &&
+	    lbr_entry(trim->reader, FTRACE_WAY_IN - 1, LBR_FROM)->from == trim->ip) {
 		history->wasted = FTRACE_WAY_IN;
 		return 0;
 	}

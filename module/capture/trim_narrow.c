@@ -23,7 +23,7 @@ static const struct lbrcap_branch *branch_at(const struct trim *trim, unsigned i
  */
 static void find_way_in(const struct trim *trim, struct history *history)
 {
-	unsigned long trampoline = trim->ip ? text_target(trim->ip) : 0;
+	unsigned long trampoline = trim->ip && !trim->ip_follows_call ? text_target(trim->ip) : 0;
 	const struct lbrcap_branch *branch;
 	unsigned int age, role;
 

@@ -64,12 +64,18 @@ static bool task_passes(const struct filter *filter, const struct hit *hit)
 	return !filter->ancestor || descends(filter, hit);
 }
 
-/* The error that a result stands for, or 0. An int arrives zero-extended. */
-static unsigned int result_errno(u64 result, u32 site_flags)
+static unsigned int errno_of(u64 result)
 {
-	if (site_flags & LBRCAP_SITE_INT || (!(site_flags & LBRCAP_SITE_LONG) && !(result >> 32)))
-		result = (s32)result;
 	return -result <= LBRCAP_MAX_ERRNO ? -result : 0;
+}
+
+/* An int arrives zero-extended. */
+u64 filter_result(const struct hit *hit, u32 site_flags)
+{
+	u64 result = regs_result(hit->regs), as_int = (s32)result;
+	bool may_be_int = !(site_flags & LBRCAP_SITE_LONG) && !(result >> 32);
+
+	return site_flags & LBRCAP_SITE_INT || (may_be_int && errno_of(as_int)) ? as_int : result;
 }
 
 bool filter_passes_caller(const struct filter *filter, const struct hit *hit)
@@ -83,8 +89,7 @@ bool filter_passes(const struct filter *filter, const struct hit *hit, u32 site_
 {
 	if (hit->kind == HIT_OWN)
 		return false;
-	if (filter->by_error &&
-	    !test_bit(result_errno(regs_result(hit->regs), site_flags), filter->errnos))
+	if (filter->by_error && !test_bit(errno_of(filter_result(hit, site_flags)), filter->errnos))
 		return false;
 	return hit->path || filter_passes_caller(filter, hit);
 }

@@ -33,6 +33,9 @@ bool filter_passes(const struct filter *filter, const struct hit *hit, u32 site_
 /* The same for the task and the CPU alone. */
 bool filter_passes_caller(const struct filter *filter, const struct hit *hit);
 
+/* A return's result, in 64 bits. */
+u64 filter_result(const struct hit *hit, u32 site_flags);
+
 static inline bool filter_names_tasks(const struct filter *filter)
 {
 	return filter->processes.nr || filter->threads.nr || filter->ancestor;

@@ -18,12 +18,14 @@ struct rule {
 	u8 allowed, required; /* in these places */
 	u16 size, max_count;  /* of its elements */
 	u64 min, max;	      /* of a single number */
+	bool is_string;
 };
 
 #define RULE(attr, commands, ...) \
 	[LBRCAP_A_##attr] = { .name = #attr, .allowed = commands, __VA_ARGS__ }
 #define NUMBER(type, least, most) .size = sizeof(type), .max_count = 1, .min = least, .max = most
 #define ARRAY(type, most)	  .size = sizeof(type), .max_count = most
+#define STRING(most)		  ARRAY(char, most), .is_string = true
 
 static const struct rule rules[__LBRCAP_A_MAX] = {
 	RULE(SITE, START | IN_SITE, ARRAY(struct lbrcap_site, 1), .required = IN_SITE),
@@ -32,7 +34,7 @@ static const struct rule rules[__LBRCAP_A_MAX] = {
 	RULE(BRANCH, START | SELFTEST, NUMBER(u32, 0, U32_MAX)),
 	RULE(ROUTE, START | SELFTEST | IN_SITE, NUMBER(u32, 0, __LBRCAP_ROUTE_MAX - 1),
 	     .required = SELFTEST),
-	RULE(AT, SELFTEST, NUMBER(u32, 0, __LBRCAP_AT_MAX - 1), .required = SELFTEST),
+	RULE(AT, SELFTEST, NUMBER(u32, 0, LBRCAP_AT_RETURN), .required = SELFTEST),
 	RULE(DEPTH, START, NUMBER(u32, 1, U32_MAX)),
 	RULE(RATE, START, NUMBER(u32, 0, U32_MAX)),
 	RULE(COUNT, START, NUMBER(u64, 1, S64_MAX)),
@@ -41,10 +43,15 @@ static const struct rule rules[__LBRCAP_A_MAX] = {
 	RULE(MAXACTIVE, START, NUMBER(u32, 1, U32_MAX)),
 	RULE(MAX_STEPS, START, NUMBER(u32, 1, LBRCAP_MAX_STEPS)),
 	RULE(STRINGS, IN_SITE, NUMBER(u32, 0, BIT(LBRCAP_NR_ARGS) - 1)),
+	RULE(TRACEPOINT, IN_SITE, STRING(LBRCAP_MAX_NAME)),
+	RULE(WATCH_SIZE, IN_SITE, NUMBER(u32, 1, sizeof(u64))),
+	RULE(WHERE, IN_SITE, ARRAY(struct lbrcap_op, LBRCAP_MAX_OPS)),
+	RULE(WHERE_TEXT, IN_SITE, STRING(LBRCAP_MAX_TEXT)),
+	RULE(SLOWER, START, NUMBER(u64, 1, S64_MAX)),
 	RULE(ANCESTOR, START, NUMBER(u32, 1, INT_MAX)),
 	RULE(PIDS, START, ARRAY(u32, LBRCAP_MAX_IDS)),
 	RULE(TIDS, START, ARRAY(u32, LBRCAP_MAX_IDS)),
-	RULE(COMM, START, ARRAY(char, LBRCAP_COMM_LEN)),
+	RULE(COMM, START, STRING(LBRCAP_COMM_LEN)),
 	RULE(CPUS, START, ARRAY(u8, LBRCAP_MAX_CPUS / 8)),
 	RULE(ERRNOS, START, ARRAY(u16, LBRCAP_MAX_ERRNO)),
 };
@@ -57,7 +64,7 @@ static int check_value(const struct rule *rule, const struct nlattr *attr, struc
 	if (!length || length % rule->size || length / rule->size > rule->max_count)
 		return refuse(why, MALFORMED, -EINVAL, "the attribute %s can't be %u bytes long",
 			      rule->name, length);
-	if (nla_type(attr) == LBRCAP_A_COMM && ((char *)nla_data(attr))[length - 1])
+	if (rule->is_string && ((char *)nla_data(attr))[length - 1])
 		return refuse(why, MALFORMED, -EINVAL, "the attribute %s has no NUL", rule->name);
 	if (!rule->max)
 		return 0;

@@ -2,12 +2,13 @@
 #include <linux/hrtimer.h>
 #include <linux/log2.h>
 #include <linux/mm.h>
-#include <linux/uaccess.h>
 
+#include "arch/x86/peek.h"
 #include "arch/x86/regs.h"
 #include "base/own.h"
 #include "capture/history.h"
 #include "compat/sched.h"
+#include "incident/warn.h"
 #include "netlink/record.h"
 
 /* The sender polls. It is woken early when a ring is this full, so most hits send no IPI. */
@@ -24,7 +25,7 @@
 static u32 record_size(const struct recorder *recorder)
 {
 	return sizeof(struct lbrcap_hit) + recorder->depth * sizeof(struct lbrcap_branch) +
-	       (recorder->order.pool ? RING_MAX_STEPPING : 0) +
+	       (recorder->order.pool || recorder->has_details ? RING_MAX_DETAILS : 0) +
 	       (recorder->flags & LBRCAP_F_ARGS ? LBRCAP_NR_ARGS * sizeof(u64) : 0) +
 	       (recorder->flags & LBRCAP_F_STACK ? LBRCAP_MAX_STACK * sizeof(u64) : 0);
 }
@@ -37,22 +38,29 @@ static void site_args(const struct recorder_tap *site, const struct hit *hit, u6
 		hit_args(hit, args);
 }
 
-/* Returns its size with the NUL, or 0 if it isn't in memory. The next page may not be. */
-static unsigned int copy_user_string(char *to, unsigned long from)
+/* Adds them to the record's header, and returns a bit for each that could be read. */
+static u8 add_strings(struct lbrcap_hit *record, const struct recorder_tap *site,
+		      const struct hit *hit)
 {
-	unsigned int length = 0, size;
+	char *end = (char *)record + record->header_size;
+	u64 args[LBRCAP_NR_ARGS];
+	unsigned int i, size;
+	u8 strings = 0;
 
-	while (length < LBRCAP_MAX_STRING - 1) {
-		size = min_t(unsigned long, LBRCAP_MAX_STRING - 1 - length,
-			     PAGE_SIZE - offset_in_page(from + length));
-		if (copy_from_user_nmi(to + length, (const void __user *)from + length, size))
-			return 0;
-		for (; size; size--)
-			if (!to[length++])
-				return length;
+	site_args(site, hit, args);
+	for (i = 0; i < LBRCAP_NR_ARGS; i++) {
+		/* A program doesn't get to choose which of the kernel's memory is shown. */
+		if (!(site->strings & BIT(i)) ||
+		    (site->flags & LBRCAP_SITE_SYSCALL && (s64)args[i] < 0))
+			continue;
+		size = peek_string(end, args[i], LBRCAP_MAX_STRING);
+		strings |= size ? BIT(i) : 0;
+		end += size;
 	}
-	to[length] = '\0';
-	return length + 1;
+	while (!IS_ALIGNED((unsigned long)end, sizeof(u64)))
+		*end++ = '\0';
+	record->header_size = end - (char *)record;
+	return strings;
 }
 
 /* The path is on its way before the record is, so that the sender can put it first. */
@@ -60,22 +68,50 @@ static void add_stepping(struct lbrcap_hit *record, const struct recorder_tap *s
 			 struct hit *hit)
 {
 	struct lbrcap_stepping *stepping = (void *)(record + 1);
-	char *end = (char *)(stepping + 1);
-	u64 args[LBRCAP_NR_ARGS];
-	unsigned int i, size;
 
 	path_keep(hit->path);
 	*stepping = hit->path->about;
-	site_args(site, hit, args);
-	for (i = 0; i < LBRCAP_NR_ARGS; i++) {
-		size = site->strings & BIT(i) && current->mm ? copy_user_string(end, args[i]) : 0;
-		stepping->strings |= size ? BIT(i) : 0;
-		end += size;
-	}
-	while (!IS_ALIGNED((unsigned long)end, sizeof(u64)))
-		*end++ = '\0';
-	record->header_size = end - (char *)record;
 	record->flags = LBRCAP_HIT_STEPPED;
+	record->header_size += sizeof(*stepping);
+	stepping->strings = add_strings(record, site, hit);
+}
+
+static void add_details(struct lbrcap_hit *record, const struct recorder_tap *site,
+			const struct hit *hit)
+{
+	struct lbrcap_details *details = (void *)(record + 1);
+
+	*details = (struct lbrcap_details){};
+	if (record_is_of_watch(site)) {
+		details->value = hit->value;
+		details->old_value = hit->old_value;
+	}
+	if (site->recorder->slower)
+		details->duration_ns = record->time_ns - hit->called_at;
+	record->flags = LBRCAP_HIT_DETAILED;
+	record->header_size += sizeof(*details);
+	details->strings = add_strings(record, site, hit);
+}
+
+static void add_history(struct lbrcap_hit *record, struct lbrcap_branch *branches,
+			const struct recorder_tap *site, struct hit *hit)
+{
+	const struct history *history = &hit->history;
+	u32 depth = site->recorder->depth;
+
+	if (unlikely(site->flags & LBRCAP_SITE_WARN)) {
+		history = warn_history(hit);
+		record->nr_branches = min_t(u32, history->nr, depth);
+		memcpy(branches, history->branches, record->nr_branches * sizeof(*branches));
+		record->ip = history->end;
+	} else if (likely(depth)) {
+		record->nr_branches = hit_history(hit, branches, depth);
+		record->ip = history->end;
+	}
+	if (likely(depth)) {
+		record->flags |= history->flags;
+		record->wasted = history->wasted;
+	}
 }
 
 static void record_fill(struct lbrcap_hit *record, const struct recorder *recorder,
@@ -98,13 +134,10 @@ static void record_fill(struct lbrcap_hit *record, const struct recorder *record
 
 	if (hit->path)
 		add_stepping(record, site, hit);
+	else if (record_has_details(site))
+		add_details(record, site, hit);
 	branches = (void *)record + record->header_size;
-	if (likely(recorder->depth)) {
-		record->nr_branches = hit_history(hit, branches, recorder->depth);
-		record->flags = hit->history.flags;
-		record->wasted = hit->history.wasted;
-		record->ip = hit->history.end;
-	}
+	add_history(record, branches, site, hit);
 	words = (u64 *)(branches + record->nr_branches);
 	if (recorder->flags & LBRCAP_F_ARGS) {
 		site_args(site, hit, words);
@@ -134,11 +167,39 @@ static bool record_gap(const struct recorder *recorder, struct recorder_cpu *cpu
 	return true;
 }
 
+static bool is_slow_enough(const struct recorder *recorder, const struct hit *hit, u64 now)
+{
+	return !recorder->slower ||
+	       (hit->called_at && (s64)(now - hit->called_at) >= (s64)recorder->slower);
+}
+
+static bool meets_condition(const struct recorder_tap *site, const struct hit *hit)
+{
+	u64 args[LBRCAP_NR_ARGS], value = 0;
+	enum where_verdict verdict;
+
+	if (!site->where->nr_ops)
+		return true;
+	site_args(site, hit, args);
+	if (record_is_of_watch(site))
+		value = hit->value;
+	else if (site->flags & LBRCAP_SITE_RETURN)
+		value = filter_result(hit, site->flags);
+	verdict = where_run(site->where, args, value);
+	if (verdict == WHERE_BAD_POINTER)
+		this_cpu_inc(site->recorder->cpus->bad_pointers);
+	return verdict == WHERE_TRUE;
+}
+
 static void try_to_record(struct recorder *recorder, struct recorder_tap *site,
 			  struct recorder_cpu *cpu, struct hit *hit, u64 now)
 {
 	struct lbrcap_hit *record = NULL;
 
+	if (!is_slow_enough(recorder, hit, now) || !meets_condition(site, hit)) {
+		this_cpu_inc(recorder->cpus->filtered);
+		return;
+	}
 	if (recorder->rate && !rate_allows(&cpu->limit, recorder->rate, now)) {
 		this_cpu_inc(recorder->cpus->throttled);
 		return;

@@ -8,6 +8,7 @@
 #include "base/refusal.h"
 #include "filter/filter.h"
 #include "filter/rate.h"
+#include "filter/where.h"
 #include "netlink/ring.h"
 
 /*
@@ -20,8 +21,9 @@ struct recorder_cpu {
 	struct ring ring;
 	struct rate_limit limit;
 	u64 filtered, throttled, lost;
-	u64 lost_at_gap; /* @lost in the ring's last gap */
-	u64 full_since;	 /* when a hit first found the ring full, after that gap; or 0 */
+	u64 bad_pointers; /* among the filtered */
+	u64 lost_at_gap;  /* @lost in the ring's last gap */
+	u64 full_since;	  /* when a hit first found the ring full, after that gap; or 0 */
 	struct lbrcap_step_totals stepped;
 	u64 hits[]; /* of each site */
 };
@@ -33,6 +35,8 @@ struct recorder {
 	u32 rate;
 	u32 depth; /* 0 without the LBR */
 	u32 ring_size;
+	u64 slower;
+	bool has_details;	 /* at any site */
 	u64 memory;		 /* of the rings and the pool */
 	struct step_order order; /* with no steps, unless a site is stepped */
 	struct path_pool paths;
@@ -50,6 +54,7 @@ struct recorder_tap {
 	u16 index;
 	u8 strings; /* a bit for each argument that points to one */
 	u32 flags;  /* LBRCAP_SITE_* */
+	const struct where *where;
 };
 
 /* @buffer is the size of each ring, or 0 for the default. To be freed after a failure too. */
@@ -61,6 +66,16 @@ void recorder_free(struct recorder *recorder);
 /* What a struct recorder_tap does with a hit. */
 void record_hit(struct tap *tap, struct hit *hit);
 const struct step_order *record_order(struct tap *tap, const struct hit *hit);
+
+static inline bool record_is_of_watch(const struct recorder_tap *site)
+{
+	return site->flags & (LBRCAP_SITE_WRITE | LBRCAP_SITE_ACCESS);
+}
+
+static inline bool record_has_details(const struct recorder_tap *site)
+{
+	return site->strings || site->recorder->slower || record_is_of_watch(site);
+}
 
 static inline bool recorder_has_its_count(struct recorder *recorder)
 {

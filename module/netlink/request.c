@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/pid.h>
+#include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "capture/cpu.h"
 #include "compat/sched.h"
 #include "netlink/request.h"
 
-#define SITE_FLAGS                                                                        \
-	(LBRCAP_SITE_RETURN | LBRCAP_SITE_OPTIONAL | LBRCAP_SITE_INT | LBRCAP_SITE_LONG | \
-	 LBRCAP_SITE_SYSCALL)
+#define CODE_FLAGS (LBRCAP_SITE_RETURN | LBRCAP_SITE_INT | LBRCAP_SITE_LONG | LBRCAP_SITE_SYSCALL)
 
 static int get_pid_of(u32 id, bool process, struct pid **pid, u64 *exec_id, struct refusal *why)
 {
@@ -84,23 +83,65 @@ static int take_filter(struct session_config *config, const struct attrs *attrs,
 	return err;
 }
 
+static bool site_is_consistent(const struct session_config *config, const struct site_config *site)
+{
+	u32 flags = site->spec.flags & ~LBRCAP_SITE_OPTIONAL;
+	bool is_watch = flags == LBRCAP_SITE_WRITE || flags == LBRCAP_SITE_ACCESS;
+
+	if (!(flags & LBRCAP_SITE_RETURN) && (config->flags & LBRCAP_F_ERRORS || config->slower))
+		return false;
+	if (!(flags & LBRCAP_SITE_RETURN) && !is_watch && where_uses(&site->where, LBRCAP_OP_VALUE))
+		return false;
+	if (is_watch != !!site->watch_size || (config->slower && site->route == LBRCAP_ROUTE_STEP))
+		return false;
+	if (*site->tracepoint)
+		return !flags;
+	if (flags == LBRCAP_SITE_WARN)
+		return site->route == LBRCAP_ROUTE_AUTO;
+	return is_watch ||
+	       !(flags & ~CODE_FLAGS || (flags & LBRCAP_SITE_INT && flags & LBRCAP_SITE_LONG));
+}
+
+static int take_where(struct where *where, const struct attrs *attrs, struct refusal *why)
+{
+	const struct nlattr *ops = attrs->by_type[LBRCAP_A_WHERE],
+			    *text = attrs->by_type[LBRCAP_A_WHERE_TEXT];
+	int fault;
+
+	if (!ops)
+		return 0;
+	where->ops = kmemdup(nla_data(ops), nla_len(ops), GFP_KERNEL);
+	where->text = text ? kmemdup(nla_data(text), nla_len(text), GFP_KERNEL) : NULL;
+	if (!where->ops || (text && !where->text))
+		return refuse_memory(why);
+	where->nr_ops = nla_len(ops) / sizeof(*where->ops);
+	where->text_size = text ? nla_len(text) : 0;
+	fault = where_find_fault(where);
+	if (fault >= 0)
+		return refuse(why, MALFORMED, -EINVAL, "operation %d of the condition is malformed",
+			      fault);
+	return 0;
+}
+
 static int take_site(const struct session_config *config, struct site_config *site,
 		     const struct attrs *attrs, struct nlattr *attr, struct refusal *why)
 {
 	struct attrs own;
-	u32 flags;
-	int err = attrs_parse_site(&own, attr, why);
+	int err = attrs_parse_site(&own, attr, why) ?: take_where(&site->where, &own, why);
 
 	if (err)
 		return err;
 	nla_memcpy(&site->spec, own.by_type[LBRCAP_A_SITE], sizeof(site->spec));
+	if (own.by_type[LBRCAP_A_TRACEPOINT])
+		nla_memcpy(site->tracepoint, own.by_type[LBRCAP_A_TRACEPOINT],
+			   sizeof(site->tracepoint));
 	site->route = attrs_u32(&own, LBRCAP_A_ROUTE,
 				attrs_u32(attrs, LBRCAP_A_ROUTE, LBRCAP_ROUTE_AUTO));
 	site->strings = attrs_u32(&own, LBRCAP_A_STRINGS, 0);
-	flags = site->spec.flags;
-	if (flags & ~SITE_FLAGS || (flags & LBRCAP_SITE_INT && flags & LBRCAP_SITE_LONG) ||
-	    (config->flags & LBRCAP_F_ERRORS && !(flags & LBRCAP_SITE_RETURN)))
-		return refuse(why, MALFORMED, -EINVAL, "the site's flags %#x don't fit", flags);
+	site->watch_size = attrs_u32(&own, LBRCAP_A_WATCH_SIZE, 0);
+	if (!site_is_consistent(config, site))
+		return refuse(why, MALFORMED, -EINVAL, "the site's flags %#x don't fit",
+			      site->spec.flags);
 	return 0;
 }
 
@@ -138,6 +179,7 @@ struct session_config *request_config(const struct attrs *attrs, struct refusal 
 	config->max_steps = attrs_u32(attrs, LBRCAP_A_MAX_STEPS, LBRCAP_DEFAULT_STEPS);
 	config->count = attrs_u64(attrs, LBRCAP_A_COUNT, 0);
 	config->duration = attrs_u64(attrs, LBRCAP_A_DURATION, S64_MAX);
+	config->slower = attrs_u64(attrs, LBRCAP_A_SLOWER, 0);
 
 	err = take_sites(config, attrs, why) ?: take_filter(config, attrs, why);
 	if (!err)

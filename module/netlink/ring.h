@@ -12,9 +12,10 @@
 #include <linux/vmalloc.h>
 #include <uapi/linux/lbrcap.h>
 
-#define RING_MAX_STEPPING (sizeof(struct lbrcap_stepping) + LBRCAP_NR_ARGS * LBRCAP_MAX_STRING)
+/* A struct lbrcap_stepping, in their place, is smaller. */
+#define RING_MAX_DETAILS (sizeof(struct lbrcap_details) + LBRCAP_NR_ARGS * LBRCAP_MAX_STRING)
 #define RING_MAX_RECORD                                    \
-	(sizeof(struct lbrcap_hit) + RING_MAX_STEPPING +   \
+	(sizeof(struct lbrcap_hit) + RING_MAX_DETAILS +    \
 	 LBRCAP_MAX_DEPTH * sizeof(struct lbrcap_branch) + \
 	 (LBRCAP_NR_ARGS + LBRCAP_MAX_STACK) * sizeof(u64))
 

@@ -187,6 +187,7 @@ static void send_end(struct sender *sender)
 	struct lbrcap_site_totals site;
 	struct lbrcap_step_totals stepped;
 	struct lbrcap_totals totals;
+	u64 bad_pointers = session_bad_pointers(session);
 	size_t size = session->nr_sites * sizeof(site);
 	struct sk_buff *skb;
 	void *sites;
@@ -194,7 +195,7 @@ static void send_end(struct sender *sender)
 
 	skb = begin_message(sender, LBRCAP_MSG_END,
 			    nla_total_size(sizeof(totals)) + nla_total_size(sizeof(stepped)) +
-				    nla_total_size(size));
+				    nla_total_size(sizeof(bad_pointers)) + nla_total_size(size));
 	if (!skb)
 		return;
 	session_totals(session, &totals);
@@ -202,6 +203,8 @@ static void send_end(struct sender *sender)
 	session_step_totals(session, &stepped);
 	if (session->recorder.order.pool)
 		nla_put(skb, LBRCAP_A_STEP_TOTALS, sizeof(stepped), &stepped);
+	if (bad_pointers)
+		nla_put(skb, LBRCAP_A_BAD_POINTERS, sizeof(bad_pointers), &bad_pointers);
 	sites = nla_data(nla_reserve(skb, LBRCAP_A_SITE_TOTALS, size));
 	for (i = 0; i < session->nr_sites; i++) {
 		session_site_totals(session, i, &site);

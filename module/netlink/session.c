@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "compat/kprobes.h"
@@ -45,6 +46,23 @@ static int site_failed(struct session_site *site, int err, struct refusal *why)
 	return 0;
 }
 
+static int find_site(struct site *site, const struct site_config *wanted, struct refusal *why)
+{
+	if (*wanted->tracepoint)
+		return site_init_tracepoint(site, wanted->tracepoint, why);
+	if (wanted->watch_size)
+		return site_init_watch(site, &wanted->spec, wanted->watch_size, why);
+	return site_init(site, &wanted->spec, wanted->route, why);
+}
+
+/* A system call's arguments are there at any time. */
+static bool needs_entry(const struct session_config *config, const struct site_config *wanted)
+{
+	return config->slower || (!(wanted->spec.flags & LBRCAP_SITE_SYSCALL) &&
+				  (config->flags & LBRCAP_F_ARGS || wanted->strings ||
+				   where_uses(&wanted->where, LBRCAP_OP_ARGUMENT)));
+}
+
 static int open_site(struct session *session, struct session_site *site, struct refusal *why)
 {
 	const struct site_config *wanted = &session->config->sites[site->rec.index];
@@ -52,16 +70,17 @@ static int open_site(struct session *session, struct session_site *site, struct 
 		.route = wanted->route,
 		.maxactive = session->maxactive,
 		.needs_maxactive = session->config->maxactive,
-		.needs_args = session->config->flags & LBRCAP_F_ARGS &&
-			      !(wanted->spec.flags & LBRCAP_SITE_SYSCALL),
+		.needs_args = needs_entry(session->config, wanted),
 		.needs_history = session->branch,
 	};
 	struct site place;
 
 	if (site->rec.tap.probe)
 		return route_prepare(site->rec.tap.probe, &config, why);
-	return site_init(&place, &wanted->spec, config.route, why) ?:
-		       route_open_tap(&site->rec.tap, &place, &config, why);
+	if (site->rec.flags & LBRCAP_SITE_WARN)
+		return warn_get(&site->warn, &site->rec.tap, config.needs_history, false, why);
+	return find_site(&place, wanted, why) ?:
+						route_open_tap(&site->rec.tap, &place, &config, why);
 }
 
 /* May be called again, under another filter. */
@@ -111,8 +130,8 @@ static bool any_leaves_little(struct session *session)
 	struct session_site *site;
 
 	for_each_open_site(site, session)
-		if (!site_takes_kprobes(&site->rec.tap.probe->site))
-			return false; /* it would lose its breakpoint */
+		if (!site_takes_kprobes(&site->rec.tap.probe->site) || site->warn.has_probe)
+			return false; /* it would lose its breakpoint, or gain nothing */
 	for_each_open_site(site, session) {
 		open++;
 		if (!route_leaves_little(site->rec.tap.probe))
@@ -181,6 +200,8 @@ static int start_sites(struct session *session, struct refusal *why)
 	for_each_open_site(site, session) {
 		site->state.route = site->rec.tap.probe->trigger->route;
 		site->state.wasted = route_wasted(site->rec.tap.probe, session->branch);
+		if (session->config->slower)
+			WRITE_ONCE(site->rec.tap.probe->is_timed, true);
 		tap_start(&site->rec.tap);
 	}
 	guard_wake();
@@ -191,8 +212,10 @@ static void close_sites(struct session *session)
 {
 	struct session_site *site;
 
-	for_each_open_site(site, session)
+	for_each_site(site, session) {
 		tap_close(&site->rec.tap);
+		warn_put(&site->warn);
+	}
 	probes_reap();
 	if (session->branch)
 		keeper_put();
@@ -222,6 +245,12 @@ void session_detach(struct session *session)
 
 void session_config_free(struct session_config *config)
 {
+	unsigned int i;
+
+	for (i = 0; i < config->nr_sites; i++) {
+		kfree(config->sites[i].where.ops);
+		kfree(config->sites[i].where.text);
+	}
 	filter_free(&config->filter);
 	vfree(config);
 }
@@ -235,6 +264,7 @@ static void session_init(struct session *session, struct session_config *config)
 		.filter = &config->filter,
 		.flags = config->flags,
 		.rate = config->rate,
+		.slower = config->slower,
 		.counting = config->count,
 		.count = ATOMIC64_INIT(config->count),
 	};
@@ -250,7 +280,9 @@ static void session_init(struct session *session, struct session_config *config)
 			.index = i,
 			.flags = config->sites[i].spec.flags,
 			.strings = config->sites[i].strings,
+			.where = &config->sites[i].where,
 		};
+		session->recorder.has_details |= record_has_details(&session->sites[i].rec);
 		if (steps)
 			session->recorder.order.max_steps = config->max_steps;
 	}
@@ -306,6 +338,16 @@ void session_step_totals(struct session *session, struct lbrcap_step_totals *tot
 		totals->steps += per_cpu_ptr(session->recorder.cpus, cpu)->stepped.steps;
 		totals->time_ns += per_cpu_ptr(session->recorder.cpus, cpu)->stepped.time_ns;
 	}
+}
+
+u64 session_bad_pointers(struct session *session)
+{
+	u64 count = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		count += per_cpu_ptr(session->recorder.cpus, cpu)->bad_pointers;
+	return count;
 }
 
 void session_totals(struct session *session, struct lbrcap_totals *totals)

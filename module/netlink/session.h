@@ -8,24 +8,28 @@
 #ifndef LBRCAP_NETLINK_SESSION_H
 #define LBRCAP_NETLINK_SESSION_H
 
+#include "incident/warn.h"
 #include "netlink/record.h"
 
 /* A request to start, as <uapi/linux/lbrcap.h> describes it. 0 means that it isn't given. */
 struct session_config {
 	u32 flags, branch, depth, rate, buffer, maxactive, max_steps;
-	u64 count, duration;
+	u64 count, duration, slower;
 	struct filter filter;
 	unsigned int nr_sites;
 	struct site_config {
 		struct lbrcap_site spec;
 		enum lbrcap_route route;
-		u8 strings;
+		u8 strings, watch_size;
+		char tracepoint[LBRCAP_MAX_NAME];
+		struct where where;
 	} sites[];
 };
 
 struct session_site {
 	struct recorder_tap rec;
 	struct lbrcap_site_state state;
+	struct warn_user warn;
 	u64 delivered;
 };
 
@@ -55,6 +59,7 @@ void session_destroy(struct session *session);
 void session_site_totals(struct session *session, unsigned int index,
 			 struct lbrcap_site_totals *totals);
 void session_step_totals(struct session *session, struct lbrcap_step_totals *totals);
+u64 session_bad_pointers(struct session *session);
 void session_totals(struct session *session, struct lbrcap_totals *totals);
 
 #endif

@@ -27,8 +27,9 @@ struct probe_config {
 	enum lbrcap_route route;
 	unsigned int maxactive;
 	bool needs_maxactive; /* a probe with fewer won't do */
-	bool needs_args;      /* at a return */
+	bool needs_args;      /* at a return: what its entry saw, such as arguments and the time */
 	bool needs_history;   /* the user holds the keepers */
+	bool spares_breakpoints; /* "auto" takes none where ftrace has a hook */
 };
 
 /* A trigger is one way from a probed instruction to capture_hit(). All run under the probe lock. */
@@ -41,6 +42,9 @@ struct trigger_ops {
 	bool in_debug_exception;
 	/* Its hits come by way of the kernel's return trampoline. */
 	bool swaps_return_address;
+	/* The self-test has no site for it. Another trigger has the same way in, or it has none. */
+	const struct trigger_ops *tested_as;
+	bool needs_no_test;
 
 	/* Whether it can serve the site at all. Changes nothing. */
 	int (*admit)(const struct site *site, const struct probe_config *config,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/log2.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 
@@ -6,6 +7,7 @@
 #include "arch/x86/ladder.h"
 #include "base/ksym.h"
 #include "compat/kprobes.h"
+#include "compat/tracepoint.h"
 #include "probe/site.h"
 
 /* The rarely run part of a function, "name.cold", is as safe as the function. */
@@ -165,4 +167,30 @@ int site_init(struct site *site, const struct lbrcap_site *spec, enum lbrcap_rou
 	if (!err && !site->kprobe_hazard && !site->traceable && !is_cold_part_of_traceable(&symbol))
 		judge_without_hook(site, route);
 	return err ?: init_exits(site, &symbol, spec, why);
+}
+
+int site_init_tracepoint(struct site *site, const char *name, struct refusal *why)
+{
+	unsigned int count;
+
+	*site = (struct site){ .at = LBRCAP_AT_TRACEPOINT };
+	snprintf(site->name, sizeof(site->name), "%s", name);
+	count = tracepoint_find(name, &site->addr);
+	if (count != 1)
+		return refuse(why, NO_TRACEPOINT, -ENOENT, "%s tracepoint has that name",
+			      count ? "more than one" : "no");
+	return 0;
+}
+
+int site_init_watch(struct site *site, const struct lbrcap_site *spec, unsigned int size,
+		    struct refusal *why)
+{
+	*site = (struct site){
+		.at = spec->flags & LBRCAP_SITE_ACCESS ? LBRCAP_AT_ACCESS : LBRCAP_AT_WRITE,
+		.addr = spec->addr,
+		.size = size,
+	};
+	if (!is_power_of_2(size) || !IS_ALIGNED(site->addr, size))
+		return refuse(why, MALFORMED, -EINVAL, "a watch takes 1, 2, 4 or 8 aligned bytes");
+	return 0;
 }

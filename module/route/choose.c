@@ -88,10 +88,10 @@ static int route_measure(const struct trigger_ops *trigger, const struct site *s
 
 	follow_branch_filter();
 	*measurement = &entry->measurement;
-	if (entry->valid || entry->stale_in == attach_count)
+	if (entry->valid || entry->stale_in == attach_count || trigger->needs_no_test)
 		return 0;
-	err = selftest_measure(trigger, stand_in(trigger, site), config->needs_history,
-			       &entry->measurement, why);
+	err = selftest_measure(trigger->tested_as ?: trigger, stand_in(trigger, site),
+			       config->needs_history, &entry->measurement, why);
 	if (err)
 		return err;
 
@@ -152,8 +152,9 @@ static int weigh(struct candidate *candidate, const struct probe_config *config,
 		err = route_measure(trigger, &candidate->site, config, &measurement, why);
 	if (err)
 		return err;
-	/* Unless it stops the LBR, a debug exception is only a slower trap. */
+	/* Unless it stops the LBR, it is only a slower trap. But a watch has no other way. */
 	if (trigger->in_debug_exception && config->needs_history && !overhead.debug_stops_lbr &&
+	    site_is_code(&candidate->site) &&
 	    (config->route == LBRCAP_ROUTE_AUTO ||
 	     measurement->result.flags & LBRCAP_HIT_EXHAUSTED))
 		return refuse(
@@ -233,7 +234,7 @@ static struct probe *route_get_probe(const struct site *site, const struct probe
 	struct probe *probe;
 
 	list_for_each_entry(probe, &probes, node)
-		if (probe->site.addr == site->addr && probe->site.at == site->at &&
+		if (site_equal(&probe->site, site) &&
 		    (config->route == LBRCAP_ROUTE_AUTO ||
 		     config->route == probe->trigger->route) &&
 		    (!probe->trigger->suits || probe->trigger->suits(probe, config)))

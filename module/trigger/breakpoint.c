@@ -1,76 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Hardware breakpoints. An Intel CPU stops its LBR as it raises the debug exception, so they waste
- * nothing. There are four, debuggers want them too, and since Linux 5.8 none fires in an NMI.
+ * nothing. Since Linux 5.8 none fires in an NMI.
  */
-#include <linux/hw_breakpoint.h>
-
 #include "arch/x86/ladder.h"
-#include "capture/capture.h"
 #include "capture/cpu.h"
 #include "probe/switches.h"
 #include "trigger/armed.h"
+#include "trigger/debugreg.h"
 #include "trigger/trigger.h"
-
-struct breakpoint {
-	struct cpu_events events;
-	struct probe *probe;
-};
 
 struct breakpoint_probe {
 	struct probe probe;
 	unsigned int nr;
-	struct breakpoint breakpoints[LBRCAP_MAX_EXITS];
+	struct debugreg breakpoints[LBRCAP_MAX_EXITS];
 };
-
-static unsigned int nr_breakpoints;
 
 static void breakpoint_handle(struct perf_event *event, struct perf_sample_data *data,
 			      struct pt_regs *regs)
 {
 	struct hit hit __uninitialized;
 
-	capture_freeze(&hit);
-	hit.probe = container_of(event->overflow_handler_context, struct breakpoint, events)->probe;
-	hit.regs = regs;
-	hit.ip = hit.way_out = instruction_pointer(regs);
-	hit.in_debug_exception = true;
+	debugreg_freeze(&hit, event, regs);
 	capture_hit(&hit);
 }
 
-static int breakpoint_open(struct breakpoint *bp, struct probe *probe, unsigned long addr,
+static int breakpoint_open(struct debugreg *reg, struct probe *probe, unsigned long addr,
 			   struct refusal *why)
 {
-	struct cpu_events *events = &bp->events;
-	int err;
+	const struct debugreg_use use = { addr, HW_BREAKPOINT_X, sizeof(long), breakpoint_handle };
 
-	bp->probe = probe;
-	hw_breakpoint_init(&events->attr);
-	events->attr.bp_addr = addr;
-	events->attr.bp_type = HW_BREAKPOINT_X;
-	events->attr.bp_len = sizeof(long);
-	events->handler = breakpoint_handle;
-	events->cpus = alloc_percpu(struct cpu_event);
-
-	err = events->cpus ? cpu_events_open(events) : -ENOMEM;
-	if (!err) {
-		nr_breakpoints++;
-		return 0;
-	}
-	free_percpu(events->cpus);
-	if (err == -ENOSPC)
-		return refuse(why, NO_BREAKPOINT, err,
-			      "a debugger or perf is using the CPU's other breakpoints");
-	if (err == -EINVAL)
-		return refuse(why, FORBIDDEN, err, "the kernel allows no breakpoint here");
-	return refuse(why, FAILED, err, "the kernel refused a breakpoint (error %d)", err);
-}
-
-static void breakpoint_close(struct breakpoint *bp)
-{
-	cpu_events_close(&bp->events);
-	free_percpu(bp->events.cpus);
-	nr_breakpoints--;
+	return debugreg_open(reg, probe, &use, why);
 }
 
 static DEFINE_PER_CPU(unsigned int, witnessed);
@@ -103,7 +63,7 @@ static int prove_safe(struct probe *probe, struct refusal *why)
 {
 	struct kprobe kp = { .addr = (void *)probe->site.function.start,
 			     .pre_handler = breakpoint_witness };
-	struct breakpoint trial = {};
+	struct debugreg trial = {};
 	struct site site;
 	int err;
 
@@ -122,7 +82,7 @@ static int prove_safe(struct probe *probe, struct refusal *why)
 		if (self_test_is_witnessed() || switches_were_off(probe))
 			err = refuse(why, FORBIDDEN, -EINVAL,
 				     "the kernel may run this function to handle a breakpoint");
-		breakpoint_close(&trial);
+		debugreg_close(&trial);
 	}
 	unregister_kprobe(&kp);
 out:
@@ -144,13 +104,10 @@ static int check_address(unsigned long addr, struct refusal *why)
 static int breakpoint_check(struct probe *probe, unsigned int nr, struct refusal *why)
 {
 	const struct site *site = &probe->site;
+	int err = debugregs_check_room(nr, why);
 
-	if (nr_breakpoints + nr > HBP_NUM)
-		return refuse(why, NO_BREAKPOINT, -ENOSPC,
-			      "a CPU has %d breakpoints: %u are in use, and this site needs %u",
-			      HBP_NUM, nr_breakpoints, nr);
-	if (ladder_has(site->addr))
-		return 0;
+	if (err || ladder_has(site->addr))
+		return err;
 	if (KERNEL_GUARDS_DEBUG_EXCEPTIONS)
 		return check_address(site->insn, why);
 	return check_address(site->insn, why) ?: prove_safe(probe, why);
@@ -181,7 +138,7 @@ static bool breakpoint_is_shadowed(const struct probe *probe)
 static void close_all(struct breakpoint_probe *bpp)
 {
 	while (bpp->nr)
-		breakpoint_close(&bpp->breakpoints[--bpp->nr]);
+		debugreg_close(&bpp->breakpoints[--bpp->nr]);
 }
 
 static int breakpoint_admit(const struct site *site, const struct probe_config *config,
@@ -191,7 +148,7 @@ static int breakpoint_admit(const struct site *site, const struct probe_config *
 		return site_refuse(site, site->breakpoint_hazard, why);
 	if (site->at == LBRCAP_AT_RETURN && config->needs_args)
 		return refuse(why, NO_ROUTE, -EOPNOTSUPP,
-			      "a breakpoint at a return can't see the arguments");
+			      "a breakpoint at a return can't see the arguments, or time the call");
 	if (site->at == LBRCAP_AT_RETURN && !site->nr_exits)
 		return refuse(why, NO_ROUTE, -EOPNOTSUPP,
 			      "breakpoints can't catch every return of this function");
@@ -205,6 +162,8 @@ static unsigned int breakpoint_offer(const struct site *site, const struct probe
 
 	/* Of a glob's hundreds of such sites, the first four would get one. */
 	if (is_last_resort && site->is_optional)
+		return 0;
+	if (config->spares_breakpoints && site->traceable)
 		return 0;
 	/* Only "any" can tell whether someone else's debug exception had stopped the LBR before. */
 	return config->needs_history ? !branch_filter_is_narrow(branch_filter) : is_last_resort;
@@ -253,7 +212,7 @@ static void breakpoint_detach(struct list_head *probes)
 const struct trigger_ops breakpoint_trigger = {
 	.route = LBRCAP_ROUTE_BREAKPOINT,
 	.name = "breakpoint",
-	.kinds = EVERY_KIND,
+	.kinds = KINDS_IN_CODE,
 	.size = sizeof(struct breakpoint_probe),
 	.in_debug_exception = true,
 	.admit = breakpoint_admit,

@@ -79,7 +79,7 @@ static void ftrace_detach(struct list_head *probes)
 const struct trigger_ops ftrace_trigger = {
 	.route = LBRCAP_ROUTE_FTRACE,
 	.name = "ftrace",
-	.kinds = EVERY_KIND,
+	.kinds = KINDS_IN_CODE,
 	.size = sizeof(struct ftrace_probe),
 	.admit = ftrace_admit,
 	.attach = ftrace_attach,

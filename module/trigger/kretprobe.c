@@ -7,6 +7,7 @@
  * its entry handler through the gate. Only a function with no hook has the kernel arm it.
  */
 #include "arch/x86/regs.h"
+#include "base/own.h"
 #include "capture/capture.h"
 #include "capture/cpu.h"
 #include "probe/gate.h"
@@ -20,6 +21,12 @@ struct return_probe {
 	struct hook hook;
 	struct armed armed;
 	atomic_long_t skipped; /* calls that found the gate shut */
+};
+
+/* What a call's entry leaves for its return. */
+struct call_data {
+	u64 args[LBRCAP_NR_ARGS];
+	u64 called_at;
 };
 
 static struct hook_table return_hooks;
@@ -72,12 +79,14 @@ static struct hook_table return_hooks = { .func = kretprobe_handle_hook };
 static int kretprobe_handle_call(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
 	struct kretprobe *rp = get_kretprobe(ri);
+	struct call_data *data = (struct call_data *)ri->data;
 	struct return_probe *retp;
 
 	if (!rp)
 		return 1; /* it is being unregistered */
 	retp = container_of(rp, struct return_probe, rp);
-	regs_args(regs, (u64 *)ri->data);
+	regs_args(regs, data->args);
+	data->called_at = READ_ONCE(retp->probe.is_timed) ? own_read_clock() : 0;
 	this_cpu_inc(nr_swaps);
 	if (retp->armed.kp)
 		capture_passed(&retp->probe, retp->armed.way_out);
@@ -101,6 +110,7 @@ static noinline void capture_return(struct hit *hit, const struct pt_regs *after
 
 static int kretprobe_handle_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
+	const struct call_data *data = (struct call_data *)ri->data;
 	struct kretprobe *rp;
 	struct hit hit __uninitialized;
 
@@ -111,7 +121,8 @@ static int kretprobe_handle_return(struct kretprobe_instance *ri, struct pt_regs
 		return 0;
 	}
 	hit.probe = &container_of(rp, struct return_probe, rp)->probe;
-	hit.args = (const u64 *)ri->data;
+	hit.args = data->args;
+	hit.called_at = data->called_at;
 	hit.ip = 0;
 	hit.way_out = kretprobe_return_address(ri);
 	capture_return(&hit, regs);
@@ -137,7 +148,7 @@ static int register_disabled(struct return_probe *retp)
 	rp->kp.flags = KPROBE_FLAG_DISABLED;
 	rp->entry_handler = kretprobe_handle_call;
 	rp->handler = kretprobe_handle_return;
-	rp->data_size = LBRCAP_NR_ARGS * sizeof(u64);
+	rp->data_size = sizeof(struct call_data);
 	rp->maxactive = retp->probe.maxactive;
 	err = register_kretprobe(rp);
 	if (!err && !KERNEL_GUARDS_KRETPROBE_LOCKS) {

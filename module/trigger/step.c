@@ -224,7 +224,7 @@ static unsigned long step_missed(const struct probe *probe)
 const struct trigger_ops step_trigger = {
 	.route = LBRCAP_ROUTE_STEP,
 	.name = "stepping",
-	.kinds = EVERY_KIND,
+	.kinds = KINDS_IN_CODE,
 	.size = sizeof(struct step_probe),
 	.admit = step_admit,
 	.offer = step_offer,

@@ -5,11 +5,11 @@
 
 #include "probe/probe.h"
 
-#define TRIGGERS_MAX 5
-#define EVERY_KIND   (BIT(__LBRCAP_AT_MAX) - 1)
+#define TRIGGERS_MAX  7
+#define KINDS_IN_CODE (BIT(LBRCAP_AT_ENTRY) | BIT(LBRCAP_AT_OFFSET) | BIT(LBRCAP_AT_RETURN))
 
 extern const struct trigger_ops breakpoint_trigger, ftrace_trigger, kprobe_trigger,
-	kretprobe_trigger, step_trigger;
+	kretprobe_trigger, step_trigger, tracepoint_trigger, watch_trigger;
 
 /* In the order in which "auto" prefers them among equals. NULL where this kernel lacks one. */
 extern const struct trigger_ops *const triggers[TRIGGERS_MAX];

@@ -26,7 +26,7 @@
  *	request: SITE or SITE_NEST (1 to LBRCAP_MAX_SITES times in all, which gives their indexes),
  *		 [FLAGS], [BRANCH], [ROUTE], [DEPTH], [RATE],
  *		 [COUNT], [BUFFER], [MAXACTIVE], [PIDS], [TIDS], [ANCESTOR], [COMM], [CPUS],
- *		 [ERRNOS], [DURATION], [MAX_STEPS]
+ *		 [ERRNOS], [DURATION], [MAX_STEPS], [SLOWER]
  *	reply:	 [LBR] and [BRANCH] (absent with LBRCAP_F_NO_LBR), BUFFER, MAXACTIVE, SITE_STATES.
  *		 If BRANCH differs from the request's, LBRCAP_F_MAY_NARROW was used.
  *
@@ -36,7 +36,7 @@
  *
  * LBRCAP_CMD_SELFTEST: probe a function of the module's own on every online CPU, and compare
  * the history with its known path. BRANCH must be "any" or "cond".
- *	request: ROUTE (not auto or step), AT, [BRANCH]
+ *	request: ROUTE (kprobe, ftrace or breakpoint), AT (entry, offset or return), [BRANCH]
  *	reply:	 LBR, BRANCH, SELFTESTS
  *
  * LBRCAP_MSG_REFUSED: REASON, TEXT, [INDEX] (of the site at fault)
@@ -46,8 +46,8 @@
  * LBRCAP_MSG_PATH: INDEX (the path's number), STEPS. The next part of a stepped call's path. All
  *	its parts come before its hit.
  * LBRCAP_MSG_DETACHED: INDEX, REASON, TEXT, TIME. The module has detached one site.
- * LBRCAP_MSG_END: TOTALS, SITE_TOTALS, [STEP_TOTALS]. The session's last message: it was stopped,
- *	has reached COUNT or DURATION, or has no site left. Its probes are gone.
+ * LBRCAP_MSG_END: TOTALS, SITE_TOTALS, [STEP_TOTALS], [BAD_POINTERS]. The session's last message:
+ *	it was stopped, has reached COUNT or DURATION, or has no site left. Its probes are gone.
  *
  * perf
  * ====
@@ -84,6 +84,10 @@
 #define LBRCAP_MAX_STEPS     5000000
 #define LBRCAP_MAX_STRING    256 /* with its NUL */
 #define LBRCAP_NR_REGISTERS  16
+#define LBRCAP_MAX_NAME	     96 /* of a tracepoint, with its NUL */
+#define LBRCAP_MAX_OPS	     128
+#define LBRCAP_MAX_TEXT	     1024 /* of a condition's strings together */
+#define LBRCAP_NR_SLOTS	     8
 
 enum lbrcap_cmd {
 	LBRCAP_CMD_UNSPEC,
@@ -133,11 +137,17 @@ enum lbrcap_attr {
 	LBRCAP_A_DURATION,     /* u64, end this many nanoseconds after the reply; from 1 */
 	LBRCAP_A_TIME,	       /* u64, CLOCK_MONOTONIC in nanoseconds */
 	LBRCAP_A_LOSSES,       /* struct lbrcap_loss[], oldest first */
-	LBRCAP_A_SITE_NEST,    /* nested: SITE, and for that site alone [ROUTE], [STRINGS] */
+	LBRCAP_A_SITE_NEST,    /* nested: SITE, [ROUTE], and those marked "a site's" */
 	LBRCAP_A_MAX_STEPS,    /* u32, of one stepped call */
-	LBRCAP_A_STRINGS,      /* u32, bit n: a stepped call's argument n is a user's string */
+	LBRCAP_A_STRINGS,      /* a site's u32, bit n: copy the string that argument n points to */
 	LBRCAP_A_STEPS,	       /* whole struct lbrcap_step, each with its words */
 	LBRCAP_A_STEP_TOTALS,  /* struct lbrcap_step_totals */
+	LBRCAP_A_TRACEPOINT,   /* a site's string: the tracepoint's name, without its system */
+	LBRCAP_A_WATCH_SIZE,   /* a site's u32, with WRITE or ACCESS: 1, 2, 4 or 8 aligned bytes */
+	LBRCAP_A_WHERE,	       /* a site's struct lbrcap_op[]: keep the hits for which it holds */
+	LBRCAP_A_WHERE_TEXT,   /* a site's strings for LBRCAP_OP_STRING, back to back */
+	LBRCAP_A_SLOWER,       /* u64, keep the returns of calls that took this many ns; from 1 */
+	LBRCAP_A_BAD_POINTERS, /* u64, the filtered hits whose condition couldn't read memory */
 	__LBRCAP_A_MAX
 };
 
@@ -154,6 +164,7 @@ enum lbrcap_route {
 	LBRCAP_ROUTE_FTRACE,	 /* entries only */
 	LBRCAP_ROUTE_BREAKPOINT, /* four addresses in all; a return needs exits, and has no args */
 	LBRCAP_ROUTE_STEP,	 /* returns only, with LBRCAP_F_NO_LBR; not for perf */
+	LBRCAP_ROUTE_TRACEPOINT, /* for those alone */
 	__LBRCAP_ROUTE_MAX
 };
 
@@ -161,6 +172,9 @@ enum lbrcap_at {
 	LBRCAP_AT_ENTRY,
 	LBRCAP_AT_OFFSET,
 	LBRCAP_AT_RETURN,
+	LBRCAP_AT_TRACEPOINT,
+	LBRCAP_AT_WRITE,
+	LBRCAP_AT_ACCESS,
 	__LBRCAP_AT_MAX
 };
 
@@ -191,6 +205,7 @@ enum lbrcap_reason {
 	LBRCAP_REASON_LIVEPATCH,     /* a new live patch may bypass the site's exits */
 	LBRCAP_REASON_DISARMED,	     /* someone has turned ftrace or kprobes off */
 	LBRCAP_REASON_SHADOWED, /* EBUSY: a kprobe runs the breakpoint's instruction elsewhere */
+	LBRCAP_REASON_NO_TRACEPOINT, /* ENOENT: none has that name, or several have */
 	__LBRCAP_REASON_MAX
 };
 
@@ -202,6 +217,11 @@ enum lbrcap_reason {
 
 #define LBRCAP_SITE_SYSCALL (1U << 4) /* its arguments are those of the task's system call */
 
+/* Sites that are no instruction. Like a tracepoint, they have no flag but this and OPTIONAL. */
+#define LBRCAP_SITE_WRITE  (1U << 5) /* the address is memory, and each write is a hit */
+#define LBRCAP_SITE_ACCESS (1U << 6) /* each read too */
+#define LBRCAP_SITE_WARN   (1U << 7) /* each WARN that is reported, with __warn()'s arguments */
+
 /*
  * @exits lets a return probe use breakpoints. It lists every return instruction (or jump to a
  * return thunk) of the function, and is empty if the function can leave in any other way.
@@ -211,6 +231,36 @@ struct lbrcap_site {
 	__u32 flags;
 	__u32 nr_exits;
 	__u64 exits[LBRCAP_MAX_EXITS];
+};
+
+/* An operation changes its slot, and some read the next slot too. All slots begin as 0. */
+enum lbrcap_op_code {
+	LBRCAP_OP_CONSTANT, /* @operand */
+	LBRCAP_OP_ARGUMENT, /* number @operand, from 0; a return has its entry's */
+	LBRCAP_OP_VALUE,    /* a return's result, or the memory that is watched */
+	LBRCAP_OP_LOAD,	    /* the @bits, in whole bytes, at the slot plus @operand */
+	LBRCAP_OP_FIELD,    /* @bits of the slot from bit @operand on, extended by @is_signed */
+	LBRCAP_OP_WIDEN,    /* the slot as an int, if its upper half is 0 */
+	LBRCAP_OP_OFFSET,   /* the slot plus @operand */
+	LBRCAP_OP_AND,	    /* bitwise, with the next */
+	LBRCAP_OP_COMPARE,  /* whether @operand has the outcome against the next, by @is_signed */
+	LBRCAP_OP_STRING,   /* whether it points to the string at @operand in WHERE_TEXT */
+	LBRCAP_OP_SKIP_IF_FALSE, /* over the next @operand operations, if the slot is 0 */
+	LBRCAP_OP_SKIP_IF_TRUE,
+};
+
+#define LBRCAP_LESS    (1U << 0)
+#define LBRCAP_EQUAL   (1U << 1)
+#define LBRCAP_GREATER (1U << 2)
+
+/* A condition holds if slot 0 isn't 0 after its last operation. */
+struct lbrcap_op {
+	__u64 operand;
+	__u8 code;
+	__u8 slot;
+	__u8 bits;
+	__u8 is_signed;
+	__u32 reserved; /* 0 */
 };
 
 struct lbrcap_site_state {
@@ -270,6 +320,7 @@ struct lbrcap_branch {
 #define LBRCAP_HIT_CUT	     (1U << 3) /* it begins after an earlier hit, an NMI or a gap */
 #define LBRCAP_HIT_SHARED    (1U << 4) /* with DISTURBED: another tracer is on the same site */
 #define LBRCAP_HIT_STEPPED   (1U << 5) /* a struct lbrcap_stepping follows the structure */
+#define LBRCAP_HIT_DETAILED  (1U << 6) /* or else a struct lbrcap_details may */
 
 /*
  * At @header_size follow @nr_branches struct lbrcap_branch, newest first; @nr_args __u64; and
@@ -281,8 +332,8 @@ struct lbrcap_hit {
 	__u16 site; /* its index */
 	__u16 flags;
 	__u64 time_ns; /* CLOCK_MONOTONIC */
-	__u64 ip; /* where the history ends: the site, or the return instruction; 0 if unknown */
-	__u64 retval; /* the result register, at a return */
+	__u64 ip;      /* the instruction at which the history ends; 0 if unknown */
+	__u64 retval;  /* the result register, at a return */
 	__u32 cpu;
 	__u32 pid; /* in the initial PID namespace, like @tid */
 	__u32 tid;
@@ -291,6 +342,15 @@ struct lbrcap_hit {
 	__u8 nr_args;
 	__u8 nr_stack;
 	char comm[LBRCAP_COMM_LEN]; /* any bytes, up to a NUL or the end */
+};
+
+/* Its strings follow, as those of a struct lbrcap_stepping do. */
+struct lbrcap_details {
+	__u64 value;	   /* of watched memory, after the access */
+	__u64 old_value;   /* at the hit before, or when the watch began */
+	__u64 duration_ns; /* of the call, with LBRCAP_A_SLOWER */
+	__u8 strings;	   /* those of LBRCAP_A_STRINGS that could be read */
+	__u8 reserved[7];
 };
 
 /* Why a call ran on unstepped. */

@@ -29,11 +29,19 @@ static inline u64 regs_result(const struct pt_regs *regs)
 	return regs->ax;
 }
 
+#define REGS_IP_OFFSET offsetof(struct pt_regs, ip)
+
+/* At a function's entry. */
+static inline unsigned long *regs_return_slot(const struct pt_regs *regs)
+{
+	return (unsigned long *)regs->sp;
+}
+
 /* Steps @regs back over a return, and gives the stack slot that held the return address. */
 static inline unsigned long *regs_undo_return(struct pt_regs *regs)
 {
 	regs->sp -= sizeof(long);
-	return (unsigned long *)regs->sp;
+	return regs_return_slot(regs);
 }
 
 #endif

@@ -165,16 +165,21 @@ unsigned long text_hook(const struct extent *function)
 }
 
 /* Of the exported functions, only a kprobe's registration looks up a name. */
-unsigned long text_hook_by_name(const char *name)
+/* The kernel fills in a kprobe's address even if it goes on to refuse it. */
+unsigned long text_function_named(const char *name)
 {
 	struct kprobe kp = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };
-	struct extent function;
 
-	if (register_kprobe(&kp))
-		return 0;
-	function = function_at(kp.addr);
-	unregister_kprobe(&kp);
-	return text_hook(&function);
+	if (!register_kprobe(&kp))
+		unregister_kprobe(&kp);
+	return kp.addr ? function_at(kp.addr).start : 0;
+}
+
+unsigned long text_hook_by_name(const char *name)
+{
+	struct extent function = function_at((void *)text_function_named(name));
+
+	return function.size ? text_hook(&function) : 0;
 }
 
 void text_wait_for(unsigned long addr, int opcode, unsigned long since)

@@ -20,6 +20,12 @@ static inline bool text_jump_covers(unsigned long jump, unsigned long insn)
 	return insn > jump && insn < jump + REL32_INSN_SIZE;
 }
 
+/* Whether a branch from @from is the call that returns to @next. Calls have 2 to 7 bytes. */
+static inline bool is_call_before(unsigned long from, unsigned long next)
+{
+	return next - from >= 2 && next - from <= 7;
+}
+
 /* Negative if @addr isn't mapped. */
 int text_opcode(unsigned long addr);
 /* Where the call or jump at @addr, which is mapped, leads. 0 for any other instruction. */
@@ -49,7 +55,9 @@ bool symbol_handles_probes(const struct symbol *symbol);
 
 /* These may sleep. The address of ftrace's hook in a function, or 0 if it has none. */
 unsigned long text_hook(const struct extent *function);
-unsigned long text_hook_by_name(const char *name); /* "name" or "module:name" */
+/* The start of the function "name" or "module:name", or 0. */
+unsigned long text_function_named(const char *name);
+unsigned long text_hook_by_name(const char *name);
 /* Gives the kernel's optimizer of kprobes, set to work at the jiffy @since, time to patch @addr. */
 void text_wait_for(unsigned long addr, int opcode, unsigned long since);
 
