@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * libFuzzer's target for the recording and netlink decoders, and all that follows them. An
- * input that begins like a recording is one; any other is a datagram from the module.
+ * libFuzzer's target for the decoders of recordings, logs and netlink, and all that follows them.
+ * An input that begins like a recording or a log is one; any other is a datagram from the module.
  */
 #include <stdint.h>
 #include <stdio.h>
@@ -15,7 +15,7 @@
 #include "cmd/modes.h"
 #include "cmd/refusal.h"
 #include "cmd/session.h"
-#include "recording/format.h"
+#include "recording/ring.h"
 
 static const char *const outputs[] = {
 	"--json",    "--format text",	 "--format brstack",
@@ -75,6 +75,7 @@ static void repair_checksums(struct buf *file)
 {
 	size_t size = file->len, at = sizeof(struct recording_header);
 	struct record_header header;
+	u32 salt = 0;
 
 	while (at + sizeof(header) <= size) {
 		memcpy(&header, file->data + at, sizeof(header));
@@ -82,6 +83,9 @@ static void repair_checksums(struct buf *file)
 			break;
 		file->len = at + sizeof(header) + header.size;
 		record_close(file, at);
+		if (header.type == RECORD_SEGMENT && header.size >= sizeof(salt))
+			memcpy(&salt, file->data + at + sizeof(header), sizeof(salt));
+		ring_salt(&(struct buf){ file->data + at, file->len - at }, salt);
 		at = file->len;
 	}
 	file->len = size;
@@ -91,7 +95,8 @@ static void fuzz_recording(const struct options *chosen, struct buf *file)
 {
 	int fd = memfd_create("recording", 0);
 
-	repair_checksums(file);
+	if (*file->data != '[')
+		repair_checksums(file);
 	if (!write_all(fd, file->data, file->len) || lseek(fd, 0, SEEK_SET))
 		abort();
 	read_fd(chosen, fd);
@@ -123,7 +128,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct options *chosen = options[crc32c(data, size) % ARRAY_SIZE(options)];
 	struct buf copy = { memcpy(xzalloc(size), data, size), size, size };
 
-	if (size && data[0] == (u8)RECORDING_MAGIC[0])
+	if (size && (data[0] == (u8)RECORDING_MAGIC[0] || data[0] == '['))
 		fuzz_recording(chosen, &copy);
 	else
 		fuzz_netlink(chosen, copy.data, size);

@@ -21,7 +21,19 @@ TEST(wrong_usage_has_status_2_and_names_the_cause)
 		{ "--func=", "--func needs a value" },
 		{ "--func f --json=1", "--json takes no value" },
 		{ "--func f ls", "unexpected 'ls'" },
-		{ "--func f --errno EINVAL", "--errno=EINVAL" },
+		{ "--func f --errno ls", "an error's name or number" },
+		{ "--func f --errno=EINVAL,!EIO", "those to leave out" },
+		{ "--func f --slower 5", "in us, ms, s, m or h" },
+		{ "--func f --slower 5ms --step", "--slower can't be used with --step" },
+		{ "--func f --where arg1=4", "written ==" },
+		{ "--func f --where arg1 --where arg2", "one --where" },
+		{ "--func f --write x --overwrite", "--max-size" },
+		{ "--warn --errno", "has no return" },
+		{ "--watch x --return", "--return needs --func" },
+		{ "--watch x/3", "1, 2, 4 or 8" },
+		{ "--watch x:r", "use :rw" },
+		{ "--watch x+y", "offset" },
+		{ "--tracepoint t --perf-event", "can't be used with --perf-event" },
 		{ "--func f --errno=EFROB", "an error's name or number" },
 		{ "--func f --errno=4096", "an error's name or number" },
 		{ "--func f --errno=,", "at least one value" },
@@ -34,9 +46,9 @@ TEST(wrong_usage_has_status_2_and_names_the_cause)
 		{ "--func f --count 99999999999999999999", "from 1 to" },
 		{ "--func f --rate 4294967296", "from 0 to 4294967295" },
 		{ "--func f --depth 65", "from 1 to 64" },
-		{ "--func f --duration nan", "seconds" },
-		{ "--func f --duration 1,5", "seconds" },
-		{ "--func f --duration 0", "seconds" },
+		{ "--func f --duration nan", "a positive time" },
+		{ "--func f --duration 1,5", "a positive time" },
+		{ "--func f --duration 0", "a positive time" },
 		{ "--func f --buffer 1K", "from 16K to 1G" },
 		{ "--func f --buffer 2G", "from 16K to 1G" },
 		{ "--func f --buffer 1.5M", "from 16K to 1G" },
@@ -111,9 +123,30 @@ TEST(values_are_taken_as_people_write_them)
 	CHECK_EQUAL(options->format, FORMAT_TEXT);
 }
 
+TEST(times_errors_and_watches_are_taken_as_people_write_them)
+{
+	const struct options *options = fake_options(
+		"--func f --duration 1.5h --slower 250us --errno !eagain,!4 --where retval<0");
+	const struct watch_spec *watch =
+		fake_options("--watch nf-nat:table+0x10/4:rw --watch ffff888012345678")
+			->query.watches.at;
+
+	CHECK_EQUAL(options->session.duration_ns, 5400 * NSEC_PER_SEC);
+	CHECK_EQUAL(options->session.slower_ns, 250000);
+	CHECK(filter_passes_error(&options->filter, 22) &&
+	      !filter_passes_error(&options->filter, 11) &&
+	      !filter_passes_error(&options->filter, 4) &&
+	      !filter_passes_error(&options->filter, 0));
+	CHECK_EQUAL(fake_options("--func f --errno -22 -- ls")->filter.errnos.at[0], 22);
+	CHECK(fake_options("--func f --where retval")->query.at_return);
+	CHECK_TEXT(watch->module, "nf_nat");
+	CHECK(watch->offset == 16 && watch->size == 4 && watch->has_reads);
+	CHECK(!watch[1].name && watch[1].offset == 0xffff888012345678);
+}
+
 TEST(the_abbreviations_of_a_release_keep_their_meaning)
 {
-	const struct options *options = fake_options("--func f --w x --max-s 1M --t 7 --st");
+	const struct options *options = fake_options("--func f --w x --max-s 1M --t 7 --st --o y");
 
 	CHECK_TEXT(options->write, "x");
 	CHECK_EQUAL(options->max_size, 1 << 20);

@@ -28,6 +28,8 @@ static void random_hit(struct pipeline *pipeline, size_t depth)
 	for (size_t i = 0; i < sizeof(head); i++)
 		((u8 *)&head)[i] = random_u64();
 	head.site %= pipeline->trace.sites.len;
+	head.flags &= ~LBRCAP_HIT_DETAILED;
+	head.ip = random_address();
 	head.pid %= 3;
 	head.retval = random_below(2) ? -random_below(3) : head.retval;
 	head.nr_branches %= depth + 1;
@@ -52,6 +54,13 @@ static void record(const char *options, size_t hits, size_t depth)
 	pipeline.trace.lbr.caps = random_below(16);
 	fake_site(&pipeline, sample_address("preloaded"), "preloaded", AT_RETURN);
 	fake_site(&pipeline, sample_address("pre_out"), "a.c:1", AT_OFFSET);
+	if (depth > 8) {
+		struct site *event = fake_site(&pipeline, 0, "a:b", AT_TRACEPOINT);
+
+		*vector_add(&event->params) =
+			(struct param){ xstrdup("n"), xstrdup("short"), 2, FORM_SIGNED };
+		fake_site(&pipeline, FAKE_TEXT + 0x200000, "word", AT_WRITE)->watch_size = 4;
+	}
 	fake_begin(&pipeline);
 	for (size_t i = 0; i < hits; i++) {
 		struct srcline source = { 0 };
@@ -334,6 +343,67 @@ TEST(the_sample_of_version_1_still_reads_the_same)
 	CHECK(symlink(project_file("tests/recordings/v1.lbr"), "recording") == 0);
 	CHECK_EQUAL(replay("--json"), 0);
 	CHECK_TEXT(shown, read_file(project_file("tests/recordings/v1.json"), NULL));
+}
+
+TEST(the_sample_of_version_2_still_reads_the_same)
+{
+	CHECK(symlink(project_file("tests/recordings/v2.lbr"), "recording") == 0);
+	CHECK_EQUAL(replay("--json"), 0);
+	CHECK_TEXT(shown, read_file(project_file("tests/recordings/v2.json"), NULL));
+}
+
+/* The text from the first hit up to the totals. */
+static char *hits_of(const char *json)
+{
+	const char *first = strstr(json, "{\"type\":\"hit\"");
+
+	return first ? xstrndup(first, strstr(first, "{\"type\":\"totals\"") - first) : "";
+}
+
+TEST(a_ring_holds_the_newest_hits_as_they_were_shown)
+{
+	for (size_t i = 0; i < 12; i++) {
+		size_t limit = 40000 + random_below(i % 2 ? 100000 : 2000000),
+		       hits = 1 + random_below(9000), size;
+
+		record(xprintf("--json --overwrite --max-size %zu", limit), hits, 32);
+		free(read_file("recording", &size));
+		CHECK(size <= limit);
+		CHECK_EQUAL(replay("--json"), 0);
+		CHECK(*hits_of(shown) &&
+		      ends_with(hits_of(read_file("live", NULL)), hits_of(shown)));
+		CHECK_HAS(shown, xprintf("\"hits\":%zu,\"delivered\":%zu,", hits,
+					 count(shown, "\"type\":\"hit\"")));
+	}
+}
+
+/* As after a crash, when any page may not have reached the disk. */
+TEST(a_ring_with_a_hole_counts_what_is_missing)
+{
+	size_t size, lossy = 0;
+	char *file;
+
+	record("--json --overwrite --max-size 1M", 5000, 32);
+	file = read_file("recording", &size);
+	for (size_t page = 4096; page + 4096 < size; page += 16 * 4096) {
+		AUTO_FREE char *copy = xmemdup(file, size);
+
+		memset(copy + page, 0, 4096);
+		put_file("recording", copy, size);
+		CHECK_EQUAL(replay("--json"), 0);
+		CHECK(strstr(shown, "\"hits\":5000,") || strstr(shown, "\"cut_short\":true"));
+		lossy += count(shown, "\"type\":\"lost\"");
+	}
+	CHECK(lossy);
+}
+
+TEST(a_ring_remembers_old_losses_and_detached_sites)
+{
+	record_events("--json --overwrite --max-size 16K", 999);
+	CHECK_EQUAL(replay("--json"), 0);
+	CHECK_EQUAL(count(shown, "\"type\":\"detached\""), 1);
+	CHECK_HAS(shown, "\"lost\":7000,");
+	CHECK_HAS(shown, "\"overwritten\":");
 }
 
 TEST(the_sample_of_stepped_calls_still_reads_the_same)

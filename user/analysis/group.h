@@ -11,6 +11,7 @@ struct path_stats {
 	const struct group *group;
 	struct path path;
 	u64 count;
+	struct location *end, *end_line; /* where its hits were; NULL if the site says that */
 	struct decision decision;
 	bool leads_elsewhere;	  /* the decision's first lead is outside the site's function */
 	struct choice difference; /* from the successes; only for a path with no check */

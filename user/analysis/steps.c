@@ -16,7 +16,8 @@ static enum flow flow_of(struct locations *locs, const struct hit *hit, struct l
 	if (hit->caps & LBRCAP_CAP_TYPE)
 		return branch_type(flags)->flow;
 	/* It went elsewhere: an interrupt came first, or the code has been patched since. */
-	if (branch.target && branch.target != to->addr)
+	if ((branch.target && branch.target != to->addr) ||
+	    (branch.flow == FLOW_TRAP && from->function == to->function))
 		return FLOW_NEXT;
 	return branch.flow == FLOW_TRAP || branch.flow == FLOW_BUG ? FLOW_OTHER : branch.flow;
 }

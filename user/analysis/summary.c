@@ -16,6 +16,8 @@ static void free_stats(struct path_stats *stats)
 		location_release(step->from);
 		location_release(step->to);
 	}
+	location_release(stats->end);
+	location_release(stats->end_line);
 	location_release(stats->decision.check.at);
 	for (size_t i = 0; i < MAX_LEADS; i++)
 		location_release(stats->decision.leads[i]);
@@ -233,6 +235,10 @@ static struct path_stats *add_stats(struct summary *summary, struct group *group
 		step->is_local = in_one_function(summary, step->from, step->to);
 		step->falls_until = falls_until(summary, &draft->path, seen - draft->path.at);
 	}
+	if (!site_is_code(group->site)) {
+		stats->end = location_hold(locations_in_hit(summary->locs, hit, hit->head.ip));
+		stats->end_line = location_hold(locations_end_line(summary->locs, hit));
+	}
 	if (group->error)
 		add_decision(summary, stats, hit);
 	*vector_add(&group->paths) = stats;
@@ -264,7 +270,7 @@ static void summary_add(struct summary *summary, const struct hit *hit)
 	struct group *group = get_group(summary, hit, &key);
 
 	group->count++;
-	if (!path.len && !hit->explanation) {
+	if (!path.len && !hit->explanation && site_is_code(hit->site)) {
 		group->without_history++;
 		return;
 	}
@@ -370,16 +376,21 @@ size_t summary_site_groups(const struct summary *summary, size_t first)
 	return end - first;
 }
 
-static void summary_event(void *summary, const struct event *event)
+static void forget_ranking(struct group *group)
 {
-	if (event->type == EVENT_HIT)
-		summary_add(summary, event->hit);
+	group->checks.len = group->differences.len = group->unproved.len = group->undecided = 0;
+	vector_for_each_pointer(stats, &group->paths) {
+		location_release(stats->difference.at);
+		stats->difference = (struct choice){ UNDECIDED };
+	}
 }
 
-static void summary_end(void *sink)
+static void summary_rank(void *sink)
 {
 	struct summary *summary = sink;
 
+	vector_for_each_pointer(group, &summary->groups)
+		forget_ranking(group);
 	vector_sort(&summary->groups, by_site_and_count);
 	vector_for_each_pointer(group, &summary->groups)
 		vector_sort(&group->paths, by_count);
@@ -392,7 +403,15 @@ static void summary_end(void *sink)
 			count_choices(group);
 }
 
-const struct sink_ops summary_ops = { NULL, summary_event, summary_end };
+static void summary_event(void *summary, const struct event *event)
+{
+	if (event->type == EVENT_HIT)
+		summary_add(summary, event->hit);
+	else if (event->type == EVENT_REPORT)
+		summary_rank(summary);
+}
+
+const struct sink_ops summary_ops = { NULL, summary_event, summary_rank };
 
 static int by_value(const void *a, const void *b)
 {
@@ -420,7 +439,7 @@ double stats_mispredict_rate(const struct path_stats *stats, size_t step)
 		return (double)stats->path.at[step].mispredicted / (double)stats->count;
 	vector_for_each(it, &stats->path)
 		sum += it->mispredicted;
-	return (double)sum / (double)(stats->count * stats->path.len);
+	return (double)sum / (double)(stats->count * MAX(stats->path.len, 1));
 }
 
 bool group_shows(const struct group *group, size_t rank)

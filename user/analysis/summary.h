@@ -14,7 +14,8 @@ struct summary {
 	struct table groups_by_key, paths_by_key;
 };
 
-/* A sink that takes the hits. At its end it ranks all, and compares failures with successes. */
+/* A sink that takes the hits. For a report and at its end it ranks all, and compares failures with
+ * successes. */
 extern const struct sink_ops summary_ops;
 void summary_free(struct summary *summary);
 

@@ -8,6 +8,8 @@
 
 #include "base/buf.h"
 
+#define JSON_MAX_INT ((1LL << 53) - 1) /* in a double, as most readers hold numbers */
+
 /* Takes any bytes: invalid UTF-8 becomes U+FFFD. NULL adds nothing. */
 void json_string(struct buf *buf, const char *key, const char *value);
 

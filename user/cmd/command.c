@@ -69,6 +69,9 @@ static NORETURN void supervise(int fd, char **argv)
 	pid_t ended;
 
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	/* It has the reader's name, and so gets the signal of "pkill -USR1 lbrcap-read" too. */
+	if (signal(SIGUSR1, pass_on) == SIG_IGN)
+		signal(SIGUSR1, SIG_IGN);
 	if (!receive_int(fd, false))
 		_exit(EXIT_SUCCESS);
 	/* Handlers, unlike SIG_IGN, aren't handed down to the command. */

@@ -6,6 +6,15 @@
 
 #define MAX_EXIT_OFFSET 0xfffe
 
+static void list_other(struct buf *buf, const struct site *site)
+{
+	if (site_is_watch(site))
+		buf_printf(buf, "%#llx  %-6s  %s  %u byte%s\n", site->addr, site_at_name(site->at),
+			   site->probe, site->watch_size, plural(site->watch_size));
+	else
+		buf_printf(buf, "%s\n", site->probe);
+}
+
 static void list_text(struct output *output)
 {
 	const struct trace *trace = output->trace;
@@ -17,6 +26,10 @@ static void list_text(struct output *output)
 	vector_for_each(site, &trace->sites) {
 		const struct location *loc = locations_get(output->locs, site->addr);
 
+		if (!site_is_code(site)) {
+			list_other(buf, site);
+			continue;
+		}
 		buf_printf(buf, "%#llx  %-6s  %-*s  %s", site->addr, site_at_name(site->at), width,
 			   site->probe, loc->label);
 		if (loc->module)

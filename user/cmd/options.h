@@ -34,7 +34,7 @@ struct options {
 	char **command;
 
 	enum format format;
-	bool why, step, summary, insn, tree, verbose;
+	bool why, step, summary, insn, tree, verbose, wall_clock, overwrite;
 	const char *output;
 	const char *write;
 	u64 max_size;

@@ -38,18 +38,22 @@ void pipeline_init(struct pipeline *pipeline, const struct options *options)
 {
 	*pipeline = (struct pipeline){ options, .kernel.paths = &options->debug };
 	pipeline->locs.kernel = &pipeline->kernel;
-	pipeline->output = (struct output){ &pipeline->trace, &pipeline->locs, &pipeline->summary,
-					    options->insn,    options->tree,   options->verbose };
+	pipeline->output = (struct output){ &pipeline->trace,	&pipeline->locs, &pipeline->summary,
+					    options->insn,	options->tree,	 options->verbose,
+					    options->wall_clock };
 	pipeline->trace.is_about_failures = options->why;
 	pipeline->summary = (struct summary){ &pipeline->trace, &pipeline->locs };
 }
 
 void pipeline_find_sites(struct pipeline *pipeline)
 {
-	kernel_open(&pipeline->kernel, &pipeline->options->debug);
+	const struct site_query *query = &pipeline->options->query;
+
+	kernel_open(&pipeline->kernel, &pipeline->options->debug,
+		    query->watches.len || query->tracepoints.len);
 	if (!pipeline->kernel.symtab.hidden && !debuginfo_check_paths(&pipeline->kernel))
 		exit(EXIT_FAILURE);
-	sites_resolve(&pipeline->trace, &pipeline->kernel, &pipeline->options->query);
+	sites_resolve(&pipeline->trace, &pipeline->kernel, query);
 }
 
 static void add_sink(struct pipeline *pipeline, const struct sink_ops *ops, void *state)
@@ -65,8 +69,8 @@ void pipeline_open(struct pipeline *pipeline)
 
 	if (options->write)
 		add_sink(pipeline, &writer_ops,
-			 writer_open(options->write, options->max_size, &pipeline->trace,
-				     &pipeline->locs));
+			 writer_open(options->write, options->max_size, options->overwrite,
+				     &pipeline->trace, &pipeline->locs));
 	if (options->summary && !is_about_failures)
 		add_sink(pipeline, &summary_ops, &pipeline->summary);
 	if (options->format != FORMAT_NONE) {
@@ -148,6 +152,15 @@ void pipeline_event(void *sink, const struct event *event)
 		deliver(pipeline, event);
 	if (event->type == EVENT_FLUSH || pipeline->output.buf.len >= FLUSH_SIZE)
 		pipeline_flush(pipeline);
+}
+
+void pipeline_report(struct pipeline *pipeline)
+{
+	deliver(pipeline, &(struct event){ EVENT_REPORT });
+	pipeline_flush(pipeline);
+	say("so far: %llu hit%s delivered, %llu lost%s", pipeline->shown, plural(pipeline->shown),
+	    pipeline->lost,
+	    pipeline->options->summary ? "" : "; with --summary, their paths would be printed too");
 }
 
 bool pipeline_end(struct pipeline *pipeline)

@@ -36,6 +36,8 @@ void pipeline_begin(struct pipeline *pipeline);
 /* An event_fn, whose sink is the pipeline. */
 void pipeline_event(void *sink, const struct event *event);
 void pipeline_flush(struct pipeline *pipeline);
+/* Prints the summary so far. */
+void pipeline_report(struct pipeline *pipeline);
 /* Once the trace has its totals. Returns false if any output was lost. */
 bool pipeline_end(struct pipeline *pipeline);
 void pipeline_free(struct pipeline *pipeline);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* --read: from a recording into the pipeline. */
+/* --read: from a recording, or a log, into the pipeline. */
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/say.h"
 #include "cmd/modes.h"
-#include "cmd/pipeline.h"
+#include "cmd/read_log.h"
 #include "recording/reader.h"
 
 static void say_what_is_missing(const struct options *options, const struct trace *trace,
@@ -36,6 +36,21 @@ static bool choose_view(const struct options *options, struct trace *trace, cons
 	return true;
 }
 
+static bool read_recording(struct pipeline *pipeline, struct reader *reader)
+{
+	const struct options *options = pipeline->options;
+	bool ok;
+
+	if (!reader_begin(reader) || !debuginfo_check_paths(&pipeline->kernel) ||
+	    !choose_view(options, &pipeline->trace, reader->name))
+		return false;
+	say_what_is_missing(options, &pipeline->trace, reader->name);
+	pipeline_open(pipeline);
+	pipeline_begin(pipeline);
+	ok = reader_events(reader);
+	return pipeline_end(pipeline) && ok;
+}
+
 int read_fd(const struct options *options, int fd)
 {
 	const char *name = fd == STDIN_FILENO ? "stdin" : options->read;
@@ -45,15 +60,11 @@ int read_fd(const struct options *options, int fd)
 	bool ok;
 
 	pipeline_init(&pipeline, options);
-	ok = reader_begin(&reader) && debuginfo_check_paths(&pipeline.kernel);
-	ok = ok && choose_view(options, &pipeline.trace, name);
-	if (ok) {
-		say_what_is_missing(options, &pipeline.trace, name);
-		pipeline_open(&pipeline);
-		pipeline_begin(&pipeline);
-		ok = reader_events(&reader);
-		ok &= pipeline_end(&pipeline);
-	}
+	if (reader_may_be_log(&reader))
+		ok = choose_view(options, &pipeline.trace, name) &&
+		     read_log(&pipeline, name, fd, &reader.input);
+	else
+		ok = read_recording(&pipeline, &reader);
 	pipeline_free(&pipeline);
 	buf_free(&reader.input);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;

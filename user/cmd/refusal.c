@@ -51,6 +51,8 @@ static const struct {
 				     "set kernel.ftrace_enabled and /sys/kernel/debug/kprobes/enabled to 1, and start again" },
 	[LBRCAP_REASON_SHADOWED] = { "another probe covers its instruction",
 				     "see /sys/kernel/debug/kprobes/list; --attach kprobe works beside that probe" },
+	[LBRCAP_REASON_NO_TRACEPOINT] = { "it is no tracepoint of this kernel",
+					  "--tracepoint '*' --list shows them" },
 };
 
 const char *reason_text(unsigned int reason)
@@ -84,4 +86,16 @@ char *refusal_explain(const struct message *answer, int error)
 		return explain_no_lbr();
 	return xprintf("%s\n  %s", *text ? text : reason_text(reason),
 		       reason < ARRAY_SIZE(reasons) ? reasons[reason].remedy : MISMATCH);
+}
+
+char *refusal_explain_watch(const struct message *answer, int error)
+{
+	u32 reason = message_u32(answer, LBRCAP_A_REASON);
+
+	if (reason != LBRCAP_REASON_FORBIDDEN && reason != LBRCAP_REASON_NO_BREAKPOINT)
+		return refusal_explain(answer, error);
+	return xprintf("%s\n  %s", message_string(answer, LBRCAP_A_TEXT),
+		       reason == LBRCAP_REASON_FORBIDDEN ?
+			       "probe the functions that write it, with --func" :
+			       "watch fewer places, and give other sites --attach kprobe");
 }

@@ -12,4 +12,7 @@ const char *reason_text(unsigned int reason);
 /* The whole message for a failed link_call(). To be freed. */
 char *refusal_explain(const struct message *answer, int error);
 
+/* The same, where the site at fault is a watch. */
+char *refusal_explain_watch(const struct message *answer, int error);
+
 #endif

@@ -13,7 +13,7 @@
 /* "name", or "name at caller+0x24". To be freed. */
 static char *site_title(struct pipeline *pipeline, const struct site *site)
 {
-	if (site->at == AT_INLINE || strchr(site->probe, ':'))
+	if (site->at == AT_INLINE || (site_is_code(site) && strchr(site->probe, ':')))
 		return xprintf("%s at %s", site->probe,
 			       locations_get(&pipeline->locs, site->addr)->label);
 	return xstrdup(site->probe);
@@ -23,11 +23,16 @@ static char *site_title(struct pipeline *pipeline, const struct site *site)
 static void say_refusal(struct pipeline *pipeline, const struct message *message, int error,
 			const char *verb)
 {
-	AUTO_FREE char *text = refusal_explain(message, error);
 	u32 index = message_u32(message, LBRCAP_A_INDEX);
+	const struct site *site =
+		message->attrs[LBRCAP_A_INDEX] && index < pipeline->trace.sites.len ?
+			&pipeline->trace.sites.at[index] :
+			NULL;
+	AUTO_FREE char *text = site && site_is_watch(site) ? refusal_explain_watch(message, error) :
+							     refusal_explain(message, error);
 
-	if (message->attrs[LBRCAP_A_INDEX] && index < pipeline->trace.sites.len) {
-		AUTO_FREE char *title = site_title(pipeline, &pipeline->trace.sites.at[index]);
+	if (site) {
+		AUTO_FREE char *title = site_title(pipeline, site);
 
 		say("%s %s: %s", verb, title, text);
 	} else {
@@ -60,22 +65,37 @@ static unsigned int take_states(struct pipeline *pipeline, const struct message 
 	}
 	for (unsigned int reason = 0; reason < ARRAY_SIZE(skipped); reason++)
 		if (skipped[reason])
-			say("skipping %zu function%s that can't be probed: %s", skipped[reason],
+			say("skipping %zu %s%s that can't be probed: %s", skipped[reason],
+			    reason == LBRCAP_REASON_NO_TRACEPOINT ? "event" : "function",
 			    plural(skipped[reason]), reason_text(reason));
 	return wasted;
 }
 
 static void add_subject(struct buf *line, const struct site_query *query)
 {
-	size_t count = query->specs.len + query->syscalls.len;
+	size_t count = query->specs.len + query->syscalls.len + query->tracepoints.len +
+		       query->watches.len + query->wants_warnings;
 
 	buf_str(line, query->at_return ? "the return of " : "");
-	if (!count)
-		buf_str(line, "each system call");
-	else
+	if (query->specs.len || query->syscalls.len)
 		buf_str(line, query->specs.len ? query->specs.at[0].text : query->syscalls.at[0]);
+	else if (query->tracepoints.len || query->watches.len)
+		buf_str(line, query->tracepoints.len ? query->tracepoints.at[0] :
+						       query->watches.at[0].text);
+	else
+		buf_str(line, count ? "each WARN" : "each system call");
 	if (count > 1)
 		buf_printf(line, " and %zu more", count - 1);
+}
+
+static u32 strings_of(const struct site *site, enum lbrcap_route route)
+{
+	u32 strings =
+		site->is_syscall && route == LBRCAP_ROUTE_STEP ? syscall_strings(site->probe) : 0;
+
+	for (size_t i = 0; i < site->params.len; i++)
+		strings |= (site->params.at[i].form == FORM_STRING) << i;
+	return strings;
 }
 
 void session_announce(const struct pipeline *pipeline)
@@ -102,6 +122,10 @@ void session_announce(const struct pipeline *pipeline)
 		buf_printf(&line, ", with a %u-entry LBR", trace->lbr.depth);
 	if (!options->command && !options->session.count && !options->session.duration_ns)
 		buf_str(&line, "; Ctrl-C ends it");
+	vector_for_each(site, &trace->sites)
+		if (site_is_watch(site))
+			buf_printf(&line, "\n  %s is the %u byte%s at %#llx", site->probe,
+				   site->watch_size, plural(site->watch_size), site->addr);
 	say("tracing %s", buf_string(&line));
 }
 
@@ -117,10 +141,9 @@ bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 an
 
 	vector_for_each(site, &trace->sites)
 		protocol_add_site(
-			request, site_request(site, trace, &pipeline->kernel, options->query.route),
-			site->is_syscall && options->query.route == LBRCAP_ROUTE_STEP ?
-				syscall_strings(site->probe) :
-				0);
+			request, site,
+			site_request(site, trace, &pipeline->kernel, options->query.route),
+			strings_of(site, options->query.route));
 	trace->flags = options->session.flags;
 	trace->boot_time_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
 	error = socket_call(sock, request, &reply);

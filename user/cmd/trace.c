@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -23,6 +24,7 @@ static struct module_socket module;
 static volatile sig_atomic_t has_session;
 static pid_t supervisor;
 static bool is_stopping;
+static int report_fd; /* for SIGUSR1 */
 
 static void stop(void)
 {
@@ -84,6 +86,17 @@ static void catch_signals(void)
 	}
 	sigaction(SIGCHLD, &child, NULL);
 	sigprocmask(SIG_UNBLOCK, &ending.sa_mask, NULL);
+}
+
+/* The signal waits until the trace has begun. */
+static void catch_reports(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	report_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
 static void require_root(void)
@@ -155,8 +168,10 @@ static void wait_for_message(struct pipeline *pipeline, const struct command *co
 		{ .fd = is_stopping || pipeline->options->format == FORMAT_NONE ?
 				-1 :
 				pipeline->output.fd },
+		{ .fd = report_fd, .events = POLLIN },
 	};
-	const struct pollfd *command_end = &fds[1], *output = &fds[2];
+	const struct pollfd *command_end = &fds[1], *output = &fds[2], *report = &fds[3];
+	struct signalfd_siginfo signal;
 
 	if (poll(fds, ARRAY_SIZE(fds), 0) == 0) {
 		pipeline_flush(pipeline);
@@ -164,6 +179,8 @@ static void wait_for_message(struct pipeline *pipeline, const struct command *co
 			stop();
 		poll(fds, ARRAY_SIZE(fds), pipeline->locs.mappings ? MAPPINGS_PERIOD_MS : -1);
 	}
+	if (report->revents && read(report_fd, &signal, sizeof(signal)) > 0)
+		pipeline_report(pipeline);
 	if (output->revents) /* the pipe was closed while there was nothing to write */
 		pipeline->trace.is_full = true;
 	if (command_end->revents || pipeline->trace.is_full)
@@ -248,6 +265,7 @@ int trace_run(const struct options *options)
 	if (options->command)
 		command_prepare(&command, options->command, stdout_is_data(options));
 	supervisor = command.supervisor;
+	catch_reports();
 	ignore_write_signals();
 	pipeline_init(&pipeline, options);
 	prepare(&pipeline);

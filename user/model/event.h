@@ -37,6 +37,7 @@ struct event {
 		EVENT_DETACH,
 		EVENT_PATH,   /* only from a source: sinks find the path in its hit */
 		EVENT_FORGET, /* what is known about addresses is void: modules have changed, say */
+		EVENT_REPORT, /* the user wants to see the summary so far */
 		EVENT_FLUSH,  /* the source may now wait for long */
 	} type;
 	union {

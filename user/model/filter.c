@@ -9,14 +9,12 @@ static bool has_id(const struct ids *ids, u32 id)
 	return false;
 }
 
-static bool has_wanted_error(const struct filter *filter, const struct hit *hit)
+bool filter_passes_error(const struct filter *filter, unsigned int error)
 {
-	unsigned int error = hit_result(hit).error;
-
 	for (size_t i = 0; i < filter->errnos.len; i++)
 		if (filter->errnos.at[i] == error)
-			return true;
-	return error && !filter->errnos.len;
+			return !filter->excludes_errnos;
+	return error && (!filter->errnos.len || filter->excludes_errnos);
 }
 
 bool filter_passes(const struct filter *filter, const struct hit *hit)
@@ -31,5 +29,5 @@ bool filter_passes(const struct filter *filter, const struct hit *hit)
 		return false;
 	if (*filter->comm && strcmp(filter->comm, hit->comm) != 0)
 		return false;
-	return !filter->errors || has_wanted_error(filter, hit);
+	return !filter->errors || filter_passes_error(filter, hit_result(hit).error);
 }

@@ -16,10 +16,12 @@ struct filter {
 	char comm[LBRCAP_COMM_LEN];
 	u8 cpus[LBRCAP_MAX_CPUS / 8]; /* a bitmap */
 	size_t cpus_size;
-	bool errors;	    /* only the returns that fail */
-	VECTOR(u16) errnos; /* and only with these */
+	bool errors;	      /* only the returns that fail */
+	VECTOR(u16) errnos;   /* and only with these */
+	bool excludes_errnos; /* or with any but those */
 };
 
+bool filter_passes_error(const struct filter *filter, unsigned int error);
 bool filter_passes(const struct filter *filter, const struct hit *hit);
 
 #endif

@@ -1,22 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/hit.h"
 
-static bool decode_stepping(struct hit *hit)
+/* Copies the structure that follows the head, and finds the strings after it. */
+static bool decode_extension(struct hit *hit, void *extension, size_t size, const u8 *strings)
 {
 	const char *at = hit->record + sizeof(hit->head),
 		   *end = hit->record + hit->head.header_size;
 
-	if ((size_t)(end - at) < sizeof(hit->stepping) || hit->site->at != AT_RETURN)
+	if ((size_t)(end - at) < size)
 		return false;
-	memcpy(&hit->stepping, at, sizeof(hit->stepping));
-	at += sizeof(hit->stepping);
+	memcpy(extension, at, size);
+	at += size;
 	for (size_t i = 0; i < LBRCAP_NR_ARGS; i++) {
-		hit->strings[i] = hit->stepping.strings & 1 << i ? at : NULL;
+		hit->strings[i] = *strings & 1 << i ? at : NULL;
 		if (hit->strings[i] && !memchr(at, '\0', end - at))
 			return false;
 		at += hit->strings[i] ? strlen(at) + 1 : 0;
 	}
 	return true;
+}
+
+static bool decode_extensions(struct hit *hit)
+{
+	hit->details = (struct lbrcap_details){ 0 };
+	memset(hit->strings, 0, sizeof(hit->strings));
+	if (hit_is_stepped(hit))
+		return hit->site->at == AT_RETURN &&
+		       decode_extension(hit, &hit->stepping, sizeof(hit->stepping),
+					&hit->stepping.strings);
+	return !(hit->head.flags & LBRCAP_HIT_DETAILED) ||
+	       decode_extension(hit, &hit->details, sizeof(hit->details), &hit->details.strings);
 }
 
 size_t hit_decode(struct hit *hit, const struct trace *trace, const void *data, size_t size)
@@ -50,7 +63,7 @@ size_t hit_decode(struct hit *hit, const struct trace *trace, const void *data, 
 	hit->path = NULL;
 	hit->replay = NULL;
 	hit->explanation = NULL;
-	return !hit_is_stepped(hit) || decode_stepping(hit) ? head->size : 0;
+	return decode_extensions(hit) ? head->size : 0;
 }
 
 struct lbrcap_branch hit_branch(const struct hit *hit, size_t index)
@@ -67,10 +80,27 @@ struct lbrcap_branch hit_branch(const struct hit *hit, size_t index)
 	return branch;
 }
 
+u64 value_of(u64 raw, u8 size, enum form form)
+{
+	int spare = 64 - 8 * size;
+
+	return form == FORM_SIGNED ? (u64)((s64)(raw << spare) >> spare) : raw << spare >> spare;
+}
+
 struct result hit_result(const struct hit *hit)
 {
-	return result_of_size(hit->head.retval,
-			      hit->site->at == AT_RETURN ? hit->site->result : RESULT_VOID);
+	const struct site *site = hit->site;
+	u8 size = site->at == AT_RETURN ? site->result : RESULT_VOID;
+	struct result result = result_of_size(hit->head.retval, size);
+
+	if (site->result_form == FORM_RAW || size == RESULT_UNKNOWN || size > sizeof(u64))
+		return result;
+	/* An unsigned long may hold an error, as a pointer may. Nothing narrower than an int does.
+	 */
+	result.value = (s64)value_of(hit->head.retval, size, site->result_form);
+	result.error = is_error(result.value) ? result.error : 0;
+	result.is_huge = site->result_form != FORM_SIGNED && result.value < 0 && !result.error;
+	return result;
 }
 
 struct result result_of_size(u64 raw, u8 size)

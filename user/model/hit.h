@@ -17,9 +17,11 @@ struct hit {
 	char comm[LBRCAP_COMM_LEN + 1];
 	struct site *site;
 
+	struct lbrcap_details details;	     /* zeros if it has none */
+	const char *strings[LBRCAP_NR_ARGS]; /* NULL where there is none */
+
 	/* With LBRCAP_HIT_STEPPED. */
 	struct lbrcap_stepping stepping;
-	const char *strings[LBRCAP_NR_ARGS]; /* NULL where there is none */
 	/* The pipeline adds these, and the branches. */
 	const char *path; /* NULL if it hasn't arrived whole */
 	const struct replay *replay;
@@ -41,6 +43,15 @@ static inline bool hit_is_unfinished(const struct hit *hit)
 	return hit_is_stepped(hit) && (hit->stepping.stop || !hit->path);
 }
 
+/* Among a hit's flags, and never from the module: its log lacks some of its lines. */
+#define HIT_INCOMPLETE (1U << 15)
+
+/* The instruction at which it was taken; for a return, the function. */
+static inline u64 hit_address(const struct hit *hit)
+{
+	return site_is_code(hit->site) ? hit->site->addr : hit->head.ip;
+}
+
 /* The CPU hides a branch's source in user space. */
 #define HIDDEN_ADDRESS (~0ULL)
 
@@ -60,10 +71,13 @@ struct result {
 	bool has_value;
 	s64 value;
 	unsigned int error; /* 0 if it didn't fail */
+	bool is_huge;	    /* unsigned, and beyond what @value can hold */
 };
 
 struct result hit_result(const struct hit *hit);
 /* @size is in bytes, or RESULT_*. */
 struct result result_of_size(u64 raw, u8 size);
+/* The low @size bytes of a register, extended as @form says. */
+u64 value_of(u64 raw, u8 size, enum form form);
 
 #endif

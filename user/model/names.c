@@ -52,7 +52,8 @@ unsigned int errno_by_name(const char *name)
 
 const char *trigger_name(unsigned int trigger)
 {
-	static const char *const names[] = { "auto", "kprobe", "ftrace", "breakpoint", "step" };
+	static const char *const names[] = { "auto",	   "kprobe", "ftrace",
+					     "breakpoint", "step",   "tracepoint" };
 
 	return trigger < ARRAY_SIZE(names) ? names[trigger] : "unknown";
 }

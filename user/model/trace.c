@@ -11,7 +11,10 @@ bool trace_is_stepped(const struct trace *trace)
 
 const char *site_at_name(enum site_at at)
 {
-	static const char *const names[NR_SITE_ATS] = { "entry", "offset", "return", "inline" };
+	static const char *const names[NR_SITE_ATS] = {
+		"entry", "offset", "return", "inline", "tracepoint",
+		"write", "access", "warn",   "oops",   "panic",
+	};
 
 	return names[at];
 }
@@ -29,9 +32,21 @@ void trace_settle(struct trace *trace, u64 received)
 	trace->totals.delivered = shown;
 }
 
+void site_free(struct site *site)
+{
+	vector_for_each(param, &site->params) {
+		free(param->name);
+		free(param->type);
+	}
+	free(site->params.at);
+	free(site->condition.ops.at);
+	buf_free(&site->condition.text);
+	free(site->probe);
+}
+
 void trace_free(struct trace *trace)
 {
 	vector_for_each(site, &trace->sites)
-		free(site->probe);
+		site_free(site);
 	free(trace->sites.at);
 }

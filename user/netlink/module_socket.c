@@ -13,7 +13,8 @@
 #include "base/say.h"
 #include "netlink/module_socket.h"
 
-#define MAX_QUEUE (8 << 20)
+#define MAX_REQUEST (512 << 10) /* each site has its own condition */
+#define MAX_QUEUE   (8 << 20)
 
 /* The commands of klogctl(), which no header names. */
 #define KLOG_READ_ALL 3
@@ -142,7 +143,7 @@ const char *socket_open(struct module_socket *sock, bool may_load)
 					   "  as root, run 'insmod lbrcap.ko', or 'modprobe lbrcap' if it is installed";
 
 	nl_socket_disable_auto_ack(sock->socket);
-	set_buffer(sock->fd, SO_SNDBUFFORCE, SO_SNDBUF, 2 * LBRCAP_MAX_MESSAGE);
+	set_buffer(sock->fd, SO_SNDBUFFORCE, SO_SNDBUF, 2 * MAX_REQUEST);
 	sock->buffer = xzalloc(LBRCAP_MAX_MESSAGE);
 	return NULL;
 }
@@ -156,7 +157,7 @@ void socket_set_queue(const struct module_socket *sock, u32 size)
 
 struct nl_msg *socket_request(struct module_socket *sock, enum lbrcap_cmd cmd)
 {
-	struct nl_msg *request = nlmsg_alloc_size(LBRCAP_MAX_MESSAGE);
+	struct nl_msg *request = nlmsg_alloc_size(MAX_REQUEST);
 
 	if (!request || !genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, sock->family, 0, 0, cmd,
 				     LBRCAP_GENL_VERSION))

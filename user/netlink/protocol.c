@@ -6,12 +6,22 @@
 static void put_array(struct nl_msg *request, enum lbrcap_attr type, const void *data, size_t size)
 {
 	if (size && nla_put(request, type, (int)size, data))
-		die("the request is too large\n  give fewer sites or errors");
+		die("the request is too large\n  give fewer sites or errors, or a shorter --where");
 }
 
 static void put_u32(struct nl_msg *request, enum lbrcap_attr type, u32 value)
 {
 	put_array(request, type, &value, value ? sizeof(value) : 0);
+}
+
+static void put_errnos(struct nl_msg *request, const struct filter *filter)
+{
+	AUTO_FREE VECTOR(u16) wanted = { 0 };
+
+	for (u16 error = 1; filter->errnos.len && error <= LBRCAP_MAX_ERRNO; error++)
+		if (filter_passes_error(filter, error))
+			*vector_add(&wanted) = error;
+	put_array(request, LBRCAP_A_ERRNOS, wanted.at, wanted.len * sizeof(u16));
 }
 
 struct nl_msg *protocol_start(struct module_socket *sock, const struct session_config *config,
@@ -32,21 +42,36 @@ struct nl_msg *protocol_start(struct module_socket *sock, const struct session_c
 	put_array(request, LBRCAP_A_COUNT, &config->count, config->count ? sizeof(u64) : 0);
 	put_array(request, LBRCAP_A_DURATION, &config->duration_ns,
 		  config->duration_ns ? sizeof(u64) : 0);
+	put_array(request, LBRCAP_A_SLOWER, &config->slower_ns,
+		  config->slower_ns ? sizeof(u64) : 0);
 	put_array(request, LBRCAP_A_PIDS, filter->pids.at, filter->pids.len * sizeof(u32));
 	put_array(request, LBRCAP_A_TIDS, filter->tids.at, filter->tids.len * sizeof(u32));
 	put_array(request, LBRCAP_A_COMM, filter->comm,
 		  *filter->comm ? strlen(filter->comm) + 1 : 0);
 	put_array(request, LBRCAP_A_CPUS, filter->cpus, filter->cpus_size);
-	put_array(request, LBRCAP_A_ERRNOS, filter->errnos.at, filter->errnos.len * sizeof(u16));
+	put_errnos(request, filter);
 	return request;
 }
 
-void protocol_add_site(struct nl_msg *request, struct lbrcap_site site, u32 strings)
+void protocol_add_site(struct nl_msg *request, const struct site *site, struct lbrcap_site place,
+		       u32 strings)
 {
-	struct nlattr *nest = strings ? nla_nest_start(request, LBRCAP_A_SITE_NEST) : NULL;
+	const struct fetch_list *condition = &site->condition;
+	const char *tracepoint = site->at == AT_TRACEPOINT ? site_tracepoint(site) : NULL;
+	struct nlattr *nest = NULL;
 
-	put_array(request, LBRCAP_A_SITE, &site, sizeof(site));
+	if (strings || condition->ops.len || !site_is_code(site))
+		nest = nla_nest_start(request, LBRCAP_A_SITE_NEST);
+	put_array(request, LBRCAP_A_SITE, &place, sizeof(place));
 	put_u32(request, LBRCAP_A_STRINGS, strings);
+	put_u32(request, LBRCAP_A_WATCH_SIZE, site->watch_size);
+	put_array(request, LBRCAP_A_TRACEPOINT, tracepoint,
+		  tracepoint ? strlen(tracepoint) + 1 : 0);
+	put_array(request, LBRCAP_A_WHERE, condition->ops.at,
+		  condition->ops.len * sizeof(struct lbrcap_op));
+	put_array(request, LBRCAP_A_WHERE_TEXT, condition->text.data, condition->text.len);
+	if (!site_is_code(site)) /* --attach is for functions */
+		put_array(request, LBRCAP_A_ROUTE, &(u32){ LBRCAP_ROUTE_AUTO }, sizeof(u32));
 	if (nest)
 		nla_nest_end(request, nest);
 }
@@ -91,6 +116,7 @@ static bool take_totals(struct trace *trace, const struct message *message)
 		message_copy(message, LBRCAP_A_SITE_TOTALS, i, &trace->sites.at[i].totals,
 			     sizeof(struct lbrcap_site_totals));
 	message_copy(message, LBRCAP_A_STEP_TOTALS, 0, &trace->stepped, sizeof(trace->stepped));
+	message_copy(message, LBRCAP_A_BAD_POINTERS, 0, &trace->bad_pointers, sizeof(u64));
 	return message_copy(message, LBRCAP_A_TOTALS, 0, &trace->totals, sizeof(trace->totals));
 }
 

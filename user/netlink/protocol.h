@@ -13,7 +13,7 @@ struct session_config {
 	u32 branch_filter; /* BRANCH_* */
 	enum lbrcap_route route;
 	u32 depth, buffer, maxactive, max_steps;
-	u64 count, duration_ns;
+	u64 count, duration_ns, slower_ns;
 	bool has_rate;
 	u32 rate;
 };
@@ -21,8 +21,9 @@ struct session_config {
 /* A request to start, which still needs its sites. With @ancestor, only its descendants count. */
 struct nl_msg *protocol_start(struct module_socket *sock, const struct session_config *config,
 			      const struct filter *filter, u32 ancestor);
-/* @strings has a bit for each argument of a stepped call that is a string. */
-void protocol_add_site(struct nl_msg *request, struct lbrcap_site site, u32 strings);
+/* @strings has a bit for each argument that is a string. */
+void protocol_add_site(struct nl_msg *request, const struct site *site, struct lbrcap_site place,
+		       u32 strings);
 
 /* Yields the events in a message, and puts its totals into @trace. False if it is malformed. */
 bool protocol_events(const struct message *message, struct trace *trace, event_fn *emit,

@@ -4,19 +4,13 @@
 #include "model/syscalls.h"
 #include "output/advice.h"
 #include "output/call.h"
+#include "output/params.h"
 #include "output/text_parts.h"
 #include "symbols/source_text.h"
 
 #define MIN_NUMBER     (-(1 << 24)) /* anything lower is likely to be an address */
 #define MAX_WIDTH      100
 #define AT_FDCWD_VALUE (-100)
-
-static void add_string(struct buf *buf, const char *string)
-{
-	buf_char(buf, '"');
-	buf_plain(buf, string);
-	buf_str(buf, strlen(string) == LBRCAP_MAX_STRING - 1 ? "\"..." : "\"");
-}
 
 static void add_argument(struct buf *buf, char type, u64 value)
 {
@@ -43,7 +37,7 @@ char *call_text(const struct hit *hit)
 	for (size_t i = 0; types[i] && i < hit->head.nr_args; i++) {
 		buf_str(&text, i ? ", " : "");
 		if (hit->strings[i])
-			add_string(&text, hit->strings[i]);
+			text_string(&text, hit->strings[i]);
 		else
 			add_argument(&text, types[i], hit->args[i]);
 	}

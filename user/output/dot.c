@@ -48,7 +48,7 @@ static void note_successes(struct graph *graph, const struct group *group)
 		for (size_t j = 0; j < stats->path.len; j++) {
 			const struct step *step = &stats->path.at[j];
 			const struct location *end =
-				j + 1 < stats->path.len ? stats->path.at[j + 1].from : NULL;
+				j + 1 < stats->path.len ? stats->path.at[j + 1].from : stats->end;
 
 			table_mark(&graph->successes, step_key(step));
 			table_mark(&graph->successes, run_key(step->to, end));
@@ -186,13 +186,14 @@ static void add_path(struct graph *graph, const struct group *group, const struc
 	for (size_t i = 0; i <= stats->path.len; i++) {
 		const struct step *step = i < stats->path.len ? &stats->path.at[i] : NULL;
 		const struct location *start = i ? stats->path.at[i - 1].to : NULL;
-		u64 key = run_key(start, step ? step->from : NULL);
+		const struct location *end = step ? step->from : stats->end;
+		u64 key = run_key(start, end);
 		size_t index = count_item(&graph->nodes, key, group, stats->count);
 		struct item *node = &graph->nodes.all.at[index];
 
 		node->may_succeed = may_succeed(graph, key);
 		if (!node->label.len)
-			label_run(&node->label, start, step ? step->from : NULL);
+			label_run(&node->label, start, end);
 		if (stats->decision.check.outcome && stats->decision.check.step == i)
 			mark_decision(node, group, &stats->decision.check);
 		if (i)
@@ -287,4 +288,10 @@ static void dot_end(void *sink)
 	table_drop(&graph.successes);
 }
 
-const struct sink_ops dot_ops = { .end = dot_end };
+static void dot_event(void *sink, const struct event *event)
+{
+	if (event->type == EVENT_REPORT)
+		dot_end(sink);
+}
+
+const struct sink_ops dot_ops = { NULL, dot_event, dot_end };

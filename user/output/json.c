@@ -3,10 +3,10 @@
 #include "output/call.h"
 #include "output/json.h"
 #include "output/listing.h"
+#include "output/params.h"
 
-#define SCHEMA	      1
-#define MAX_EXACT_INT ((1LL << 53) - 1) /* in a double, as most JSON readers hold numbers */
-#define MAX_CACHED    32768
+#define SCHEMA	   1
+#define MAX_CACHED 32768
 
 struct name_keys {
 	const char *sym, *module, *src, *inlined;
@@ -67,7 +67,8 @@ void json_ends(struct output *output, const struct location *from, const struct 
 
 void json_result(struct buf *buf, struct result result)
 {
-	if (result.has_value && result.value >= -MAX_EXACT_INT && result.value <= MAX_EXACT_INT)
+	if (result.has_value && !result.is_huge && result.value >= -JSON_MAX_INT &&
+	    result.value <= JSON_MAX_INT)
 		buf_printf(json_key(buf, "retval"), "%lld", result.value);
 	if (errno_name(result.error))
 		json_string(buf, "errno", errno_name(result.error));
@@ -75,18 +76,32 @@ void json_result(struct buf *buf, struct result result)
 		buf_printf(json_key(buf, "errno"), "\"%u\"", result.error);
 }
 
+void json_place(struct output *output, const struct location *loc, const struct location *line)
+{
+	json_hex(&output->buf, "ip", loc->addr);
+	add_names(&output->buf, &plain_keys, loc, line);
+}
+
 void json_address(struct output *output, u64 addr)
 {
 	const struct location *loc = locations_get(output->locs, addr);
 
-	json_hex(&output->buf, "ip", addr);
-	add_names(&output->buf, &plain_keys, loc, loc);
+	json_place(output, loc, loc);
+}
+
+static void add_watched(struct buf *buf, const struct site *site)
+{
+	json_hex(buf, "address", site->addr);
+	json_unsigned(buf, "size", site->watch_size);
 }
 
 void json_site(struct output *output, const struct site *site)
 {
 	json_string(&output->buf, "probe", site->probe);
-	json_address(output, site->addr);
+	if (site_is_code(site))
+		json_address(output, site->addr);
+	else if (site_is_watch(site))
+		add_watched(&output->buf, site);
 	json_string(&output->buf, "at", site_at_name(site->at));
 }
 
@@ -109,7 +124,8 @@ void json_header(void *sink)
 		if (trace->branch_filter & BRANCH_USER)
 			json_bool(buf, "user", true);
 	}
-	buf_printf(json_key(buf, "boot_time_ns"), "\"%llu\"", trace->boot_time_ns);
+	if (!output->locs->kernel->is_from_log)
+		buf_printf(json_key(buf, "boot_time_ns"), "\"%llu\"", trace->boot_time_ns);
 	json_end_line(buf);
 }
 
@@ -123,6 +139,8 @@ static void add_flags(struct buf *buf, const struct hit *hit)
 			json_string(buf, NULL, names[bit]);
 	if (hit_is_unfinished(hit))
 		json_string(buf, NULL, "unfinished");
+	if (hit->head.flags & HIT_INCOMPLETE)
+		json_string(buf, NULL, "incomplete");
 	buf_char(buf, ']');
 }
 
@@ -138,14 +156,14 @@ void json_flags_args_and_stack(struct output *output, const struct hit *hit)
 			json_hex(buf, NULL, hit->args[i]);
 		buf_char(buf, ']');
 	}
+	json_params(buf, hit);
 	if (!hit->head.nr_stack)
 		return;
 	json_open(buf, "stack", '[');
 	for (size_t i = 0; i < hit->head.nr_stack; i++) {
 		json_open(buf, NULL, '{');
-		json_hex(buf, "ip", hit->stack[i]);
-		add_names(buf, &plain_keys, locations_in_hit(locs, hit, hit->stack[i]),
-			  locations_stack_call(locs, hit, i));
+		json_place(output, locations_in_hit(locs, hit, hit->stack[i]),
+			   locations_stack_call(locs, hit, i));
 		buf_char(buf, '}');
 	}
 	buf_char(buf, ']');
@@ -215,12 +233,26 @@ static void add_hit(struct output *output, const struct hit *hit)
 	json_begin_hit(buf, "hit", hit);
 	json_string(buf, "probe", hit->site->probe);
 	json_string(buf, "at", site_at_name(hit->site->at));
-	json_string(buf, "attach", trigger_name(hit->site->trigger));
-	json_hex(buf, "ip", hit->site->addr);
+	if (output->locs->kernel->is_from_log)
+		json_string(buf, "kernel", output->locs->kernel->release);
+	else
+		json_string(buf, "attach", trigger_name(hit->site->trigger));
+	if (site_is_code(hit->site))
+		json_hex(buf, "ip", hit->site->addr);
+	else if (hit->head.ip || !(hit->head.flags & HIT_INCOMPLETE))
+		json_place(output, locations_in_hit(output->locs, hit, hit->head.ip),
+			   locations_end_line(output->locs, hit));
+	if (site_is_watch(hit->site)) {
+		add_watched(buf, hit->site);
+		json_hex(buf, "value", hit->details.value);
+		json_hex(buf, "old", hit->details.old_value);
+	}
+	if (hit->details.duration_ns)
+		json_unsigned(buf, "duration_ns", hit->details.duration_ns);
 	if (hit->site->at == AT_RETURN)
 		json_hex(buf, "retval_raw", hit->head.retval);
 	json_result(buf, hit_result(hit));
-	if (output->trace->lbr.kind)
+	if (output->trace->lbr.kind || output->locs->kernel->is_from_log)
 		json_unsigned(buf, "wasted", hit->head.wasted);
 	json_flags_args_and_stack(output, hit);
 	if (hit->explanation)
@@ -263,6 +295,18 @@ void json_event(void *sink, const struct event *event)
 		add_detach(sink, event->detach);
 }
 
+void json_report(struct output *output, void (*add_summary)(struct output *output))
+{
+	u64 shown = 0;
+
+	add_summary(output);
+	vector_for_each(site, &output->trace->sites)
+		shown += site->shown;
+	json_begin_line(&output->buf, "so_far");
+	json_unsigned(&output->buf, "delivered", shown);
+	json_end_line(&output->buf);
+}
+
 static void add_site_totals(struct output *output, const struct site *site)
 {
 	struct buf *buf = &output->buf;
@@ -291,6 +335,10 @@ void json_totals(void *sink)
 	json_unsigned(buf, "throttled", trace->totals.throttled);
 	json_unsigned(buf, "lost", trace->totals.lost);
 	json_unsigned(buf, "missed", trace->totals.missed);
+	if (trace->bad_pointers)
+		json_unsigned(buf, "bad_pointers", trace->bad_pointers);
+	if (trace->overwritten)
+		json_unsigned(buf, "overwritten", trace->overwritten);
 	if (trace_is_stepped(trace) && !trace->is_cut_short) {
 		json_unsigned(buf, "steps", trace->stepped.steps);
 		json_unsigned(buf, "stepping_ns", trace->stepped.time_ns);

@@ -10,11 +10,15 @@ void json_header(void *sink);
 void json_event(void *sink, const struct event *event);
 void json_totals(void *sink);
 
+/* The summary so far, and a line that parts it from the next. */
+void json_report(struct output *output, void (*add_summary)(struct output *output));
 /* Begins a line with the hit's time and task. */
 void json_begin_hit(struct buf *buf, const char *type, const struct hit *hit);
 void json_flags_args_and_stack(struct output *output, const struct hit *hit);
 /* Adds "ip" and its names. */
 void json_address(struct output *output, u64 addr);
+/* The same, with the source line of another location. */
+void json_place(struct output *output, const struct location *loc, const struct location *line);
 /* Adds "probe", "ip", "sym", "at" and so on. */
 void json_site(struct output *output, const struct site *site);
 /* Adds "from", "to" and their names. @to may be NULL. */

@@ -22,7 +22,7 @@ const struct listing *listing_of(struct output *output, struct run run);
 /* The run from @start, the newest entry's target, to the hit. */
 static inline struct run run_to_hit(u64 start, const struct hit *hit)
 {
-	return (struct run){ start, hit->site->at == AT_RETURN ? 0 : hit->site->addr };
+	return (struct run){ start, hit->site->at == AT_RETURN ? 0 : hit_address(hit) };
 }
 
 #endif

@@ -12,7 +12,7 @@ struct output {
 	const struct trace *trace;
 	struct locations *locs;
 	const struct summary *summary;
-	bool shows_insns, shows_tree, is_verbose;
+	bool shows_insns, shows_tree, is_verbose, shows_wall_clock;
 	struct tally failures, repeats;
 	struct table json_names, listings; /* caches */
 

@@ -99,6 +99,8 @@ static void add_path(struct output *output, const struct path_stats *stats)
 	struct buf *buf = &output->buf;
 
 	begin_line(output, "path", stats->group, stats->count);
+	if (stats->end)
+		json_place(output, stats->end, stats->end_line);
 	add_figures(output, stats, stats->path.len);
 	add_choice(output, "deciding", &stats->decision.check, "value", 0);
 	add_choice(output, "difference", &stats->difference, "comparison", 0);
@@ -113,16 +115,8 @@ static void add_path(struct output *output, const struct path_stats *stats)
 	json_end_line(buf);
 }
 
-static void summary_json_event(void *sink, const struct event *event)
+static void add_groups(struct output *output)
 {
-	if (event->type != EVENT_HIT)
-		json_event(sink, event);
-}
-
-static void summary_json_end(void *sink)
-{
-	struct output *output = sink;
-
 	vector_for_each_pointer(group, &output->summary->groups) {
 		add_group(output, group);
 		vector_for_each_pointer(stats, &group->paths) {
@@ -130,7 +124,20 @@ static void summary_json_end(void *sink)
 			output_flush(output);
 		}
 	}
-	json_totals(output);
+}
+
+static void summary_json_event(void *sink, const struct event *event)
+{
+	if (event->type == EVENT_REPORT)
+		json_report(sink, add_groups);
+	else if (event->type != EVENT_HIT)
+		json_event(sink, event);
+}
+
+static void summary_json_end(void *sink)
+{
+	add_groups(sink);
+	json_totals(sink);
 }
 
 const struct sink_ops summary_json_ops = { json_header, summary_json_event, summary_json_end };

@@ -171,6 +171,11 @@ static void add_paths(struct output *output, const struct group *group)
 			buf_printf(buf, ", median %u cycles", cycles);
 		buf_char(buf, '\n');
 		add_steps(output, stats);
+		if (stats->end) {
+			buf_str(buf, "    =>    ");
+			text_label(buf, stats->end, 0);
+			text_end_line(output, stats->end_line);
+		}
 		rest -= stats->count;
 	}
 	if (rest)
@@ -187,18 +192,11 @@ static void add_heading(struct output *output, const struct site *site)
 
 	output_colour(output, BOLD);
 	buf_plain(&output->buf, site->probe);
-	if (!starts_with(loc->label, site->probe))
+	if (site_is_code(site) && !starts_with(loc->label, site->probe))
 		buf_printf(&output->buf, " at %s", loc->label);
 	output_colour(output, PLAIN);
 	buf_printf(&output->buf, ": %llu %s%s\n", site->shown,
 		   site->at == AT_RETURN ? "return" : "hit", plural(site->shown));
-}
-
-/* The losses get one line, at the end. */
-static void summary_text_event(void *sink, const struct event *event)
-{
-	if (event->type == EVENT_DETACH)
-		text_detach(sink, event->detach);
 }
 
 static void summary_text_end(void *sink)
@@ -224,6 +222,15 @@ static void summary_text_end(void *sink)
 		buf_char(&output->buf, '\n');
 		output_flush(output);
 	}
+}
+
+/* The losses get one line, at the end. */
+static void summary_text_event(void *sink, const struct event *event)
+{
+	if (event->type == EVENT_DETACH)
+		text_detach(sink, event->detach);
+	else if (event->type == EVENT_REPORT)
+		summary_text_end(sink);
 }
 
 const struct sink_ops summary_text_ops = { NULL, summary_text_event, summary_text_end };

@@ -1,8 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A hit in text. */
 #include "output/call.h"
+#include "output/params.h"
 #include "output/path_table.h"
 #include "output/text_parts.h"
+
+static void add_registers(struct buf *buf, const struct hit *hit)
+{
+	for (size_t i = 0; i < hit->head.nr_args; i++)
+		buf_printf(buf, "%s0x%llx", i ? " " : "  args  ", hit->args[i]);
+	if (hit->head.nr_args)
+		buf_char(buf, '\n');
+}
 
 static void add_heading(struct output *output, const struct hit *hit)
 {
@@ -15,15 +24,19 @@ static void add_heading(struct output *output, const struct hit *hit)
 	buf_str(buf, "  ");
 	text_task(buf, hit);
 	buf_printf(buf, "  cpu %u", head->cpu);
-	text_time(buf, head->time_ns);
+	text_time(output, head->time_ns);
+	if (hit->details.duration_ns)
+		buf_printf(buf, "  took %.3f ms", (double)hit->details.duration_ns / 1e6);
+	if (output->locs->kernel->is_from_log)
+		buf_printf(buf, "  kernel %s", output->locs->kernel->release);
 	if (hit_is_stepped(hit))
 		buf_printf(buf, "  %u steps", hit->stepping.steps);
 	buf_char(buf, '\n');
 
-	for (size_t i = 0; i < head->nr_args; i++)
-		buf_printf(buf, "%s0x%llx", i ? " " : "  args  ", hit->args[i]);
-	if (head->nr_args)
-		buf_char(buf, '\n');
+	if (hit->site->params.len)
+		text_params(buf, hit);
+	else
+		add_registers(buf, hit);
 	for (size_t i = head->nr_stack; i--;) {
 		buf_str(buf, i + 1 == head->nr_stack ? "  stack " : "        ");
 		text_label(buf, locations_in_hit(output->locs, hit, hit->stack[i]), 0);
@@ -47,6 +60,8 @@ static void add_flags(struct output *output, u16 flags)
 		if (flags & 1 << bit)
 			output_printf(output, 1 << bit == LBRCAP_HIT_CUT ? FAINT : RED, "%s",
 				      texts[bit]);
+	if (flags & HIT_INCOMPLETE)
+		output_printf(output, RED, "  (incomplete: the log lacks some of its lines)\n");
 }
 
 static void add_result(struct output *output, const struct hit *hit)
@@ -57,6 +72,21 @@ static void add_result(struct output *output, const struct hit *hit)
 	buf_str(&output->buf, result.has_value ? " returns " : " returns");
 	if (result.has_value)
 		text_result(output, result);
+}
+
+static void add_place(struct output *output, const struct hit *hit)
+{
+	const struct lbrcap_details *details = &hit->details;
+	struct buf *buf = &output->buf;
+
+	if (site_is_watch(hit->site))
+		buf_printf(buf, "%s 0x%llx (was 0x%llx) just before ",
+			   hit->site->at == AT_WRITE ? "wrote" : "read or wrote", details->value,
+			   details->old_value);
+	if (!hit->head.ip && hit->head.flags & HIT_INCOMPLETE)
+		buf_str(buf, "(unknown)");
+	else
+		text_label(buf, locations_in_hit(output->locs, hit, hit_address(hit)), 0);
 }
 
 static void add_path(struct output *output, const struct hit *hit)
@@ -75,7 +105,6 @@ static void add_path(struct output *output, const struct hit *hit)
 static void text_hit(struct output *output, const struct hit *hit)
 {
 	struct buf *buf = &output->buf;
-	const struct location *site = locations_get(output->locs, hit->site->addr);
 
 	add_heading(output, hit);
 	add_flags(output, hit->head.flags);
@@ -88,9 +117,9 @@ static void text_hit(struct output *output, const struct hit *hit)
 		output_colour(output, PLAIN);
 		buf_char(buf, '\n');
 	} else {
-		text_label(buf, site, 0);
+		add_place(output, hit);
 		output_colour(output, PLAIN);
-		text_end_line(output, site);
+		text_end_line(output, locations_end_line(output->locs, hit));
 	}
 	if (hit->explanation)
 		text_explanation(output, hit);

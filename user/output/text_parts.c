@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <time.h>
+
 #include "model/names.h"
 #include "output/text_parts.h"
 
@@ -62,9 +64,21 @@ void text_end_line(struct output *output, const struct location *loc)
 	buf_char(buf, '\n');
 }
 
-void text_time(struct buf *buf, u64 ns)
+void text_time(struct output *output, u64 ns)
 {
-	buf_printf(buf, "  time %llu.%06llu", ns / NSEC_PER_SEC, ns % NSEC_PER_SEC / 1000);
+	bool is_wall = output->shows_wall_clock && output->trace->boot_time_ns;
+	char date[64];
+	time_t seconds;
+	struct tm local;
+
+	ns += is_wall ? output->trace->boot_time_ns : 0;
+	seconds = (time_t)(ns / NSEC_PER_SEC);
+	if (is_wall && localtime_r(&seconds, &local) &&
+	    strftime(date, sizeof(date), "%F %T", &local))
+		buf_printf(&output->buf, "  time %s", date);
+	else
+		buf_printf(&output->buf, "  time %llu", ns / NSEC_PER_SEC);
+	buf_printf(&output->buf, ".%06llu", ns % NSEC_PER_SEC / 1000);
 }
 
 void text_task(struct buf *buf, const struct hit *hit)
@@ -77,7 +91,10 @@ void text_task(struct buf *buf, const struct hit *hit)
 
 void text_result(struct output *output, struct result result)
 {
-	text_value(&output->buf, result.value);
+	if (result.is_huge)
+		buf_hex(&output->buf, result.value);
+	else
+		text_value(&output->buf, result.value);
 	if (!result.error)
 		return;
 	output_colour(output, RED);
@@ -90,7 +107,7 @@ void text_result(struct output *output, struct result result)
 static void end_event(struct output *output, u64 time_ns)
 {
 	if (time_ns)
-		text_time(&output->buf, time_ns);
+		text_time(output, time_ns);
 	output_colour(output, PLAIN);
 	buf_str(&output->buf, "\n\n");
 }
@@ -113,7 +130,7 @@ void text_detach(struct output *output, const struct detach *detach)
 	output_colour(output, RED);
 	buf_str(buf, "detached ");
 	buf_plain(buf, site->probe);
-	if (!starts_with(label, site->probe))
+	if (site_is_code(site) && !starts_with(label, site->probe))
 		buf_printf(buf, " at %s", label);
 	buf_str(buf, ": ");
 	buf_plain(buf, detach->text);

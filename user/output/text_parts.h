@@ -16,7 +16,7 @@ void text_result(struct output *output, struct result result);
 /* As the kernel prints it: "name+0x1c [module]"; then spaces, up to @width. */
 void text_label(struct buf *buf, const struct location *loc, size_t width);
 size_t label_width(const struct location *loc);
-void text_time(struct buf *buf, u64 ns);
+void text_time(struct output *output, u64 ns);
 /* "mount  pid 412" */
 void text_task(struct buf *buf, const struct hit *hit);
 /* Adds the source line of @loc, if it has one, and the newline. */

@@ -26,9 +26,9 @@ static void add_sites(struct buf *message, const struct trace *trace, struct loc
 
 		buf_printf(message, "\n  %8llu hit%-1s %8llu delivered  ", site->totals.hits,
 			   plural(site->totals.hits), site->totals.delivered);
-		if (!starts_with(label, site->probe))
+		if (site_is_code(site) && !starts_with(label, site->probe))
 			buf_printf(message, "%s at ", site->probe);
-		buf_str(message, label);
+		buf_str(message, site_is_code(site) ? label : site->probe);
 		buf_str(message, site->is_detached ? " (detached)" : "");
 	}
 	if (sites.len > MAX_SITES_SHOWN)
@@ -86,6 +86,12 @@ void totals_advise(const struct trace *trace, u64 stale)
 		say("%llu lost: the ring was full, or the hit came where it can't be recorded\n"
 		    "  raise --buffer, narrow the filters, or use --write or --summary, which read faster",
 		    totals->lost);
+	if (trace->bad_pointers)
+		say("%llu of the filtered hits had a bad pointer: --where couldn't read what it leads to",
+		    trace->bad_pointers);
+	if (trace->overwritten)
+		say("%llu of the filtered hits are older ones, which were overwritten",
+		    trace->overwritten);
 	if (totals->throttled)
 		say("%llu throttled: raise --rate, or narrow the filters", totals->throttled);
 	if (totals->missed && trace_is_stepped(trace))

@@ -27,6 +27,24 @@ static void why_json_event(void *sink, const struct event *event)
 
 const struct sink_ops why_json_ops = { json_header, why_json_event, json_totals };
 
+static void add_kinds(struct output *output)
+{
+	struct buf *buf = &output->buf;
+
+	tally_sort(&output->failures);
+	vector_for_each_pointer(kind, &output->failures.kinds) {
+		buf_str(buf, kind->body);
+		json_unsigned(buf, "count", kind->count);
+		json_end_line(buf);
+	}
+	if (output->failures.uncounted) {
+		json_begin_line(buf, "failures");
+		json_string(buf, "undecided_because", "rare_path");
+		json_unsigned(buf, "count", output->failures.uncounted);
+		json_end_line(buf);
+	}
+}
+
 static void why_summary_json_event(void *sink, const struct event *event)
 {
 	struct output *output = sink;
@@ -34,6 +52,8 @@ static void why_summary_json_event(void *sink, const struct event *event)
 	size_t start = buf->len;
 	struct kind *kind;
 
+	if (event->type == EVENT_REPORT)
+		json_report(output, add_kinds);
 	if (event->type != EVENT_HIT) {
 		json_event(sink, event);
 		return;
@@ -49,22 +69,8 @@ static void why_summary_json_event(void *sink, const struct event *event)
 
 static void why_summary_json_end(void *sink)
 {
-	struct output *output = sink;
-	struct buf *buf = &output->buf;
-
-	tally_sort(&output->failures);
-	vector_for_each_pointer(kind, &output->failures.kinds) {
-		buf_str(buf, kind->body);
-		json_unsigned(buf, "count", kind->count);
-		json_end_line(buf);
-	}
-	if (output->failures.uncounted) {
-		json_begin_line(buf, "failures");
-		json_string(buf, "undecided_because", "rare_path");
-		json_unsigned(buf, "count", output->failures.uncounted);
-		json_end_line(buf);
-	}
-	json_totals(output);
+	add_kinds(sink);
+	json_totals(sink);
 }
 
 const struct sink_ops why_summary_json_ops = { json_header, why_summary_json_event,

@@ -80,24 +80,6 @@ static void why_text_end(void *sink)
 
 const struct sink_ops why_text_ops = { NULL, why_text_event, why_text_end };
 
-static void why_summary_text_event(void *sink, const struct event *event)
-{
-	struct output *output = sink;
-	struct kind *kind;
-	size_t start = output->buf.len;
-
-	if (event->type != EVENT_HIT) {
-		text_ops.event(sink, event);
-		return;
-	}
-	kind = tally_count(&output->failures, failure_key(event->hit));
-	if (kind && !kind->heading) {
-		kind->heading = call_text(event->hit);
-		text_explanation(output, event->hit);
-		kind->body = output_take_back(output, start);
-	}
-}
-
 static void why_summary_text_end(void *sink)
 {
 	struct output *output = sink;
@@ -111,6 +93,26 @@ static void why_summary_text_end(void *sink)
 	if (output->failures.uncounted)
 		buf_printf(&output->buf, "and %llu of other kinds, too many to keep\n",
 			   output->failures.uncounted);
+}
+
+static void why_summary_text_event(void *sink, const struct event *event)
+{
+	struct output *output = sink;
+	struct kind *kind;
+	size_t start = output->buf.len;
+
+	if (event->type == EVENT_REPORT)
+		why_summary_text_end(sink);
+	if (event->type != EVENT_HIT) {
+		text_ops.event(sink, event);
+		return;
+	}
+	kind = tally_count(&output->failures, failure_key(event->hit));
+	if (kind && !kind->heading) {
+		kind->heading = call_text(event->hit);
+		text_explanation(output, event->hit);
+		kind->body = output_take_back(output, start);
+	}
 }
 
 const struct sink_ops why_summary_text_ops = { NULL, why_summary_text_event, why_summary_text_end };

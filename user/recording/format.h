@@ -6,7 +6,7 @@
 #include "base/buf.h"
 
 #define RECORDING_MAGIC	  "\x89LBRCAP\n"
-#define RECORDING_VERSION 1
+#define RECORDING_VERSION 2
 #define MAX_RECORD	  (1 << 20)
 
 struct recording_header {
@@ -34,11 +34,21 @@ enum record_type {
 	RECORD_LOST,
 	RECORD_DETACHED,
 	RECORD_PATH,
+	RECORD_RING,
+	RECORD_SEGMENT,
 	NR_RECORD_TYPES
 };
 
 /* A reader skips the types that it doesn't know, unless they have this bit. */
 #define RECORD_ESSENTIAL (1U << 31)
+
+#define MAX_SEGMENTS 16
+
+/* The payload of a RECORD_SEGMENT. The others in its segment have @sequence in their checksum. */
+struct segment_header {
+	u64 sequence;
+	u64 hits, lost; /* in all segments before it */
+};
 
 #define SITE_REFUSED	    (1U << 0)
 #define SITE_MAY_BE_INLINED (1U << 1)

@@ -162,8 +162,12 @@ static void add_deciding_location(struct metadata *meta, const struct hit *hit)
 static void add_names(struct metadata *meta, const struct hit *hit)
 {
 	struct locations *locs = meta->locs;
-	struct location *run_end = locations_get(locs, hit->site->addr);
+	struct location *run_end = locations_in_hit(locs, hit, hit_address(hit));
 
+	if (!site_is_code(hit->site)) {
+		add_location(meta, run_end);
+		add_location(meta, locations_end_line(locs, hit));
+	}
 	/* A failure shows none of its thousands of branches, and a source line is slow to find. */
 	for (size_t i = 0; !meta->trace->is_about_failures && i < hit->nr_branches; i++) {
 		struct location *from = locations_in_hit(locs, hit, hit_branch(hit, i).from);
@@ -209,7 +213,7 @@ static void add_stepped_call(struct metadata *meta, const struct hit *hit)
 /* Of all that add_names() looks at. */
 static u64 history_hash(const struct hit *hit)
 {
-	u64 hash = hash_mix(hash_mix(0, hit->head.site), hit_result(hit).error);
+	u64 hash = hash_mix(hash_mix(hit_address(hit), hit->head.site), hit_result(hit).error);
 
 	for (size_t i = 0; i < hit->nr_branches; i++) {
 		struct lbrcap_branch branch = hit_branch(hit, i);
@@ -247,11 +251,15 @@ static void add_site_symbol(struct metadata *meta, const struct site *site)
 		add_symbol(meta, symbol);
 }
 
+void metadata_add_core(struct metadata *meta)
+{
+	add_image(meta, CORE_IMAGE);
+}
+
 void metadata_begin(struct metadata *meta)
 {
 	const struct symtab *symtab = &meta->locs->kernel->symtab;
 
-	add_image(meta, CORE_IMAGE);
 	vector_for_each(symbol, &symtab->symbols) {
 		const char *name = symbol_name(symtab, symbol);
 		enum role role = name_role(name);
@@ -266,12 +274,16 @@ void metadata_begin(struct metadata *meta)
 	vector_for_each(site, &meta->trace->sites)
 		if (meta->trace->is_about_failures) /* of hundreds of sites, few will have a hit */
 			add_site_symbol(meta, site);
-		else
+		else if (site_is_code(site))
 			add_location(meta, locations_get(meta->locs, site->addr));
 }
 
 void metadata_forget(struct metadata *meta)
 {
+	const struct kernel *kernel = meta->locs->kernel;
+
+	for (size_t i = 1; i < kernel->images.len; i++)
+		kernel->images.at[i]->is_recorded = false;
 	table_drop(&meta->symbols);
 	table_drop(&meta->blocks);
 	table_drop(&meta->location_ids);

@@ -27,6 +27,8 @@ struct metadata {
 	size_t nr_plain_callees;
 };
 
+/* Adds the image of vmlinux, which is never forgotten. */
+void metadata_add_core(struct metadata *meta);
 /* Adds what is needed whatever the hits are. */
 void metadata_begin(struct metadata *meta);
 void metadata_add_hit(struct metadata *meta, const struct hit *hit);

@@ -6,18 +6,16 @@
 #include <unistd.h>
 #include <linux/falloc.h>
 
-#include "base/crc32c.h"
 #include "base/files.h"
 #include "base/io.h"
 #include "base/say.h"
-#include "recording/format.h"
+#include "recording/encode.h"
+#include "recording/ring.h"
 #include "recording/metadata.h"
 #include "recording/writer.h"
 
 #define FLUSH_SIZE   (64 << 10)
 #define RESERVE_STEP (256 << 10)
-#define PATH_PART    (MAX_RECORD / 2)
-#define LOSS_SIZE    (sizeof(struct record_header) + 2 * sizeof(u64) + sizeof(u32))
 
 struct writer {
 	const char *path;
@@ -26,60 +24,24 @@ struct writer {
 	struct buf buf;
 	struct metadata meta;
 
-	u64 written;
+	u64 position; /* in the file, of @buf */
+	u64 size;
+	u64 hits;
 	u64 lost;		  /* the sum of the LOST records so far */
 	u64 max_size, size_limit; /* the user's, and the process's */
 	bool can_reserve;
 	u64 reserved; /* on the disk, so that the last record will fit */
 	int full;     /* why it takes no more hits: an errno, or -1 at @max_size */
 	bool has_failed;
+
+	/* With --overwrite. */
+	bool overwrites;
+	struct ring ring;
+	u64 sequence; /* of the segment in hand */
+	bool is_segment_full;
+	bool has_dropped;
+	struct buf detaches; /* their records, which each segment repeats */
 };
-
-static void add_loss(struct buf *buf, const struct loss *loss)
-{
-	size_t start = record_open(buf, RECORD_LOST);
-
-	put_u64(buf, loss->time_ns);
-	put_u64(buf, loss->count);
-	put_u32(buf, loss->cpu);
-	record_close(buf, start);
-}
-
-static void add_path(struct buf *buf, const struct hit *hit)
-{
-	for (size_t at = 0; hit->path && at < hit->stepping.size; at += PATH_PART) {
-		size_t start = record_open(buf, RECORD_PATH);
-
-		put_u32(buf, hit->stepping.path);
-		buf_add(buf, hit->path + at, MIN(PATH_PART, hit->stepping.size - at));
-		record_close(buf, start);
-	}
-}
-
-/* Losses that found the file full get one LOST record here, so that they add up to the total. */
-static void add_end(struct writer *writer)
-{
-	const struct trace *trace = writer->trace;
-	struct buf *buf = &writer->buf;
-	size_t start;
-
-	if (trace->totals.lost > writer->lost)
-		add_loss(buf, &(struct loss){ 0, trace->totals.lost - writer->lost, UNKNOWN_CPU });
-	start = record_open(buf, RECORD_END);
-	buf_add(buf, &trace->totals, sizeof(trace->totals));
-	put_u32(buf, trace->has_command_status ? (u32)trace->command_status : NO_COMMAND_STATUS);
-	vector_for_each(site, &trace->sites)
-		buf_add(buf, &site->totals, sizeof(site->totals));
-	if (trace_is_stepped(trace))
-		buf_add(buf, &trace->stepped, sizeof(trace->stepped));
-	record_close(buf, start);
-}
-
-static size_t end_size(const struct trace *trace)
-{
-	return LOSS_SIZE + sizeof(struct record_header) + sizeof(trace->totals) + sizeof(u32) +
-	       trace->sites.len * sizeof(struct lbrcap_site_totals) + sizeof(trace->stepped);
-}
 
 /* Returns 0 once the disk has room for a file of @size, or an errno. */
 static int reserve(struct writer *writer, u64 size)
@@ -100,23 +62,42 @@ static int reserve(struct writer *writer, u64 size)
 
 static void flush(struct writer *writer)
 {
-	if (!writer->has_failed && !write_all(writer->fd, writer->buf.data, writer->buf.len)) {
+	struct buf *buf = &writer->buf;
+
+	if (writer->sequence)
+		ring_salt(buf, writer->sequence);
+	if (!writer->has_failed && !write_all(writer->fd, buf->data, buf->len)) {
 		writer->full = errno;
 		writer->has_failed = true;
 	}
-	writer->written += writer->buf.len;
-	writer->buf.len = 0;
+	/* The machine may be about to crash. This starts the disk, and doesn't wait for it. */
+	if (writer->overwrites && buf->len)
+		sync_file_range(writer->fd, (off_t)writer->position, (off_t)buf->len,
+				SYNC_FILE_RANGE_WRITE);
+	writer->position += buf->len;
+	writer->size = MAX(writer->size, writer->position);
+	buf->len = 0;
+}
+
+/* Of what is in the buffer, and of the end after it. */
+static u64 size_to_come(const struct writer *writer)
+{
+	return writer->buf.len + encoded_end_size(writer->trace);
+}
+
+/* Returns 0 if the file may grow to @size, or else why it is full. */
+static int check_room(struct writer *writer, u64 size)
+{
+	if (size > writer->max_size)
+		return -1;
+	return size > writer->size_limit ? EFBIG : reserve(writer, size);
 }
 
 /* Keeps what was added since @start if the end will still fit after it. */
 static bool commit(struct writer *writer, size_t start)
 {
-	u64 size = writer->written + writer->buf.len + end_size(writer->trace);
-
-	if (!writer->full && size > writer->max_size)
-		writer->full = -1;
 	if (!writer->full)
-		writer->full = size > writer->size_limit ? EFBIG : reserve(writer, size);
+		writer->full = check_room(writer, writer->position + size_to_come(writer));
 	if (writer->full)
 		writer->buf.len = start;
 	else if (writer->buf.len >= FLUSH_SIZE)
@@ -124,21 +105,26 @@ static bool commit(struct writer *writer, size_t start)
 	return !writer->full;
 }
 
-struct writer *writer_open(const char *path, u64 max_size, struct trace *trace,
+struct writer *writer_open(const char *path, u64 max_size, bool overwrites, struct trace *trace,
 			   struct locations *locs)
 {
 	struct writer *writer = xzalloc(sizeof(*writer));
 	struct rlimit limit;
 	struct stat file;
+	bool is_stream =
+		stat(path, &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode));
 
 	writer->trace = trace;
 	writer->meta = (struct metadata){ trace, locs, &writer->buf };
 	writer->path = path;
 	writer->max_size = max_size ? max_size : ~0ULL;
 	writer->size_limit = ~0ULL;
+	writer->overwrites = overwrites;
+	if (overwrites && (is_stream || strcmp(path, "-") == 0))
+		die_usage("--overwrite needs a file, and can't go back in a stream");
 	if (strcmp(path, "-") == 0) {
 		writer->fd = files_stdout();
-	} else if (stat(path, &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode))) {
+	} else if (is_stream) {
 		writer->fd = open(path, O_WRONLY | O_CLOEXEC);
 	} else {
 		writer->fd = files_create(path, O_EXCL);
@@ -154,45 +140,119 @@ struct writer *writer_open(const char *path, u64 max_size, struct trace *trace,
 	return writer;
 }
 
+static void add_event(struct writer *writer, const struct event *event)
+{
+	struct buf *buf = &writer->buf;
+
+	if (event->type == EVENT_HIT) {
+		metadata_add_hit(&writer->meta, event->hit);
+		encode_hit(buf, event->hit);
+	} else if (event->type == EVENT_LOSS) {
+		encode_loss(buf, event->loss);
+	} else if (event->type == EVENT_DETACH) {
+		encode_detach(buf, event->detach);
+	} else if (event->type == EVENT_FORGET) {
+		record_close(buf, record_open(buf, RECORD_FORGET));
+		metadata_forget(&writer->meta);
+		metadata_begin(&writer->meta);
+	}
+}
+
+static void add_segment_header(struct writer *writer)
+{
+	struct segment_header header = { writer->sequence + 1, writer->hits, writer->lost };
+	struct buf *buf = &writer->buf;
+	size_t start = record_open(buf, RECORD_SEGMENT);
+
+	buf_add(buf, &header, sizeof(header));
+	record_close(buf, start);
+	metadata_forget(&writer->meta);
+	metadata_begin(&writer->meta);
+	if (writer->detaches.len)
+		buf_add(buf, writer->detaches.data, writer->detaches.len);
+}
+
+/* Moves on, with a buffer that begins with the segment's header. */
+static void enter_segment(struct writer *writer)
+{
+	u64 start = ring_segment_start(&writer->ring, writer->sequence + 1);
+
+	writer->full = writer->full ?: check_room(writer, start + size_to_come(writer));
+	if (!writer->full && lseek(writer->fd, (off_t)start, SEEK_SET) < 0)
+		writer->full = errno;
+	if (writer->full)
+		return;
+	writer->sequence++;
+	writer->position = start;
+	writer->is_segment_full = false;
+}
+
+/* Returns where its records begin in the buffer. The oldest segment goes only for one that fits. */
+static size_t add_event_to_ring(struct writer *writer, const struct event *event)
+{
+	const struct ring *ring = &writer->ring;
+	u64 used = writer->position - ring_segment_start(ring, writer->sequence);
+	size_t before = writer->buf.len;
+
+	if (!writer->is_segment_full) {
+		add_event(writer, event);
+		if (used + size_to_come(writer) <= ring->segment_size)
+			return before;
+		writer->buf.len = before;
+		flush(writer);
+		writer->is_segment_full = true;
+	}
+	add_segment_header(writer);
+	if (event->type != EVENT_FORGET)
+		add_event(writer, event);
+	if (size_to_come(writer) <= ring->segment_size) {
+		enter_segment(writer);
+		return 0;
+	}
+	if (!writer->has_dropped)
+		say("a hit and its code take %llu bytes, and a part of %s has %llu: it counts as lost there\n  raise --max-size",
+		    size_to_come(writer), writer->path, ring->segment_size);
+	writer->has_dropped = true;
+	return writer->buf.len = 0;
+}
+
+static NORETURN void die_too_small(u64 size)
+{
+	die("--max-size is too small: this recording takes %llu bytes before its first hit", size);
+}
+
+static void begin_ring(struct writer *writer)
+{
+	struct buf *buf = &writer->buf;
+	size_t beginning = buf->len, overhead;
+
+	add_segment_header(writer);
+	overhead = size_to_come(writer) - beginning;
+	buf->len = beginning;
+	writer->ring = ring_plan(buf, writer->max_size, overhead);
+	if (overhead > writer->ring.segment_size)
+		die_too_small(buf->len + 2 * overhead);
+	flush(writer);
+	fdatasync(writer->fd);
+	add_segment_header(writer);
+	enter_segment(writer);
+}
+
 static void writer_begin(void *sink)
 {
 	struct writer *writer = sink;
-	struct recording_header header = { .version = RECORDING_VERSION };
-	const struct trace *trace = writer->trace;
-	struct buf *buf = &writer->buf;
-	size_t start, size;
+	u64 size;
 
-	memcpy(header.magic, RECORDING_MAGIC, sizeof(header.magic));
-	header.crc = crc32c(&header, offsetof(struct recording_header, crc));
-	buf_add(buf, &header, sizeof(header));
-
-	start = record_open(buf, RECORD_TRACE);
-	put_string(buf, LBRCAP_RELEASE);
-	put_string(buf, writer->meta.locs->kernel->release);
-	put_u64(buf, trace->boot_time_ns);
-	buf_add(buf, &trace->lbr, sizeof(trace->lbr));
-	put_u32(buf, trace->branch_filter);
-	put_u32(buf, trace->flags);
-	put_u32(buf, trace->sites.len);
-	vector_for_each(site, &trace->sites) {
-		u8 fields[] = { site->at, site->result, site->trigger,
-				(site->is_refused ? SITE_REFUSED : 0) |
-					(site->may_be_inlined ? SITE_MAY_BE_INLINED : 0) |
-					(site->is_syscall ? SITE_SYSCALL : 0) };
-
-		put_u64(buf, site->addr);
-		buf_add(buf, fields, sizeof(fields));
-		put_string(buf, site->probe);
-	}
-	if (trace_is_stepped(trace))
-		put_u32(buf, trace->is_about_failures ? TRACE_FAILURES : 0);
-	record_close(buf, start);
-	metadata_begin(&writer->meta);
-
-	size = buf->len + end_size(trace);
+	encode_beginning(&writer->buf, writer->trace, writer->meta.locs->kernel->release,
+			 writer->overwrites);
+	metadata_add_core(&writer->meta);
+	if (writer->overwrites)
+		begin_ring(writer);
+	else
+		metadata_begin(&writer->meta);
+	size = size_to_come(writer);
 	if (!commit(writer, 0) && writer->full < 0)
-		die("--max-size is too small: this recording takes %zu bytes before its first hit",
-		    size);
+		die_too_small(size);
 	if (writer->full)
 		die("can't write to %s: %s", writer->path, strerror(writer->full));
 }
@@ -200,55 +260,35 @@ static void writer_begin(void *sink)
 static void writer_event(void *sink, const struct event *event)
 {
 	struct writer *writer = sink;
-	struct buf *buf = &writer->buf;
-	size_t before = buf->len, start;
+	size_t start = writer->buf.len;
 
-	switch (event->type) {
-	case EVENT_HIT:
-		metadata_add_hit(&writer->meta, event->hit);
-		add_path(buf, event->hit);
-		start = record_open(buf, RECORD_HIT);
-		buf_add(buf, event->hit->record, event->hit->head.size);
-		record_close(buf, start);
-		break;
-	case EVENT_LOSS:
-		add_loss(buf, event->loss);
-		break;
-	case EVENT_DETACH:
-		start = record_open(buf, RECORD_DETACHED);
-		put_u64(buf, event->detach->time_ns);
-		put_u32(buf, event->detach->site);
-		put_u32(buf, event->detach->reason);
-		put_string(buf, event->detach->text);
-		record_close(buf, start);
-		break;
-	case EVENT_FORGET:
-		record_close(buf, record_open(buf, RECORD_FORGET));
-		metadata_forget(&writer->meta);
-		metadata_begin(&writer->meta);
-		break;
-	case EVENT_PATH:
-		break;
-	case EVENT_FLUSH:
+	if (event->type == EVENT_FLUSH || event->type == EVENT_REPORT) {
 		flush(writer);
-		before = 0;
-		break;
+		start = 0;
+	} else if (writer->overwrites) {
+		start = add_event_to_ring(writer, event);
+	} else {
+		add_event(writer, event);
 	}
-	if (!commit(writer, before))
+	if (!commit(writer, start))
 		writer->trace->is_full = true;
+	else if (event->type == EVENT_HIT)
+		writer->hits++;
 	else if (event->type == EVENT_LOSS)
 		writer->lost += event->loss->count;
+	else if (event->type == EVENT_DETACH)
+		encode_detach(&writer->detaches, event->detach);
 }
 
 static void writer_end(void *sink)
 {
 	AUTO_FREE struct writer *writer = sink;
 
-	add_end(writer);
+	encode_end(&writer->buf, writer->trace, writer->lost);
 	flush(writer);
 	/* Gives back the room that was reserved and not used. */
 	if ((writer->reserved && !writer->has_failed &&
-	     ftruncate(writer->fd, (off_t)writer->written)) ||
+	     ftruncate(writer->fd, (off_t)writer->size)) ||
 	    (writer->fd != STDOUT_FILENO && close(writer->fd)))
 		writer->full = errno;
 
@@ -259,6 +299,7 @@ static void writer_end(void *sink)
 		    writer->path, strerror(writer->full));
 	metadata_forget(&writer->meta);
 	buf_free(&writer->buf);
+	buf_free(&writer->detaches);
 	writer->trace->has_failed |= writer->full > 0 && writer->full != EPIPE;
 }
 

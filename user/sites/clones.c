@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "model/trace.h"
 #include "sites/clones.h"
 #include "symbols/insn.h"
 
@@ -15,7 +14,12 @@ struct survey {
 
 static bool returns_a_result(const struct survey *survey, u64 addr)
 {
-	return !survey->debuginfo || debuginfo_result(survey->debuginfo, addr) != RESULT_VOID;
+	struct type function = { 0 }, result;
+
+	if (survey->debuginfo)
+		function = debuginfo_function(survey->debuginfo, addr);
+	result = type_resolve(&function).next;
+	return !function.id || type_resolve(&result).kind != TYPE_VOID;
 }
 
 static bool names_result(const struct operand *operand)

@@ -4,7 +4,9 @@
 
 #include "base/io.h"
 #include "base/say.h"
-#include "sites/clones.h"
+#include "symbols/debuginfo.h"
+#include "sites/tracepoints.h"
+#include "sites/typing.h"
 #include "sites/exits.h"
 #include "sites/resolve.h"
 #include "sites/suggest.h"
@@ -343,33 +345,18 @@ static void resolve_syscalls(struct resolver *resolver)
 		add_site(resolver, *site);
 }
 
-/* Learns the types of the results, and drops the functions that can't fail. */
-static void type_results(struct trace *trace, struct kernel *kernel, bool must_fail)
+static void resolve_others(struct trace *trace, const struct symtab *symtab,
+			   const struct site_query *query)
 {
-	size_t kept = 0, len = trace->sites.len;
-
-	for (size_t i = 0; i < len; i++) {
-		struct site site = trace->sites.at[i];
-		const struct symbol *symbol = symtab_find(&kernel->symtab, site.addr);
-		struct debuginfo *debuginfo =
-			symbol && !site.is_syscall ? debuginfo_of(kernel, symbol) : NULL;
-
-		if (debuginfo)
-			site.result = debuginfo_result(debuginfo, site.addr);
-		if (debuginfo && site.result != RESULT_VOID &&
-		    clone_lacks_result(kernel, debuginfo, symbol))
-			site.result = RESULT_VOID;
-		if (!must_fail || site.result == RESULT_UNKNOWN || site.result == 4 ||
-		    site.result == 8) {
-			trace->sites.at[kept++] = site;
-			continue;
-		}
-		if (!site.is_from_glob)
-			say("skipping %s: as compiled, its result is no int, long or pointer, so it has no errno",
-			    site.probe);
-		free(site.probe);
+	vector_for_each_pointer(pattern, &query->tracepoints)
+		tracepoints_add(trace, symtab, pattern);
+	vector_for_each(spec, &query->watches) {
+		if (spec->name && symtab->hidden)
+			die_hidden();
+		*vector_add(&trace->sites) = watch_site(symtab, spec);
 	}
-	trace->sites.len = kept;
+	if (query->wants_warnings)
+		*vector_add(&trace->sites) = (struct site){ 0, xstrdup("warn"), AT_WARN };
 }
 
 void sites_resolve(struct trace *trace, struct kernel *kernel, const struct site_query *query)
@@ -381,6 +368,7 @@ void sites_resolve(struct trace *trace, struct kernel *kernel, const struct site
 	vector_for_each(spec, &query->specs)
 		resolve(&resolver, spec);
 	table_drop(&resolver.indexes);
+	resolve_others(trace, &kernel->symtab, query);
 
 	if (trace->sites.len > LBRCAP_MAX_SITES) {
 		say("that is %zu sites, and at most %d can be traced\n"
@@ -388,8 +376,8 @@ void sites_resolve(struct trace *trace, struct kernel *kernel, const struct site
 		    trace->sites.len, LBRCAP_MAX_SITES);
 		if (!query->is_unlimited)
 			exit(EXIT_FAILURE);
-	} else if (query->at_return) {
-		type_results(trace, kernel, query->must_fail);
+	} else {
+		sites_add_types(trace, kernel, query);
 	}
 	if (!trace->sites.len)
 		die("no site is left\n  leave out --%s, or name the function that calls it",
@@ -404,6 +392,9 @@ struct lbrcap_site site_request(const struct site *site, const struct trace *tra
 
 	request.flags = (site->is_optional ? LBRCAP_SITE_OPTIONAL : 0) |
 			(site->at == AT_RETURN ? LBRCAP_SITE_RETURN : 0) |
+			(site->at == AT_WRITE ? LBRCAP_SITE_WRITE : 0) |
+			(site->at == AT_ACCESS ? LBRCAP_SITE_ACCESS : 0) |
+			(site->at == AT_WARN ? LBRCAP_SITE_WARN : 0) |
 			(site->result == 4 ? LBRCAP_SITE_INT : 0) |
 			(site->result == 8 ? LBRCAP_SITE_LONG : 0);
 	if (site->is_syscall && syscall_is_wrapped(&kernel->symtab, site->addr))

@@ -4,19 +4,8 @@
 #define LBRCAP_SITES_RESOLVE_H
 
 #include "model/trace.h"
-#include "sites/spec.h"
-#include "sites/syscalls.h"
+#include "sites/query.h"
 #include "symbols/kernel.h"
-
-struct site_query {
-	VECTOR(struct spec) specs;
-	struct syscall_names syscalls;
-	bool wants_syscalls; /* those, or with none all */
-	bool at_return;
-	bool must_fail;		 /* leave out the functions whose result can't be an error */
-	bool is_unlimited;	 /* the sites are only listed, so there may be too many to trace */
-	enum lbrcap_route route; /* a trigger, or "auto" for the module to choose */
-};
 
 /* Fills in the trace's sites. Ends the program if a SPEC means none. */
 void sites_resolve(struct trace *trace, struct kernel *kernel, const struct site_query *query);

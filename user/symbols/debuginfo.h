@@ -4,6 +4,7 @@
 #define LBRCAP_SYMBOLS_DEBUGINFO_H
 
 #include "symbols/kernel.h"
+#include "symbols/types.h"
 
 #define NEEDS_LIBDW                                                \
 	"needs libdw, and this lbrcap-read was built without it\n" \
@@ -40,7 +41,8 @@ static inline struct debuginfo *debuginfo_of(struct kernel *kernel, const struct
 }
 
 void debuginfo_srcline(struct debuginfo *debuginfo, u64 addr, struct srcline *srcline);
-u8 debuginfo_result(struct debuginfo *debuginfo, u64 addr);
+/* The function that holds @addr, as its source declares it; or void. */
+struct type debuginfo_function(struct debuginfo *debuginfo, u64 addr);
 /* Adds each place where a call of @name begins. */
 void debuginfo_find_function(struct debuginfo *debuginfo, const char *name, struct copies *copies);
 /*

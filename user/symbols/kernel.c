@@ -156,16 +156,17 @@ static bool read_modules(struct kernel *kernel, bool compare_builds)
 	return has_new;
 }
 
-static void read_symbols(struct kernel *kernel)
+static void read_symbols(struct kernel *kernel, bool with_variables)
 {
 	symtab_free(&kernel->symtab);
+	kernel->symtab.wants_variables = with_variables;
 	if (!symtab_load(&kernel->symtab, "/proc/kallsyms"))
 		die("can't read /proc/kallsyms: %s\n"
 		    "  mount /proc, and use a kernel with CONFIG_KALLSYMS",
 		    strerror(errno));
 }
 
-void kernel_open(struct kernel *kernel, const struct debug_paths *paths)
+void kernel_open(struct kernel *kernel, const struct debug_paths *paths, bool with_variables)
 {
 	struct utsname system;
 	struct image *core;
@@ -178,7 +179,7 @@ void kernel_open(struct kernel *kernel, const struct debug_paths *paths)
 	core = kernel_add_image(kernel, CORE_IMAGE, 0);
 	kernel->uevents_fd = open("/sys/kernel/uevent_seqnum", O_RDONLY | O_CLOEXEC);
 	read_modules(kernel, has_new_uevents(kernel));
-	read_symbols(kernel);
+	read_symbols(kernel, with_variables);
 	core->base = kernel->symtab.text_start;
 }
 
@@ -196,7 +197,7 @@ bool kernel_refresh(struct kernel *kernel)
 	    !(kernel->stale_since_ns && now > kernel->stale_since_ns + GRACE_NS))
 		return false;
 	kernel->stale_since_ns = 0;
-	read_symbols(kernel);
+	read_symbols(kernel, false);
 	code_forget(&kernel->code);
 	return true;
 }

@@ -38,6 +38,7 @@ struct debug_paths {
 struct kernel {
 	const struct debug_paths *paths;
 	bool live;
+	bool is_from_log; /* its images have no build ID, and only @symtab tells of them */
 	char *release;
 	VECTOR(struct image *) images; /* vmlinux first */
 	struct symtab symtab;
@@ -53,7 +54,7 @@ struct kernel {
 };
 
 /* The running kernel, with its symbols. */
-void kernel_open(struct kernel *kernel, const struct debug_paths *paths);
+void kernel_open(struct kernel *kernel, const struct debug_paths *paths, bool with_variables);
 /* Reads the symbols again, and returns true, if the modules have changed. */
 bool kernel_refresh(struct kernel *kernel);
 void kernel_free(struct kernel *kernel);

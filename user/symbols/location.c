@@ -118,6 +118,11 @@ struct location *locations_stack_call(struct locations *locs, const struct hit *
 	return locations_in_hit(locs, hit, hit->stack[frame] - (frame > 0));
 }
 
+struct location *locations_end_line(struct locations *locs, const struct hit *hit)
+{
+	return locations_in_hit(locs, hit, hit_address(hit) - site_is_watch(hit->site));
+}
+
 void locations_learn(struct locations *locs, u64 addr, u32 pid, const char *label,
 		     const char *module, struct srcline *srcline)
 {

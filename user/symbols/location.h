@@ -39,6 +39,8 @@ struct location *locations_get(struct locations *locs, u64 addr);
 struct location *locations_in_hit(struct locations *locs, const struct hit *hit, u64 addr);
 /* A frame's source line is that of its call, and not that of the return address after it. */
 struct location *locations_stack_call(struct locations *locs, const struct hit *hit, size_t frame);
+/* For the source line of the hit itself. A watch fires after the instruction that touched it. */
+struct location *locations_end_line(struct locations *locs, const struct hit *hit);
 /* Enters what a recording knows: the name of a user address, or a source line, which it takes. */
 void locations_learn(struct locations *locs, u64 addr, u32 pid, const char *label,
 		     const char *module, struct srcline *srcline);

@@ -89,7 +89,7 @@ static void add_line(struct loader *loader, char *line)
 	for (line = name; (u8)*line > ' '; line++)
 		;
 	module = *line ? strchr(line, '[') : NULL;
-	if (!module && !is_text)
+	if (!module && !is_text && !symtab->wants_variables)
 		return;
 	*line = '\0';
 
@@ -103,6 +103,12 @@ static void add_line(struct loader *loader, char *line)
 		if (strcmp(name, "_etext") == 0)
 			loader->text_end = addr;
 	}
+	if (!is_text && symtab->wants_variables)
+		*vector_add(&symtab->variables) =
+			(struct symbol){ addr, 0, add_string(symtab, name),
+					 module ? loader->module : 0 };
+	if (!module && !is_text)
+		return;
 	symbol = vector_add(&symtab->symbols);
 	symbol->addr = addr;
 	symbol->module = module ? loader->module : 0;
@@ -247,6 +253,7 @@ void symtab_insert(struct symtab *symtab, u64 addr, u32 size, const char *name, 
 void symtab_free(struct symtab *symtab)
 {
 	free(symtab->symbols.at);
+	free(symtab->variables.at);
 	buf_free(&symtab->strings);
 	memset(symtab, 0, sizeof(*symtab));
 }

@@ -16,10 +16,12 @@ struct symbol {
 };
 
 struct symtab {
-	VECTOR(struct symbol) symbols; /* by address */
+	VECTOR(struct symbol) symbols;	 /* by address */
+	VECTOR(struct symbol) variables; /* with @wants_variables; in no order, and with no size */
 	struct buf strings;
-	u64 text_start; /* _stext */
-	bool hidden;	/* kallsyms gave no addresses */
+	u64 text_start;	      /* _stext */
+	bool wants_variables; /* set it before the load */
+	bool hidden;	      /* kallsyms gave no addresses */
 };
 
 /* Reads a file in the format of /proc/kallsyms. Returns false with errno. */

@@ -6,7 +6,7 @@ from lbrcap. That covers whatever thunks this kernel uses on this CPU.
 """
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import capstone
@@ -107,6 +107,8 @@ class Fixture:
                     called = True
                 if first in known:
                     target, kind = known[first], f"ind_{operation}"
+                elif first.startswith("r"):
+                    target, kind = 0, f"ind_{operation}"  # wild
                 else:
                     target, kind = int(first, 0), "call" if operation == "call" else "jump"
             elif operation == "ret":
@@ -117,7 +119,7 @@ class Fixture:
                 stack.pop()  # AMD's safe return
             elif operation == "mov" and (last in known or last.lstrip("-").startswith("0x")):
                 known[first] = known[last] if last in known else int(last, 0) % WORD
-            elif operation.startswith("j") or operation in ("int3", "ud2"):
+            elif operation.startswith("j") or operation == "int3":
                 raise AssertionError(f"can't follow {operation} at {at:#x}")
             yield instruction, Branch(at, target % WORD, kind) if kind else None
             at = target % WORD
@@ -152,6 +154,15 @@ class Fixture:
                  if function.split(".")[0] == f"fixture_{name}"]
         return next(branch.source for branch in self.branches(name, value)
                     if any(branch.source in part for part in parts))
+
+    def first(self, name: str, value: int, wanted: Callable[[Instruction], bool]) -> Instruction:
+        """The first such instruction that fixture_NAME itself runs after its forty steps."""
+        steps = 0
+        for instruction, _ in self.execute(name, value):
+            steps += instruction.name == "bt"
+            if steps == 40 and wanted(instruction):
+                return instruction
+        raise AssertionError(f"fixture {name} has no such instruction")
 
     @functools.cached_property
     def landmark(self) -> int:

@@ -24,6 +24,7 @@ KERNEL_TROUBLE = re.compile(
     r"\] (WARNING:|INFO: (task|possible|inconsistent|suspicious|trying))|cut here|BUG[: ]|Oops"
     r"|Kernel panic|UBSAN:|unchecked MSR access|detected stall|NMI received for unknown reason"
     r"|Out of memory|suspected memory leaks|general protection fault")
+FIXTURE_WARNS = re.compile(r"cut here|WARNING:.* fixture_(warn|complain)")
 SHOW_TASKS = """for task in /proc/[0-9]*/task/*; do
     grep -q '^State:.[DR]' $task/status || [ -e $task/exe ] || continue
     echo "$task $(cat $task/comm)"; head -n 12 $task/stack
@@ -37,6 +38,8 @@ class Guest:
         self.cpu = CPUS[machine.cpu]
         self.installed: set[str] = set()
         self.spent = False  # set by a case that changes the guest for good
+        self.may_warn = False  # in the fixture, and nowhere else
+        self.has_crashed = False  # on purpose
         files = archive.project(kernel)
         self.qemu = Qemu(machine, kernel, snapshot_of(machine, kernel), interactive)
         self.channel = self.qemu.channel
@@ -129,6 +132,19 @@ class Guest:
         self.spent = True
         self.run(f"echo {level} >/sys/kernel/security/lockdown")
 
+    def take_log(self) -> str:
+        """The kernel's new messages, for a case that expects trouble in them."""
+        log = self.run("dmesg -c").stdout
+        self.qemu.read_console()
+        return log
+
+    def crash(self, command: str, timeout: float = TIMEOUT) -> str:
+        """Runs a command that ends the machine, and returns what came on its console."""
+        self.start(command)
+        self.qemu.process.wait(timeout)
+        self.spent = self.has_crashed = True
+        return self.qemu.read_console()
+
     @property
     def reusable(self) -> bool:
         return not (self.spent or self.channel.closed or self.channel.timed_out)
@@ -136,6 +152,8 @@ class Guest:
     def check(self) -> str:
         """Cleans up, and returns the kernel's new messages. Raises if the guest is unwell."""
         log, problem = "", ""
+        if self.has_crashed:
+            return log
         try:
             if self.channel.timed_out:
                 problem = "the guest hung\n" + self.run(SHOW_TASKS, timeout=15).stdout
@@ -146,6 +164,8 @@ class Guest:
         except MachineError as error:
             problem = "the guest died" if self.channel.closed else f"the guest hung: {error}"
         console = self.qemu.read_console()
+        if self.may_warn:
+            console, log = FIXTURE_WARNS.sub("", console), FIXTURE_WARNS.sub("", log)
         if trouble := KERNEL_TROUBLE.search(console) or KERNEL_TROUBLE.search(log):
             problem = f"the kernel reported {trouble[0].strip('] ')!r}; {problem}"
         if problem:

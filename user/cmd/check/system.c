@@ -207,7 +207,7 @@ void check_system(struct check *check)
 	struct kernel kernel = { 0 };
 
 	if (has_symbols)
-		kernel_open(&kernel, &check->options->debug);
+		kernel_open(&kernel, &check->options->debug, false);
 	check_kernel(check, has_symbols ? &kernel : NULL);
 	check_cpu(check);
 	check_signatures(check, check_lockdown(check));

@@ -20,6 +20,9 @@ struct unit_range {
 };
 
 struct debuginfo {
+	struct types types;
+	VECTOR(Dwarf_Die) type_dies;
+	struct table type_ids; /* by the entry's place in memory */
 	Dwfl *dwfl;
 	Dwarf *dwarf;
 	VECTOR(struct relocation) relocations;
@@ -30,8 +33,13 @@ struct debuginfo {
 
 /* Fills in the last three. */
 void debuginfo_index(struct debuginfo *debuginfo);
+/* For an image from a log: adds its relocations, if the file has its functions as they ran. */
+bool match_symbols(struct debuginfo *debuginfo, Dwfl_Module *module, const struct kernel *kernel,
+		   const char *image);
 /* 0 for code that isn't in the running kernel: init text, or what the linker has dropped. */
 u64 to_live(const struct debuginfo *debuginfo, u64 addr);
+/* Turns @addr into DWARF's, and returns the unit that holds it or NULL. */
+Dwarf_Die *find_unit(struct debuginfo *debuginfo, u64 *addr);
 /* Stores the function around @addr, then those inlined into it there. Returns their number. */
 size_t find_functions(Dwarf_Die *unit, u64 addr, Dwarf_Die *functions);
 bool is_scope(int tag);

@@ -2,7 +2,6 @@
 /* A reader without libdw has no debug information, and the options that name some are refused. */
 #include <unistd.h>
 
-#include "model/trace.h"
 #include "symbols/debuginfo.h"
 #include "symbols/elfsyms.h"
 
@@ -22,9 +21,9 @@ void debuginfo_srcline(struct debuginfo *debuginfo, u64 addr, struct srcline *sr
 {
 }
 
-u8 debuginfo_result(struct debuginfo *debuginfo, u64 addr)
+struct type debuginfo_function(struct debuginfo *debuginfo, u64 addr)
 {
-	return RESULT_UNKNOWN;
+	return (struct type){ 0 };
 }
 
 void debuginfo_find_function(struct debuginfo *debuginfo, const char *name, struct copies *copies)

@@ -82,8 +82,10 @@ static char *hex_id(const u8 *id, size_t size)
 }
 
 static const char other_build[] = "it is from another build: the build IDs differ";
+static const char other_code[] = "it is from another build: its functions aren't those in the log";
 
-static const char *load(struct debuginfo *debuginfo, const struct image *image, int fd)
+static const char *load(struct debuginfo *debuginfo, const struct kernel *kernel,
+			const struct image *image, int fd)
 {
 	Dwfl_Module *module = dwfl_report_offline(debuginfo->dwfl, image->name, image->name, fd);
 	const unsigned char *id;
@@ -96,12 +98,16 @@ static const char *load(struct debuginfo *debuginfo, const struct image *image, 
 	}
 	dwfl_report_end(debuginfo->dwfl, NULL, NULL);
 	id_size = dwfl_module_build_id(module, &id, &ignored);
-	if (id_size != (int)image->build_id_size || memcmp(id, image->build_id, id_size) != 0)
+	if (!kernel->is_from_log &&
+	    (id_size != (int)image->build_id_size || memcmp(id, image->build_id, id_size) != 0))
 		return other_build;
 	debuginfo->dwarf = dwfl_module_getdwarf(module, &ignored);
 	if (!debuginfo->dwarf)
 		return "it has no debug information";
-	relocate(debuginfo, image, module);
+	if (!kernel->is_from_log)
+		relocate(debuginfo, image, module);
+	else if (!match_symbols(debuginfo, module, kernel, image->name))
+		return other_code;
 	if (!debuginfo->relocations.len)
 		return "the kernel hides where that code is loaded";
 	debuginfo_index(debuginfo);
@@ -112,6 +118,8 @@ static void debuginfo_close(struct debuginfo *debuginfo)
 {
 	dwfl_end(debuginfo->dwfl);
 	free(debuginfo->relocations.at);
+	free(debuginfo->type_dies.at);
+	table_drop(&debuginfo->type_ids);
 	free(debuginfo->units.at);
 	free(debuginfo->ranges.at);
 	free(debuginfo->source_root);
@@ -119,13 +127,13 @@ static void debuginfo_close(struct debuginfo *debuginfo)
 }
 
 /* Takes over @fd. Returns NULL once the image has its debug information, or else why not. */
-static const char *try_fd(struct image *image, int fd)
+static const char *try_fd(const struct kernel *kernel, struct image *image, int fd)
 {
 	struct debuginfo *debuginfo = xzalloc(sizeof(*debuginfo));
 	const char *problem;
 
 	debuginfo->dwfl = dwfl_begin(&callbacks);
-	problem = load(debuginfo, image, fd);
+	problem = load(debuginfo, kernel, image, fd);
 	if (problem)
 		debuginfo_close(debuginfo);
 	else
@@ -134,20 +142,22 @@ static const char *try_fd(struct image *image, int fd)
 	return problem;
 }
 
-static const char *try_file(struct image *image, const char *path)
+static const char *try_file(const struct kernel *kernel, struct image *image, const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0)
 		return strerror(errno);
-	return try_fd(image, ends_with(path, ".zst") ? unzstd(fd) : fd);
+	return try_fd(kernel, image, ends_with(path, ".zst") ? unzstd(fd) : fd);
 }
 
 /* Frees @path. */
-static void try_candidate(struct image *image, char *path)
+static void try_candidate(const struct kernel *kernel, struct image *image, char *path)
 {
-	if (!image->debuginfo && try_file(image, path) == other_build)
-		say("ignoring %s: %s", path, other_build);
+	const char *problem = image->debuginfo ? NULL : try_file(kernel, image, path);
+
+	if (problem == other_build || problem == other_code)
+		say("ignoring %s: %s", path, problem);
 	free(path);
 }
 
@@ -162,13 +172,16 @@ static void search_folder(const struct kernel *kernel, struct image *image, cons
 	};
 	AUTO_FREE char *id = hex_id(image->build_id, image->build_id_size);
 
-	try_candidate(image, xprintf("%s/.build-id/%.2s/%s.debug", folder, id, id + 2));
+	if (*id)
+		try_candidate(kernel, image,
+			      xprintf("%s/.build-id/%.2s/%s.debug", folder, id, id + 2));
 	if (!is_core(image))
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(core_files); i++)
-		try_candidate(image, xprintf("%s/%s%s%s", folder, core_files[i][0], kernel->release,
-					     core_files[i][1]));
-	try_candidate(image, xprintf("%s/vmlinux", folder));
+		try_candidate(kernel, image,
+			      xprintf("%s/%s%s%s", folder, core_files[i][0], kernel->release,
+				      core_files[i][1]));
+	try_candidate(kernel, image, xprintf("%s/vmlinux", folder));
 }
 
 static struct kernel *walked_kernel; /* nftw() passes nothing on */
@@ -213,24 +226,31 @@ static void search_trees(struct kernel *kernel, struct image *image)
 	}
 	vector_for_each_pointer(file, &kernel->debug_files)
 		if (is_file_of(basename(file), image))
-			try_candidate(image, xstrdup(file));
+			try_candidate(kernel, image, xstrdup(file));
 }
 
 static void search(struct kernel *kernel, struct image *image)
 {
+	const char *given = kernel->is_from_log && is_core(image) ? kernel->paths->vmlinux : NULL;
+	const char *problem = given ? try_file(kernel, image, given) : NULL;
+
+	if (problem)
+		say("ignoring --vmlinux %s: %s\n  pass the unstripped vmlinux of %s", given,
+		    problem, kernel->release);
 	vector_for_each_pointer(folder, &kernel->paths->folders)
 		search_folder(kernel, image, folder);
 	search_folder(kernel, image, SYSTEM_DEBUG_DIR);
 	if (is_core(image)) {
-		try_candidate(image, xprintf("/boot/vmlinux-%s", kernel->release));
-		try_candidate(image, xprintf("/lib/modules/%s/build/vmlinux", kernel->release));
+		try_candidate(kernel, image, xprintf("/boot/vmlinux-%s", kernel->release));
+		try_candidate(kernel, image,
+			      xprintf("/lib/modules/%s/build/vmlinux", kernel->release));
 	}
 	if (!image->debuginfo && (!is_core(image) || kernel->paths->folders.len))
 		search_trees(kernel, image);
 }
 
 /* libdw's standard search ends at debuginfod, where it has been built to. */
-static void fetch(struct image *image)
+static void fetch(const struct kernel *kernel, struct image *image)
 {
 	static char *no_folders = "";
 	static const Dwfl_Callbacks by_build_id = { .debuginfo_path = &no_folders };
@@ -249,7 +269,7 @@ static void fetch(struct image *image)
 	dwfl_module_report_build_id(module, image->build_id, image->build_id_size, 0);
 	fd = dwfl_standard_find_debuginfo(module, &data, image->name, 0, NULL, NULL, 0, &path);
 	if (fd >= 0)
-		try_fd(image, fd);
+		try_fd(kernel, image, fd);
 	dwfl_end(dwfl);
 }
 
@@ -258,14 +278,14 @@ struct debuginfo *debuginfo_get(struct kernel *kernel, struct image *image, bool
 	if (!image || image->debuginfo)
 		return image ? image->debuginfo : NULL;
 	image_describe(kernel, image);
-	if (!image->build_id_size || !image->base)
+	if (!kernel->is_from_log && (!image->build_id_size || !image->base))
 		return NULL;
 	if (!image->searched)
 		search(kernel, image);
 	image->searched = true;
-	if (may_fetch && !image->fetched && !image->debuginfo) {
+	if (may_fetch && !image->fetched && !image->debuginfo && image->build_id_size) {
 		image->fetched = true;
-		fetch(image);
+		fetch(kernel, image);
 	}
 	return image->debuginfo;
 }
@@ -287,9 +307,15 @@ bool debuginfo_check_paths(struct kernel *kernel)
 	}
 	if (!kernel->paths->vmlinux)
 		return true;
+	if (kernel->is_from_log) { /* which may be of several kernels */
+		if (access(kernel->paths->vmlinux, R_OK) == 0)
+			return true;
+		say("can't use --vmlinux %s: %s", kernel->paths->vmlinux, strerror(errno));
+		return false;
+	}
 	image_describe(kernel, core);
 	if (core->build_id_size)
-		problem = try_file(core, kernel->paths->vmlinux);
+		problem = try_file(kernel, core, kernel->paths->vmlinux);
 	if (!problem)
 		return true;
 	id = hex_id(core->build_id, core->build_id_size);

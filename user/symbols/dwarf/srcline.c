@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From an address to its source line, and to its function's type. */
+/* From an address to its source line. */
 #include <dwarf.h>
 
-#include "model/trace.h"
 #include "symbols/dwarf/dies.h"
 
 u64 to_live(const struct debuginfo *debuginfo, u64 addr)
@@ -55,8 +54,7 @@ void debuginfo_index(struct debuginfo *debuginfo)
 	vector_sort(&debuginfo->ranges, by_key);
 }
 
-/* Turns @addr into DWARF's, and returns the unit that holds it or NULL. */
-static Dwarf_Die *find_unit(struct debuginfo *debuginfo, u64 *addr)
+Dwarf_Die *find_unit(struct debuginfo *debuginfo, u64 *addr)
 {
 	const struct relocation *text = debuginfo->relocations.at;
 	const struct unit_range *ranges = debuginfo->ranges.at;
@@ -162,26 +160,4 @@ void debuginfo_srcline(struct debuginfo *debuginfo, u64 addr, struct srcline *sr
 	frame.function = NULL;
 	if (frame.line)
 		*vector_add(srcline) = frame;
-}
-
-u8 debuginfo_result(struct debuginfo *debuginfo, u64 addr)
-{
-	Dwarf_Die *unit = find_unit(debuginfo, &addr), functions[MAX_NESTING], type;
-	Dwarf_Attribute attribute;
-
-	/* An assembler's function has no type, whatever it returns. */
-	if (!unit || dwarf_srclang(unit) == DW_LANG_Mips_Assembler ||
-	    !find_functions(unit, addr, functions))
-		return RESULT_UNKNOWN;
-	if (!dwarf_formref_die(dwarf_attr_integrate(functions, DW_AT_type, &attribute), &type))
-		return RESULT_VOID;
-	for (int depth = 0; depth < MAX_NESTING; depth++) { /* through typedefs and qualifiers */
-		int size = dwarf_tag(&type) == DW_TAG_pointer_type ? 8 : dwarf_bytesize(&type);
-
-		if (size > 0)
-			return size <= 8 && !(size & (size - 1)) ? size : RESULT_UNKNOWN;
-		if (!dwarf_formref_die(dwarf_attr(&type, DW_AT_type, &attribute), &type))
-			break;
-	}
-	return RESULT_UNKNOWN;
 }

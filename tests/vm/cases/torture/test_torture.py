@@ -32,6 +32,14 @@ FUNCTIONS = ["fixture_target", "fixture_decide", "fixture_sleep", "fixture_leaf"
 WORK = ["fixture walk --threads 3 --repeat 30", "fixture decide --count 20 --context irq",
         "fixture walk --count 9 --context nmi", "fixture sleep 300 --threads 5", "epoll ctl 10",
         "fixture loop 50 --context task", "for i in 1 2 3 4 5; do fixture walk & done; wait"]
+OTHER_SITES = {
+    "--watch fixture_word --watch jiffies_64": "fixture write 1 2 --threads 2 --count 20",
+    "--watch fixture_word:rw --where 'value != 3'": "fixture write --count 9 --context irq",
+    "--tracepoint 'sched_*' --tracepoint fixture_event": "fixture event --count 30",
+    "--tracepoint kfree --where 'arg2 == \"x\" || arg1 & 16'": "epoll ctl 10",
+    "--warn": "fixture warn --context irq; fixture complain",
+    "--func fixture_sleep --slower 100ms": "fixture sleep 300 --threads 5",
+}
 
 
 def can_fail(guest):
@@ -80,7 +88,14 @@ class Torturer:
         self.run_reader(f"{self.failing()}exec lbrcap-read --json {sites} {' '.join(options)}",
                         "stepper")
 
-    def run_reader(self, command, what="reader"):
+    def read_other(self):
+        sites, work = self.rng.choice(list(OTHER_SITES.items()))
+        options = map(self.maybe, ["--stack", "--args", "--no-lbr", "--count 20", "--buffer 16K"])
+        self.run_reader(
+            f"{self.failing()}exec lbrcap-read --json --rate 50 {sites} {' '.join(options)}",
+            sites.split()[0], work)
+
+    def run_reader(self, command, what="reader", work=None):
         reader = self.guest.start(command)
         deadline = time.monotonic() + self.rng.choice([self.rng.random() * 8, PATIENCE, PATIENCE])
         while ("tracing" not in reader.stderr and reader.status is None
@@ -89,7 +104,7 @@ class Torturer:
         stopped = self.rng.random() < 0.3
         if stopped:
             reader.signal(signal.SIGSTOP)
-        self.attempt("work", self.rng.choice(WORK))
+        self.attempt("work", work or self.rng.choice(WORK))
         ending = self.rng.choice([signal.SIGINT, signal.SIGINT, signal.SIGKILL])
         reader.signal(ending)
         reader.signal(signal.SIGCONT)
@@ -157,15 +172,17 @@ class Torturer:
     def reload_lbrcap(self):
         self.attempt("lbrcap reload",
                      "for i in $(seq 20); do rmmod lbrcap && break; sleep 0.2; done; "
-                     f"sh -c '{self.failing()}exec insmod /modules/lbrcap.ko' || "
+                     f"sh -c '{self.failing()}exec insmod /modules/lbrcap.ko "
+                     f"crash={self.rng.getrandbits(1)}' || "
                      "insmod /modules/lbrcap.ko")
 
     def check(self):
         self.attempt("self-test", self.failing() + "exec lbrcap-read --check")
 
     def anything(self):
-        weights = {self.read: 3, self.step: 5, self.session: 12, self.open_events: 8,
-                   self.hotplug: 3, self.reload_fixture: 2, self.reload_lbrcap: 2, self.check: 0.2}
+        weights = {self.read: 3, self.read_other: 10, self.step: 5, self.session: 12,
+                   self.open_events: 8, self.hotplug: 3, self.reload_fixture: 2,
+                   self.reload_lbrcap: 3, self.check: 0.2}
         self.rng.choices(list(weights), weights.values())[0]()
 
     def share_a_probe(self):
@@ -211,7 +228,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_random_mix(guest):
-    guest.spent = True
+    guest.spent = guest.may_warn = True
     if can_fail(guest):
         guest.run(f"for kind in failslab fail_page_alloc; do cd {DEBUGFS}/$kind && "
                   "echo Y >task-filter && echo N >ignore-gfp-wait && echo 0 >verbose && "
