@@ -2,6 +2,7 @@
 #ifndef LBRCAP_COMPAT_TRACEPOINT_H
 #define LBRCAP_COMPAT_TRACEPOINT_H
 
+#include <linux/delay.h>
 #include <linux/hardirq.h>
 #include <linux/string.h>
 #include <linux/tracepoint.h>
@@ -91,10 +92,19 @@ static inline struct tracepoint *tracepoint_named(const char *name)
 
 /* Ahead of other probes, whose branches would use up the LBR. */
 #ifdef HAVE_TRACEPOINT_PRIORITY
+#define KERNEL_ORDERS_TRACEPOINT_PROBES true
 #define tracepoint_add_first(key, probe, data) \
 	tracepoint_probe_register_prio(key, probe, data, INT_MAX)
 #else
-#define tracepoint_add_first tracepoint_probe_register
+#define KERNEL_ORDERS_TRACEPOINT_PROBES false
+#define tracepoint_add_first		tracepoint_probe_register
 #endif
+
+/* Before Linux 5.12 it needs memory for the list of the other probes. */
+#define tracepoint_remove(key, probe, data)                                      \
+	do {                                                                     \
+		while (tracepoint_probe_unregister(key, probe, data) == -ENOMEM) \
+			msleep(10);                                              \
+	} while (0)
 
 #endif

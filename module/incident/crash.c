@@ -51,12 +51,6 @@ static void note_other_trap(struct tap *tap, struct hit *hit)
 		snapshot_drop(SNAPSHOT_OTHER_TRAP);
 }
 
-static void note_panic(struct tap *tap, struct hit *hit)
-{
-	if (hit->kind == HIT_NORMAL)
-		snapshot_take(hit, SNAPSHOT_PANIC_CALL, hit_return_address(hit));
-}
-
 /* A fault that the kernel fixes up or serves never comes here. */
 static int report_oops(struct notifier_block *nb, unsigned long event, void *data)
 {
@@ -83,6 +77,16 @@ static int report_panic(struct notifier_block *nb, unsigned long event, void *da
 	if (history)
 		report_history("panic", history);
 	return NOTIFY_DONE;
+}
+
+/* An old kernel keeps what an NMI prints aside, and moves it to the log just before kdump. */
+static void note_panic(struct tap *tap, struct hit *hit)
+{
+	if (hit->kind != HIT_NORMAL)
+		return;
+	snapshot_take(hit, SNAPSHOT_PANIC_CALL, hit_return_address(hit));
+	if (in_nmi())
+		report_panic(NULL, 0, NULL);
 }
 
 /* With kdump the panic's notifiers don't run. */

@@ -2,6 +2,7 @@
 #include <linux/hash.h>
 #include <linux/vmalloc.h>
 
+#include "capture/cpu.h"
 #include "capture/history.h"
 #include "compat/sched.h"
 #include "incident/snapshot.h"
@@ -22,11 +23,22 @@ struct snapshot {
 };
 
 static struct snapshot (*snapshots)[NR_SNAPSHOT_KINDS];
-static DEFINE_PER_CPU(struct saved_history, recalled);
+/* A report that is printed outside a hit may be interrupted by one, so each has its own. */
+static struct recalled {
+	struct saved_history outside, in_hit;
+} __percpu *recalled;
+static DEFINE_PER_CPU(struct history, missing[2]);
+
+static struct saved_history *this_context(void)
+{
+	return cpu_is_in_hit() ? &this_cpu_ptr(recalled)->in_hit : &this_cpu_ptr(recalled)->outside;
+}
 
 int snapshots_init(void)
 {
-	if (!snapshots)
+	if (!recalled)
+		recalled = alloc_percpu(struct recalled);
+	if (recalled && !snapshots)
 		snapshots = vzalloc(sizeof(*snapshots) << SLOT_BITS);
 	return snapshots ? 0 : -ENOMEM;
 }
@@ -34,7 +46,7 @@ int snapshots_init(void)
 void snapshots_free(void)
 {
 	vfree(snapshots);
-	snapshots = NULL;
+	free_percpu(recalled);
 }
 
 static struct snapshot *slot_of(enum snapshot_kind kind)
@@ -79,7 +91,7 @@ void snapshot_take(struct hit *hit, enum snapshot_kind kind, unsigned long ip)
 	if (oops_in_progress && !is_call && READ_ONCE(slot->task) == current && slot->ip != ip)
 		return;
 	/* Later taps of this hit copy from here, so it must stay this CPU's. */
-	hit_history(hit, this_cpu_ptr(&recalled)->branches, LBRCAP_MAX_DEPTH);
+	hit_history(hit, this_context()->branches, LBRCAP_MAX_DEPTH);
 	history = hit->history;
 	cut_at_event(&history, ip, is_call);
 
@@ -99,7 +111,6 @@ void snapshot_drop(enum snapshot_kind kind)
 const struct history *snapshot_recall(enum snapshot_kind kind, unsigned long ip,
 				      unsigned long reach)
 {
-	struct saved_history *mine = this_cpu_ptr(&recalled);
 	struct snapshot *slot = snapshots ? slot_of(kind) : NULL;
 	bool is_found;
 
@@ -107,19 +118,17 @@ const struct history *snapshot_recall(enum snapshot_kind kind, unsigned long ip,
 		return NULL;
 	is_found = slot->task == current && ip - slot->ip <= reach;
 	if (is_found) {
-		save(mine, &slot->saved.history);
+		save(this_context(), &slot->saved.history);
 		slot->task = NULL;
 	}
 	clear_bit_unlock(0, &slot->busy);
-	return is_found ? &mine->history : NULL;
+	return is_found ? &this_context()->history : NULL;
 }
 
 const struct history *snapshot_missing(unsigned long ip)
 {
-	struct saved_history *mine = this_cpu_ptr(&recalled);
+	struct history *mine = this_cpu_ptr(&missing[cpu_is_in_hit()]);
 
-	mine->history = (struct history){ .branches = mine->branches,
-					  .end = ip,
-					  .flags = LBRCAP_HIT_EXHAUSTED };
-	return &mine->history;
+	*mine = (struct history){ .end = ip, .flags = LBRCAP_HIT_EXHAUSTED };
+	return mine;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/kdebug.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
@@ -222,12 +223,30 @@ static void close_sites(struct session *session)
 	session->branch = 0;
 }
 
+static int ignore_trap(struct notifier_block *nb, unsigned long event, void *data)
+{
+	return NOTIFY_DONE;
+}
+
+/*
+ * Before Linux 5.9 a process may get new vmalloc memory only by a page fault, so a hit in the
+ * handler of those would recurse. Adding a die notifier is the exported way to map it everywhere.
+ */
+static void map_memory_everywhere(void)
+{
+	static struct notifier_block nb = { .notifier_call = ignore_trap }; /* by the attach lock */
+
+	register_die_notifier(&nb);
+	unregister_die_notifier(&nb);
+}
+
 static int session_attach(struct session *session, struct refusal *why)
 {
 	int err = attach_begin(why);
 
 	if (err)
 		return err;
+	map_memory_everywhere();
 	err = start_sites(session, why);
 	if (err)
 		close_sites(session);

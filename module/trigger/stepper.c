@@ -271,7 +271,7 @@ static int stepper_start(struct refusal *why)
 
 static void stepper_stop(void)
 {
-	tracepoint_probe_unregister(tracepoint_named("sched_switch"), stepper_handle_switch, NULL);
+	tracepoint_remove(tracepoint_named("sched_switch"), stepper_handle_switch, NULL);
 	unregister_die_notifier(&trap_notifier);
 	capture_sync(); /* both run with interrupts off */
 	vfree(seats);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A tracepoint: the kernel calls the handler, from any of the places that name it. */
 #include "capture/capture.h"
+#include "capture/cpu.h"
 #include "compat/tracepoint.h"
 #include "trigger/trigger.h"
 
@@ -20,12 +21,22 @@ static void tracepoint_handle(void *probe, u64 arg1, u64 arg2, u64 arg3, u64 arg
 	capture_hit(&hit);
 }
 
+/* Under a narrow filter, nothing would part an earlier handler's branches from the program's. */
+static bool tracepoint_suits(const struct probe *probe, const struct probe_config *config)
+{
+	return KERNEL_ORDERS_TRACEPOINT_PROBES || !config->needs_history ||
+	       !branch_filter_is_narrow(branch_filter);
+}
+
 static int tracepoint_admit(const struct site *site, const struct probe_config *config,
 			    struct refusal *why)
 {
 	if (IS_ENABLED(CONFIG_CFI_CLANG) || IS_ENABLED(CONFIG_CFI))
 		return refuse(why, NO_ROUTE, -EOPNOTSUPP,
 			      "this kernel checks the type of each handler, and lbrcap knows none");
+	if (!tracepoint_suits(NULL, config))
+		return refuse(why, BAD_FILTER, -EOPNOTSUPP,
+			      "on this kernel a tracepoint needs the filter \"any\"");
 	return 0;
 }
 
@@ -50,8 +61,7 @@ static void tracepoint_retire(struct probe *probe)
 {
 	struct site *site = &probe->site;
 
-	tracepoint_probe_unregister(tracepoint_key(site->addr, site->name), tracepoint_handle,
-				    probe);
+	tracepoint_remove(tracepoint_key(site->addr, site->name), tracepoint_handle, probe);
 }
 
 const struct trigger_ops tracepoint_trigger = {
@@ -61,6 +71,7 @@ const struct trigger_ops tracepoint_trigger = {
 	.size = sizeof(struct probe),
 	.needs_no_test = true,
 	.admit = tracepoint_admit,
+	.suits = tracepoint_suits,
 	.attach = tracepoint_attach,
 	.retire = tracepoint_retire,
 	.detach = tracepoint_detach,

@@ -68,7 +68,8 @@ static const char *watch_hazard(const struct site *site)
 	if (addr - (unsigned long)init_task.stack < THREAD_SIZE ||
 	    !(is_variable(addr) || is_in_slab(addr)))
 		return "it is in no variable or slab, and so may be a stack or per-CPU data";
-	if (KERNEL_GUARDS_DEBUG_EXCEPTIONS)
+	/* NOLINTNEXTLINE(misc-redundant-expression): RHEL 8 has only the first. */
+	if (KERNEL_GUARDS_DEBUG_EXCEPTIONS && KERNEL_BLACKLISTS_NOINSTR)
 		return NULL;
 	if (kernel_traps_recurse())
 		return "with nohz_full this kernel may use any memory to handle a trap";

@@ -168,9 +168,11 @@ bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 an
 		say("recording only conditional branches (--branch cond): with 'any', the way to the probe would use most of the LBR");
 	if (trace->lbr.kind && wasted + FEW_ENTRIES >= trace->lbr.depth)
 		say("the way to the probe uses %u of the LBR's %u entries, which leaves %s\n"
-		    "  try --branch cond, or another --attach",
+		    "  %s",
 		    MIN(wasted, trace->lbr.depth), trace->lbr.depth,
-		    wasted < trace->lbr.depth ? "little" : "nothing");
+		    wasted < trace->lbr.depth ? "little" : "nothing",
+		    options->query.watches.len ? "--stack still shows how a watch was reached" :
+						 "try --branch cond, or another --attach");
 	return true;
 }
 

@@ -60,16 +60,20 @@ static unsigned int fit_to_page(unsigned long addr, unsigned int size)
 	return min_t(unsigned long, size, PAGE_SIZE - offset_in_page(addr));
 }
 
+/* The hit may be in the handler of a page fault, before that has read its address from CR2. */
 bool peek(void *to, unsigned long from, unsigned int size)
 {
+	unsigned long fault_address = native_read_cr2();
 	unsigned int done, part;
 
 	for (done = 0; done < size; done += part) {
 		part = fit_to_page(from + done, size - done);
 		if (!peek_in_page(to + done, from + done, part))
-			return false;
+			break;
 	}
-	return true;
+	if (native_read_cr2() != fault_address)
+		native_write_cr2(fault_address);
+	return done >= size;
 }
 
 /* The page after the NUL may not be there. */

@@ -24,7 +24,7 @@ def test_entries_kept(guest, fixture, reader):
     guest.take_log()
     for name, address in ("bug", 0), ("oops", 8), ("oops", NOT_CANONICAL):
         guest.run(f"fixture {name} {VALUE} {address}", check=False)
-        hit, = read_log(reader, guest.take_log())
+        hit = read_log(reader, guest.take_log())[-1]  # the kernel may warn first
         kept[f"{name} {address:#x}"] = kept_before(fixture, name, hit, ends[name])
     hit, = read_log(reader, guest.crash(f"fixture panic {VALUE}"))
     kept["panic"] = kept_before(fixture, "panic", hit, ends["panic"])

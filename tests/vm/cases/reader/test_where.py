@@ -136,3 +136,14 @@ def test_only_slow_calls(guest):
     assert [int(hit["args"][0], 16) for hit in trace.hits] == [1000, 1200]
     assert all(hit["duration_ns"] >= int(hit["args"][0], 16) * 10**6 for hit in trace.hits)
     assert trace.totals["filtered"] == 2
+
+def test_a_bad_pointer_leaves_a_page_fault_in_progress_alone(guest):
+    """RHEL 7 lets a probe run before the handler has read the fault's address."""
+    sites = [f"--func {name}" for name in ("do_page_fault", "handle_mm_fault")
+             if name in guest.kernel_symbols]
+    for site in sites:
+        done = guest.run(f"lbrcap-read {site} --no-lbr --where '(arg2 & 8) == \"x\"' -- epoll ctl 1",
+                         check=False)
+        assert "can't probe" in done.stderr or (
+            "command status 0" in done.stderr and "bad pointer" in done.stderr), done
+    assert sites
