@@ -9,6 +9,7 @@
 #include "netlink/client.h"
 #include "netlink/family.h"
 #include "perf/pmu.h"
+#include "perf/sample.h"
 #include "probe/gate.h"
 #include "probe/guard.h"
 #include "probe/health.h"
@@ -35,8 +36,8 @@ static const struct {
 } parts[] __refconst = {
 	{ work_init, work_exit },	{ cpu_events_init, cpu_events_exit },
 	{ probes_init, wind_down },	{ crash_init, crash_exit },
-	{ clients_init, clients_exit }, { pmu_init, pmu_exit },
-	{ netlink_init, netlink_exit },
+	{ clients_init, clients_exit }, { sample_init, sample_exit },
+	{ pmu_init, pmu_exit },		{ netlink_init, netlink_exit },
 };
 
 static void exit_parts(unsigned int nr)

@@ -15,7 +15,8 @@ struct scratch {
 		  sizeof(u64)];
 };
 
-static DEFINE_PER_CPU(struct scratch, scratches);
+/* Not static per-CPU data, of which all modules together get 8 KiB. */
+static struct scratch __percpu *scratches;
 
 static const u8 perf_types[NR_HARDWARE_TYPES] = {
 	[LBRCAP_TYPE_COND] = PERF_BR_COND,   [LBRCAP_TYPE_IND_JUMP] = PERF_BR_IND,
@@ -61,7 +62,7 @@ static struct perf_branch_stack *branch_stack(struct scratch *scratch, struct hi
  */
 static void sample_output(struct perf_event *event, struct hit *hit, u64 period)
 {
-	struct scratch *scratch = this_cpu_ptr(&scratches);
+	struct scratch *scratch = this_cpu_ptr(scratches);
 	struct perf_sample_data data;
 
 	perf_sample_data_init(&data, 0, period);
@@ -87,4 +88,15 @@ void sample_hit(struct perf_event *event, struct hit *hit, bool may_sample)
 		return;
 	local64_sub(period, &event->hw.prev_count);
 	sample_output(event, hit, period);
+}
+
+int __init sample_init(void)
+{
+	scratches = alloc_percpu(struct scratch);
+	return scratches ? 0 : -ENOMEM;
+}
+
+void sample_exit(void)
+{
+	free_percpu(scratches);
 }

@@ -13,6 +13,12 @@ _lbrcap_functions() {
 	'
 }
 
+# The data symbols that begin with $1 and then $2, without $1.
+_lbrcap_variables() {
+	LC_ALL=C grep -sF " $1$2" /proc/kallsyms |
+		awk -v skip="${#1}" '$2 ~ /^[bBdD]$/ { print substr($3, skip + 1) }'
+}
+
 _lbrcap_words() {
 	mapfile -t COMPREPLY < <(compgen -W "$1" -- "$cur")
 }
@@ -36,8 +42,8 @@ _lbrcap_read() {
 		fi
 	done
 
-	# Its value is optional, and so has to follow an equals sign.
-	[[ $prev != --errno || ${words[cword]} = --errno=* ]] || prev=
+	# Its value is optional.
+	[[ $prev != --errno || ${words[cword]} = --errno=* || $cur = E* ]] || prev=
 
 	case $prev in
 	--func)
@@ -45,6 +51,9 @@ _lbrcap_read() {
 		__ltrim_colon_completions "$cur"
 		;;
 	--syscall) _lbrcap_list "$(sed -En 's/.* T (__x64_)?sys_//p' /proc/kallsyms 2>/dev/null)" ;;
+	--tracepoint) mapfile -t COMPREPLY < <(_lbrcap_variables __tracepoint_ "${cur##*:}") ;;
+	--watch) mapfile -t COMPREPLY < <(_lbrcap_variables '' "${cur##*:}") ;;
+	--where | --slower) ;;
 	--attach) _lbrcap_words 'auto kprobe ftrace breakpoint' ;;
 	--format) _lbrcap_words 'text json brstack dot' ;;
 	--branch) _lbrcap_list 'any cond any_call any_ret call ind_call ind_jmp' ;;

@@ -74,7 +74,7 @@ build/static/lbrcap-read: $(READER_OBJECTS) scripts/package/no_dlopen.c
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ $(STATIC_LIBS) || { \
 		echo "lbrcap: make static needs the static libraries of libc and $(READER_PACKAGES)"; \
-		echo "  install them, or leave some out with LIBDW=0 or CAPSTONE=0"; exit 1; } >&2
+		echo "  install them, or leave some out with LIBDW=0, CAPSTONE=0 or LIBBPF=0"; exit 1; } >&2
 	@echo "made $@"
 
 dist:

@@ -194,7 +194,7 @@ static void sum_up(struct check *check)
 {
 	bool everywhere = true;
 
-	for (enum lbrcap_at at = 0; at < __LBRCAP_AT_MAX; at++)
+	for (enum lbrcap_at at = 0; at <= LBRCAP_AT_RETURN; at++)
 		everywhere = everywhere && is_right_at(check, at);
 	if (everywhere)
 		finding(check, "selftest", STATUS_OK,

@@ -88,6 +88,7 @@ def test_completes_the_options_and_choices_of_help(reader, usage):
     ("--attach=br", {"breakpoint"}),
     ("--branch cond,any_r", {"cond,any_ret"}),
     ("--errno=EPERM,EINV", {"EPERM,EINVAL"}),
+    ("--errno EINV", {"EINVAL"}),
     ("--errno --su", {"--summary"}),
     (f"--read {TOP}/VERS", {f"{TOP}/VERSION"}),
     ("--func f -- mandocd", {"mandocd"}),
@@ -103,13 +104,15 @@ def test_completes_function_names_without_root(guest):
         guest.put(f"/tmp/{path.name}", path)
     guest.put("/tmp/complete", COMPLETE)
 
-    def functions(word):
+    def functions(word, option="--func"):
         command = (f"PATH=/usr/bin:/bin bash complete {LIBRARY.name} {COMPLETION.name} "
-                   f"'lbrcap-read --func{word}'")
+                   f"'lbrcap-read {option}{word}'")
         return set(guest.run(f"su nobody -c {shlex.quote(command)}").stdout.split())
 
     assert functions(" fixture_targ") == functions("=fixture_targ") == {"fixture_target"}
     assert functions(" fixture:fixture_spl") == {"fixture_split"}
+    assert functions(" sched:sched_process_fo", "--tracepoint") == {"sched_process_fork"}
+    assert functions(" fixture_wor", "--watch") == {"fixture_word"}
     assert "vfs_read" in functions(" vmlinux:vfs_rea")
     for word in (" fixture:vfs_rea", " __pfx_vfs", " init_uts_n", " start_kerne"):
         assert not functions(word)

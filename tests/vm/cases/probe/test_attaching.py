@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """A long attach or detach can be interrupted, and holds up nobody else."""
 
+import re
 import signal
 
 import pytest
 
 from expect import assert_nothing_attached, eventually
+from machine import build
+from machine.host import tool
 
 # The kernel arms these one by one, for the best part of a minute under emulation.
 SLOW_SITES = "--func 'tcp_*' --attach kprobe --branch cond"
@@ -81,3 +84,8 @@ def test_the_module_can_be_reloaded_right_after_a_jump(guest, fixture):
             guest.run("rmmod fixture")
         guest.run("rmmod lbrcap; insmod /modules/lbrcap.ko && insmod /modules/fixture.ko")
     assert guest.capture(f"--func {fixture.landmark_spec} --attach kprobe -- fixture walk").hits
+
+def test_other_modules_keep_most_of_the_static_per_cpu_memory(guest):
+    """All modules share 8 KiB, and one that finds too little can't be loaded."""
+    sections = tool("size", "-A", build.modules(guest.kernel)["lbrcap"])
+    assert int(re.search(r"percpu +(\d+)", sections)[1]) <= 2560

@@ -143,8 +143,9 @@ def test_the_kernels_lines_agree_with_addr2line(guest, reader):
 @pytest.mark.slow
 def test_without_libdw_and_capstone_the_main_job_works(guest):
     with build.workspace("bare-reader") as top:
-        build.make("make", "-C", top, "lbrcap-read", "LIBDW=0", "CAPSTONE=0", "CFLAGS=-O0 -Werror")
-        assert not re.search("libdw|libelf|capstone", tool("ldd", top / "lbrcap-read"))
+        build.make("make", "-C", top, "lbrcap-read", "LIBDW=0", "CAPSTONE=0", "LIBBPF=0",
+                   "CFLAGS=-O0 -Werror")
+        assert not re.search("libdw|libelf|libbpf|capstone", tool("ldd", top / "lbrcap-read"))
         guest.put("/tmp/bare", top / "lbrcap-read")
     assert re.search(r"call +fixture_walk\+.* -> fixture_target\+0x0", guest.run(
         f"./bare {WALK}").stdout)
