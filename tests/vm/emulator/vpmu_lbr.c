@@ -2,6 +2,7 @@
 /* The Last Branch Records of the emulated CPU, in each vendor's register layouts. */
 #include "qemu/osdep.h"
 #include "cpu.h"
+#include "exec/cpu_ldst.h"
 #include "vpmu_state.h"
 
 #define ATOM_LBR_FROM0	      0x040
@@ -26,6 +27,7 @@
 #define SELECT_CALL_STACK   BIT_ULL(9)
 #define ARCH_LBR_CALL_STACK BIT_ULL(3)
 #define ARCH_LBR_CTL_VALID  0x7f000fULL
+#define ARCH_CYCLES_VALID   BIT_ULL(60)
 #define AMD_TO_VALID	    BIT_ULL(63)
 #define AMD_TO_SPECULATIVE  BIT_ULL(62)
 #define AMD_TO_ERRATUM	    BIT_ULL(61)
@@ -39,11 +41,6 @@ static const uint8_t arch_branch_type[] = {
 	[VPMU_JCC] = 0,	     [VPMU_IND_JMP] = 1, [VPMU_REL_JMP] = 2, [VPMU_IND_CALL] = 3,
 	[VPMU_REL_CALL] = 4, [VPMU_RET] = 5,	 [VPMU_FAR] = 8,
 };
-
-static bool has_quirk(CPUX86State *env, enum vpmu_quirk quirk)
-{
-	return env_archcpu(env)->vpmu_quirks & BIT(quirk);
-}
 
 /* The privilege filter looks at the ring in which the branch ends. */
 static bool is_recorded(const struct vpmu *pmu, enum vpmu_branch kind, bool user)
@@ -77,6 +74,8 @@ static struct record encode(enum layout layout, uint64_t from, uint64_t to, enum
 			    uint64_t missed, uint64_t cycles)
 {
 	switch (layout) {
+	case LBR_PLAIN:
+		return (struct record){ from, to };
 	case LBR_FLAGS:
 		return (struct record){ deposit64(from, 63, 1, missed), to };
 	case LBR_FLAGS_TSX:
@@ -86,7 +85,7 @@ static struct record encode(enum layout layout, uint64_t from, uint64_t to, enum
 					deposit64(to, 48, 16, cycles) };
 	case LBR_ARCH:
 		return (struct record){ from, to,
-					missed << 63 | BIT_ULL(60) |
+					missed << 63 | ARCH_CYCLES_VALID |
 						(uint64_t)arch_branch_type[kind] << 56 | cycles };
 	case LBR_AMD:
 		return (struct record){ deposit64(from, 63, 1, missed), deposit64(to, 61, 3, 4) };
@@ -146,6 +145,9 @@ void lbr_record(CPUX86State *env, uint64_t from, uint64_t to, enum vpmu_branch k
 	record = encode(layout, from, to, kind, missed,
 			MIN(env->retired - pmu->last_record_at, 0xffff));
 	pmu->last_record_at = env->retired;
+	if (layout == LBR_ARCH && !pmu->is_cycle_count_valid)
+		record.info &= ~ARCH_CYCLES_VALID;
+	pmu->is_cycle_count_valid = true;
 	if (layout == LBR_AMD && has_quirk(env, VPMU_AMD_NOISE))
 		add_amd_noise(pmu, &record, fusable);
 	push(pmu, record);
@@ -156,6 +158,8 @@ void lbr_debug_exception(CPUX86State *env)
 {
 	if (IS_AMD_CPU(env) || has_quirk(env, VPMU_KVM_DEBUG))
 		return;
+	if (has_quirk(env, VPMU_REPEAT_NEWEST) && lbr_is_enabled(env->vpmu))
+		push(env->vpmu, env->vpmu->stack[env->vpmu->top]);
 	env->vpmu->debugctl &= ~DEBUGCTL_LBR;
 	env->vpmu->arch_ctl &= ~ARCH_LBR_ENABLE;
 }
@@ -164,6 +168,31 @@ void lbr_debug_exception(CPUX86State *env)
 static struct record *by_age(struct vpmu *pmu, unsigned age)
 {
 	return &pmu->stack[(pmu->top + pmu->depth - age) % pmu->depth];
+}
+
+/* The control, the depth, the last event's record, and then the records by age. */
+void vpmu_xsave_lbr(CPUX86State *env, uint64_t to, uintptr_t ra)
+{
+	struct vpmu *pmu = env->vpmu;
+	uint64_t words[VPMU_XSTATE_LBR_SIZE / 8] = { pmu->arch_ctl, pmu->depth };
+
+	for (unsigned age = 0; age < pmu->depth && !has_quirk(env, VPMU_BAD_XSAVES); age++)
+		memcpy(&words[5 + 3 * age], by_age(pmu, age), sizeof(struct record));
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		cpu_stq_data_ra(env, to + 8 * i, words[i], ra);
+	pmu->lbr_saves++;
+}
+
+void vpmu_xrstor_lbr(CPUX86State *env, uint64_t from, uintptr_t ra)
+{
+	struct vpmu *pmu = env->vpmu;
+	uint64_t words[VPMU_XSTATE_LBR_SIZE / 8] = { 0 };
+
+	for (size_t i = 0; from && i < ARRAY_SIZE(words); i++)
+		words[i] = cpu_ldq_data_ra(env, from + 8 * i, ra);
+	pmu->arch_ctl = words[0];
+	for (unsigned age = 0; age < pmu->depth; age++)
+		memcpy(by_age(pmu, age), &words[5 + 3 * age], sizeof(struct record));
 }
 
 static uint64_t *arch_register(struct vpmu *pmu, uint32_t msr)
@@ -240,7 +269,7 @@ static enum vpmu_access absent(uint32_t msr)
 
 static bool has_tos(const struct vpmu *pmu)
 {
-	return pmu->model->layout >= LBR_FLAGS && pmu->model->layout <= LBR_INFO_NO_TSX;
+	return pmu->model->layout >= LBR_PLAIN && pmu->model->layout <= LBR_INFO_NO_TSX;
 }
 
 enum vpmu_access lbr_rdmsr(CPUX86State *env, uint32_t msr, uint64_t *val)
@@ -291,6 +320,7 @@ enum vpmu_access lbr_wrmsr(CPUX86State *env, uint32_t msr, uint64_t val)
 	if (val & reserved_bits(env, msr))
 		return VPMU_FAULT;
 	reg = lbr_register(pmu, msr);
+	pmu->is_cycle_count_valid &= msr != ARCH_LBR_CTL;
 	if (reg) {
 		*reg = val;
 	} else if (msr == INTEL_LBR_TOS && has_tos(pmu)) {

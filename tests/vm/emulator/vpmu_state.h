@@ -19,6 +19,7 @@
 /* The legacy values are the format numbers that IA32_PERF_CAPABILITIES reports. */
 enum layout {
 	LBR_ABSENT = 0,
+	LBR_PLAIN = 1,
 	LBR_FLAGS = 3,
 	LBR_FLAGS_TSX = 4,
 	LBR_INFO = 5,
@@ -56,8 +57,16 @@ struct vpmu {
 	uint64_t deadline; /* until then no counter overflows, so branches needn't advance them */
 	bool counted_in_user;
 
-	uint32_t msr_reads, msr_writes;
+	uint64_t nmi_due; /* of a PMI that is skidding; or 0 */
+	uint64_t xss;
+	bool is_cycle_count_valid;
+	uint32_t msr_reads, msr_writes, debug_traps, breakpoint_traps, lbr_saves;
 };
+
+static inline bool has_quirk(CPUX86State *env, enum vpmu_quirk quirk)
+{
+	return env_archcpu(env)->vpmu_quirks & BIT(quirk);
+}
 
 static inline bool in_user(const CPUX86State *env)
 {

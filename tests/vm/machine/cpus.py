@@ -19,7 +19,7 @@ class Cpu:
 
 
 CPUS = {cpu.name: cpu for cpu in (
-    Cpu("silvermont", "Westmere,model=55,pmu=on", "intel-format-3", 8),
+    Cpu("silvermont", "Westmere,model=55,pmu=on", "intel-format-1", 8),
     Cpu("sandybridge", "SandyBridge,pmu=on", "intel-format-3", 16),
     Cpu("haswell", "Haswell-noTSX,pmu=on", "intel-format-4", 16),
     Cpu("skylake", "Skylake-Server,pmu=on", "intel-format-5", 32, cycles=True),
