@@ -4,16 +4,18 @@ obj-m := lbrcap.o
 
 lbrcap-y := module/main.o $(patsubst %,module/%.o, \
 	$(addprefix base/,cpu_events ksym lock own refusal release work) \
-	$(addprefix arch/x86/,callers ladder lbr lbr_read mark peek step text unwind) \
-	$(addprefix capture/,capture history hit nmi overhead path trim_any trim_narrow) \
+	$(addprefix arch/x86/,callers debug_address ladder lbr lbr_read lbr_xsave) \
+	$(addprefix arch/x86/,mark peek step text unwind) \
+	$(addprefix capture/,capture cpu history hit nmi overhead path trim_any trim_narrow) \
 	$(addprefix filter/,filter where) \
 	$(addprefix probe/,gate guard health keeper probe site switches) \
 	$(addprefix trigger/,armed breakpoint debugreg hook kprobe kretprobe) \
 	$(addprefix trigger/,tracepoint trigger watch) \
-	$(if $(CONFIG_DYNAMIC_FTRACE_WITH_REGS),$(addprefix trigger/,ftrace step step_call stepper)) \
+	$(if $(CONFIG_DYNAMIC_FTRACE_WITH_REGS),\
+		$(addprefix trigger/,ftrace pending return_address step step_call stepper)) \
 	$(addprefix route/,choose learn selftest) \
 	$(addprefix incident/,crash lookout report snapshot warn) \
-	$(addprefix netlink/,attrs client family merge record request sender session) \
+	$(addprefix netlink/,attrs client family merge record request scope sender session) \
 	$(addprefix perf/,pmu sample))
 
 ccflags-y := -I$(src)/include -I$(src)/module -I$(obj)/build/compat \

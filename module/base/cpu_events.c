@@ -46,11 +46,18 @@ static bool is_dead(const struct perf_event *event)
 	return !(event->attach_state & PERF_ATTACH_CONTEXT) || event->state == PERF_EVENT_STATE_OFF;
 }
 
+static bool is_wanted(const struct cpu_events *events, int cpu)
+{
+	return !events->is_wanted_on || events->is_wanted_on(cpu);
+}
+
 static void cpu_event_tend(struct cpu_events *events, int cpu)
 {
 	struct cpu_event *slot = per_cpu_ptr(events->cpus, cpu);
 
-	if (!slot->event || is_dead(slot->event)) {
+	if (!is_wanted(events, cpu)) {
+		cpu_event_release(events, cpu);
+	} else if (!slot->event || is_dead(slot->event)) {
 		cpu_event_release(events, cpu);
 		cpu_event_create(events, cpu); /* or next time */
 	} else if (slot->event->state == PERF_EVENT_STATE_ERROR) {
@@ -88,7 +95,7 @@ int cpu_events_first_inactive(struct cpu_events *events)
 		/* A healthy event is inactive too, for the moment in which perf reschedules it. */
 		for (tries = 3; !slot->event || slot->event->state != PERF_EVENT_STATE_ACTIVE;
 		     tries--) {
-			if (!cpu_online(cpu))
+			if (!cpu_online(cpu) || !is_wanted(events, cpu))
 				break;
 			if (!tries)
 				return cpu;
@@ -99,21 +106,30 @@ int cpu_events_first_inactive(struct cpu_events *events)
 	return -1;
 }
 
+int cpu_events_update(struct cpu_events *events)
+{
+	int cpu, err = 0;
+
+	for_each_possible_cpu(cpu) {
+		if (!is_wanted(events, cpu))
+			cpu_event_release(events, cpu);
+		else if (!err && cpu_online(cpu) && !per_cpu_ptr(events->cpus, cpu)->event)
+			err = cpu_event_create(events, cpu);
+	}
+	return err;
+}
+
 /* The caller provides events->cpus, zeroed. */
 int cpu_events_open(struct cpu_events *events)
 {
-	int cpu, err;
+	int err = cpu_events_update(events);
 
 	list_add_tail(&events->node, &open_events);
-	for_each_online_cpu(cpu) {
-		err = cpu_event_create(events, cpu);
-		if (err) {
-			cpu_events_close(events);
-			return err;
-		}
-	}
-	work_run_after(&tending, TEND_PERIOD);
-	return 0;
+	if (err)
+		cpu_events_close(events);
+	else
+		work_run_after(&tending, TEND_PERIOD);
+	return err;
 }
 
 void cpu_events_close(struct cpu_events *events)

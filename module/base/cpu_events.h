@@ -16,6 +16,7 @@ struct cpu_event {
 struct cpu_events {
 	struct perf_event_attr attr;
 	perf_overflow_handler_t handler;
+	bool (*is_wanted_on)(int cpu); /* optional */
 	struct cpu_event __percpu *cpus;
 	struct list_head node;
 };
@@ -25,6 +26,8 @@ void cpu_events_exit(void);
 
 /* Under the probe lock. The handler's context is the struct cpu_events. */
 int cpu_events_open(struct cpu_events *events);
+/* After a change to the CPUs that are wanted. */
+int cpu_events_update(struct cpu_events *events);
 void cpu_events_close(struct cpu_events *events);
 int cpu_events_first_inactive(struct cpu_events *events);
 

@@ -6,11 +6,16 @@
 
 DEFINE_PER_CPU(bool, own_interrupt);
 
-static pid_t tasks[OWN_WORKER(OWN_NR_WORKERS)];
+static pid_t tasks[OWN_READER(LBRCAP_MAX_SESSIONS)];
+static unsigned int nr_slots; /* up to the last that has ever been used */
 
 void own_set_task(unsigned int slot, pid_t tgid)
 {
+	unsigned int nr;
+
 	WRITE_ONCE(tasks[slot], tgid);
+	while ((nr = READ_ONCE(nr_slots)) <= slot)
+		cmpxchg(&nr_slots, nr, slot + 1);
 }
 
 u64 own_read_clock(void)
@@ -35,7 +40,7 @@ bool own_activity(void)
 
 	if (this_cpu_read(own_interrupt))
 		return true;
-	for (slot = 0; tgid && slot < ARRAY_SIZE(tasks); slot++)
+	for (slot = 0; tgid && slot < READ_ONCE(nr_slots); slot++)
 		if (READ_ONCE(tasks[slot]) == tgid)
 			return !interrupts_task();
 	return false;

@@ -10,11 +10,11 @@
 #include <linux/sched.h>
 #include <uapi/linux/lbrcap.h>
 
-/* The slots of the list of own tasks: a reader and a sender for each session, and the workers. */
-#define OWN_READER(session) (2 * (session))
-#define OWN_SENDER(session) (2 * (session) + 1)
-#define OWN_WORKER(queue)   (OWN_READER(LBRCAP_MAX_SESSIONS) + (queue))
+/* The slots of the list of own tasks: the workers, and a reader and a sender for each session. */
 #define OWN_NR_WORKERS	    2
+#define OWN_WORKER(queue)   (queue)
+#define OWN_READER(session) (OWN_NR_WORKERS + 2 * (session))
+#define OWN_SENDER(session) (OWN_READER(session) + 1)
 
 /* Puts a process in its slot, or 0 for none. Each slot has one writer at a time. */
 void own_set_task(unsigned int slot, pid_t tgid);

@@ -5,11 +5,9 @@
 #include <linux/timex.h>
 
 #include "arch/x86/mark.h"
+#include "arch/x86/regs.h"
 #include "capture/capture.h"
 #include "capture/cpu.h"
-
-DEFINE_PER_CPU(struct capture_cpu, capture_cpu);
-u32 branch_filter __read_mostly;
 
 /* Not this_cpu_ptr(), which a debugging kernel makes a call that may have a probe. */
 static struct capture_cpu *current_cpu(void)
@@ -106,6 +104,19 @@ void capture_hit(struct hit *hit)
 	barrier();
 	WRITE_ONCE(cpu->state, CPU_NOT_IN_HIT);
 	raw_local_irq_restore(hit->irq_flags);
+}
+
+/* A trampoline has reused the return address's slot, which is lent for this and then put back. */
+void capture_return(struct hit *hit, const struct pt_regs *after)
+{
+	struct pt_regs before = *after;
+	unsigned long *slot = regs_undo_return(&before), lent = *slot;
+
+	hit->ip = 0;
+	hit->regs = &before;
+	*slot = hit->way_out;
+	capture_hit(hit);
+	*slot = lent;
 }
 
 void capture_passed(struct probe *probe, unsigned long way_out)

@@ -29,6 +29,8 @@ static __always_inline void capture_freeze(struct hit *hit)
 /* Shows the hit to the probe's taps, and resumes the LBR. */
 void capture_hit(struct hit *hit);
 void capture_abandon(struct hit *hit);
+/* For a function that has returned to hit->way_out. The taps see the stack as it was before. */
+void capture_return(struct hit *hit, const struct pt_regs *after);
 
 /* For a visit that is no hit, but leaves its branches in the LBR: a kretprobe's at the entry. */
 void capture_passed(struct probe *probe, unsigned long way_out);

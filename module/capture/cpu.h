@@ -15,7 +15,7 @@
 /* An NMI may have been a PMI, and so have frozen the LBR for a while. */
 struct nmi_log {
 	unsigned int count;
-	bool unmarked; /* one came while the LBR was off, and left no mark in it */
+	bool unmarked; /* one came while a keeper's LBR was off, and left no mark in it */
 	bool recent;   /* one has interrupted the kernel since the last hit */
 	unsigned int nr_callers;
 	struct extent callers[NMI_CALLERS]; /* the functions that lead to the handlers, and back */
@@ -49,13 +49,10 @@ static inline bool cpu_is_in_hit(void)
 	return this_cpu_read(capture_cpu.state) != CPU_NOT_IN_HIT;
 }
 
-/* This CPU's keeper, if it has the hardware now. */
-static inline struct perf_event *cpu_active_keeper(void)
-{
-	struct perf_event *keeper = this_cpu_read(capture_cpu.keeper.event);
-
-	return keeper && keeper->state == PERF_EVENT_STATE_ACTIVE ? keeper : NULL;
-}
+/* The handler of every keeper, by which they are known. It is never called. */
+void keeper_overflow(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs);
+/* The keeper that has this CPU's hardware now, be it the CPU's or the task's; or NULL. */
+struct perf_event *cpu_active_keeper(void);
 
 /* Notes that the program will go on at @to, by the return from a trap or an NMI. */
 static inline void cpu_note_iret(unsigned long to)

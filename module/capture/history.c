@@ -4,6 +4,7 @@
 #include "base/ksym.h"
 #include "capture/cpu.h"
 #include "capture/history.h"
+#include "compat/sched.h"
 
 #define HIT_DOUBTFUL (LBRCAP_HIT_STALE | LBRCAP_HIT_DISTURBED | LBRCAP_HIT_EXHAUSTED)
 
@@ -22,9 +23,8 @@ static bool keeper_is_in_charge(void)
 static u8 doubt_in_advance(const struct hit *hit)
 {
 	if (hit->in_debug_exception) {
-		/* A PMI may have frozen it early, or its handler have turned it on again. */
-		if (hit->stopped_by_debug ? this_cpu_read(capture_cpu.nmi.unmarked) :
-					    overhead.debug_stops_lbr && lbr_was_on(hit->control))
+		/* A PMI's handler may have turned it on again. */
+		if (overhead.debug_stops_lbr && lbr_was_on(hit->control))
 			return LBRCAP_HIT_DISTURBED;
 	} else if (hit->stopped_by_debug) {
 		return LBRCAP_HIT_STALE; /* by somebody else's, at some time */
@@ -32,16 +32,18 @@ static u8 doubt_in_advance(const struct hit *hit)
 	if (!(lbr_was_on(hit->control) || hit->stopped_by_debug) || !keeper_is_in_charge() ||
 	    lbr_frozen_by_pmi())
 		return LBRCAP_HIT_STALE;
-	return 0;
+	/* A PMI freezes it some time before the NMI, which may have just cleared the evidence. */
+	return this_cpu_read(capture_cpu.nmi.unmarked) ? LBRCAP_HIT_DISTURBED : 0;
 }
 
-/* Nothing under a narrow filter would part another tracer's handler from the program. */
+/* Nothing under a narrow filter would part a guest, or another tracer, from the program. */
 static u8 doubt_about_site(const struct probe *probe)
 {
-	if (branch_filter_is_narrow(branch_filter) && probe->has_company &&
-	    probe->has_company(probe))
+	if (!branch_filter_is_narrow(branch_filter))
+		return 0;
+	if (probe->has_company && probe->has_company(probe))
 		return LBRCAP_HIT_DISTURBED | LBRCAP_HIT_SHARED;
-	return 0;
+	return lbr_records_guests() && current_runs_guest() ? LBRCAP_HIT_DISTURBED : 0;
 }
 
 /* Only a stopped LBR is worth a look-up, to see whether it has stopped here. */
@@ -52,6 +54,11 @@ static struct extent function_of(const struct hit *hit)
 	return function_at((void *)hit->ip);
 }
 
+unsigned long hit_returned_to(const struct hit *hit)
+{
+	return hit->in_debug_exception ? hit->way_out : overhead.trampoline;
+}
+
 static void history_read(struct hit *hit)
 {
 	const struct capture_cpu *cpu = this_cpu_ptr(&capture_cpu);
@@ -59,6 +66,7 @@ static void history_read(struct hit *hit)
 		.reader = lbr_read_begin(),
 		.depth = lbr.about.depth,
 		.ip = hit->ip,
+		.returned_to = hit_returned_to(hit),
 		.function = function_of(hit),
 		.ip_follows_call = hit->ip_follows_call,
 		.last = cpu->way_out,
@@ -66,13 +74,18 @@ static void history_read(struct hit *hit)
 		.stopped_by_debug = hit->stopped_by_debug,
 		/* No NMI interrupts another. A kprobe that is a trap only counts as one. */
 		.follows_nmi = cpu->nmi.recent && !(in_nmi() && hit->way_out),
+		.has_user = branch_filter & PERF_SAMPLE_BRANCH_USER,
 	};
 
 	if (branch_filter_is_narrow(branch_filter))
 		trim_narrow(&trim, &hit->history);
 	else
 		trim_any(&trim, &hit->history);
-	if (lbr_has_moved(trim.reader))
+	/* Every way through the kernel has conditional branches, so these were junk, or hidden. */
+	if (branch_filter & PERF_SAMPLE_BRANCH_COND && !hit->history.nr && !hit->history.flags)
+		hit->history.flags = hit->history.wasted ? LBRCAP_HIT_EXHAUSTED : LBRCAP_HIT_STALE;
+	if ((READ_ONCE(cpu->nmi.recent) || READ_ONCE(cpu->nmi.unmarked)) &&
+	    lbr_has_moved(trim.reader))
 		hit->history.flags = LBRCAP_HIT_DISTURBED;
 }
 
@@ -108,6 +121,6 @@ unsigned int hit_untrimmed(struct hit *hit, struct lbrcap_branch *branches)
 		return 0;
 	reader = lbr_read_begin();
 	for (nr = 0; nr < lbr.about.depth && lbr_entry(reader, nr, LBR_ENDS)->to; nr++)
-		branches[nr] = *lbr_entry(reader, nr, LBR_ENDS);
+		branches[nr] = *lbr_entry(reader, nr, LBR_ALL);
 	return nr;
 }

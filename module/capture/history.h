@@ -15,4 +15,7 @@ unsigned int hit_history(struct hit *hit, struct lbrcap_branch *branches, unsign
 /* The whole LBR as it is, for the self-test to learn from. */
 unsigned int hit_untrimmed(struct hit *hit, struct lbrcap_branch *branches);
 
+/* For a hit with no ip: the target of the function's return. */
+unsigned long hit_returned_to(const struct hit *hit);
+
 #endif

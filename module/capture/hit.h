@@ -13,6 +13,7 @@
 #include "capture/path.h"
 #include "capture/trim.h"
 
+struct hold;
 struct trigger_ops;
 
 struct site {
@@ -81,7 +82,7 @@ struct hit {
 	struct pt_regs *regs;	/* with the stack pointer as it is at the site; or NULL */
 	const u64 *args;	/* if they aren't in @regs */
 	struct call_path *path; /* of a stepped call, which has returned; or NULL */
-	unsigned long ip;	/* the probed instruction; 0 for a kretprobe */
+	unsigned long ip;	/* the probed instruction; 0 once it has returned */
 	unsigned long way_out;	/* where the program will go on; 0 if that isn't known yet */
 	u64 called_at;		/* by the clock of the hits; 0 unless it is a timed return */
 	u64 value, old_value;	/* only of a watch */
@@ -106,13 +107,14 @@ struct tap {
 	void (*hit)(struct tap *tap, struct hit *hit);
 	/* Optional, in the same contexts. A call has begun whose return won't be a hit. */
 	void (*miss)(struct tap *tap);
-	/* Only for stepping, in the same contexts. At a call's entry; NULL if it isn't wanted. */
+	/* For triggers that follow single calls. At a call's entry; NULL if it isn't wanted. */
 	const struct step_order *(*order)(struct tap *tap, const struct hit *hit);
 	/* Optional, under the probe lock. The module has closed the tap, and set @ended. */
 	void (*tell_end)(struct tap *tap);
 
 	struct probe *probe; /* NULL unless open */
 	struct list_head opened;
+	const struct hold *hold;  /* its user's on the keepers, if that is guarded */
 	bool guarded;		  /* an overload ends it */
 	enum lbrcap_reason ended; /* set, last, if the module has closed it */
 	u64 ended_at;		  /* by the clock of the hits */

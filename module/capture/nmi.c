@@ -38,7 +38,7 @@ static int nmi_note(unsigned int type, struct pt_regs *regs)
 
 	log->count++;
 	if (!lbr_is_on()) {
-		log->unmarked = true;
+		log->unmarked |= !!cpu_active_keeper();
 		return NMI_DONE;
 	}
 	if (!user_mode(regs)) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch/x86/mark.h"
+#include "arch/x86/text.h"
 #include "capture/overhead.h"
 
 #define MAX_TRAMPOLINE_SIZE 512
@@ -42,5 +43,10 @@ unsigned int overhead_role(const struct lbrcap_branch *branch, unsigned long tra
 {
 	unsigned int from = role_of(branch->from, trampoline), to = role_of(branch->to, trampoline);
 
+	/* Such a thunk has no symbol to learn. Its role is that of whoever uses it. */
+	if (from && !to && text_is_its_thunk(branch->to))
+		return from;
+	if (to && !from && text_is_its_thunk(branch->from))
+		return to;
 	return (from && to) || (from | to) & ROLE_OWN ? from | to : 0;
 }

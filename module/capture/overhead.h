@@ -13,7 +13,6 @@
 #include "arch/x86/ladder.h"
 #include "base/extent.h"
 
-#define OVERHEAD_MAX_THUNKS    4
 #define OVERHEAD_MAX_FUNCTIONS 96
 
 /* The part that a branch plays. A helper in the overhead, such as a lock, has other callers too. */
@@ -27,7 +26,7 @@ struct overhead {
 	unsigned long trampoline; /* to which a function with a kretprobe returns */
 	bool debug_stops_lbr;	  /* as on Intel, but not under KVM */
 	unsigned int nr_thunks;
-	unsigned long thunks[OVERHEAD_MAX_THUNKS]; /* in a return thunk, on the way there */
+	unsigned long thunks[LBRCAP_MAX_THUNKS]; /* in a return thunk, on the way there */
 
 	/* Under the narrow filter in use. With "any" the anchor shows where the way in starts. */
 	unsigned int nr_functions;
@@ -42,7 +41,7 @@ extern struct overhead overhead;
 /* In lbrcap's code, apart from the self-test's ladder. */
 static inline bool overhead_is_own(unsigned long addr)
 {
-	return within_module_core(addr, THIS_MODULE) && !ladder_has(addr);
+	return addr >= MODULES_VADDR && within_module_core(addr, THIS_MODULE) && !ladder_has(addr);
 }
 
 bool overhead_is_thunk(unsigned long addr);

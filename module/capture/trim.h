@@ -26,13 +26,15 @@ struct way_out {
 struct trim {
 	struct lbr_reader *reader;
 	unsigned int depth;
-	unsigned long ip; /* the probed instruction; 0 if a kretprobe's trampoline stands for it */
+	unsigned long ip;	   /* the probed instruction; 0 if the function has returned... */
+	unsigned long returned_to; /* ...to this trampoline or caller */
 	struct extent function;
 	struct way_out last;
 	bool ip_follows_call; /* the instruction before @ip is a call of the handler */
 	bool in_debug_exception;
 	bool stopped_by_debug; /* so that the LBR holds no way in */
 	bool follows_nmi;
+	bool has_user; /* the filter lets branches in user space through */
 };
 
 struct history {
@@ -53,7 +55,7 @@ static inline bool trim_is_anchor(const struct trim *trim, const struct lbrcap_b
 {
 	if (trim->ip_follows_call)
 		return is_call_before(branch->from, trim->ip);
-	return trim->ip ? branch->from == trim->ip : branch->to == overhead.trampoline;
+	return trim->ip ? branch->from == trim->ip : branch->to == trim->returned_to;
 }
 
 static inline bool trim_is_way_out(const struct trim *trim, const struct lbrcap_branch *branch)
@@ -62,6 +64,12 @@ static inline bool trim_is_way_out(const struct trim *trim, const struct lbrcap_
 		return false;
 	return trim->last.function.size ? !extent_has(&trim->last.function, branch->from) :
 					  text_is_iret(branch->from);
+}
+
+/* Firmware in System Management Mode runs in ring 0 too, at addresses that look like a user's. */
+static inline bool trim_is_firmware(const struct trim *trim, const struct lbrcap_branch *branch)
+{
+	return (s64)(branch->from | branch->to) > 0 && !trim->has_user;
 }
 
 #endif

@@ -12,6 +12,9 @@
 /* Call depth tracking moves the target of a direct call this far before the function. */
 #define MAX_PREFIX 16
 
+/* Entries are read this many at a time. Those past a gap are read in vain. */
+#define BATCH 8
+
 /* The call from the hook to ftrace's trampoline, and the trampoline's to the handler. */
 #define FTRACE_WAY_IN 2
 
@@ -68,6 +71,8 @@ static u8 pass_way_in(const struct trim *trim, struct history *history)
 			return LBRCAP_HIT_DISTURBED;
 		history->end = branch->from;
 		anchored |= trim_is_anchor(trim, branch);
+		if (!anchored && trim->stopped_by_debug)
+			return LBRCAP_HIT_STALE;
 	}
 	return history->wasted ? LBRCAP_HIT_EXHAUSTED : LBRCAP_HIT_STALE;
 }
@@ -83,21 +88,41 @@ static u8 flag_for_gap(const struct trim *trim, const struct history *history,
 	return branch->to ? LBRCAP_HIT_DISTURBED : LBRCAP_HIT_EXHAUSTED;
 }
 
+/* Whether the @branch leads on to @from, and is the program's. */
+static noinline bool is_link(const struct trim *trim, const struct lbrcap_branch *branch, u64 from)
+{
+	/* The LBR stands still within lbrcap's code, where a gap can look like a run. */
+	return leads_to(branch, from) && !trim_is_way_out(trim, branch) &&
+	       !overhead_is_own(branch->from) && !trim_is_firmware(trim, branch);
+}
+
+/* Most are plainly so: from vmlinux, to just before @from, and not to where a way out ends. */
+static bool is_plain_link(const struct lbrcap_branch *branch, u64 from, u64 way_out)
+{
+	return from - branch->to <= MAX_RUN && branch->to != way_out &&
+	       branch->from - __START_KERNEL_map < MODULES_VADDR - __START_KERNEL_map;
+}
+
 static u8 follow_chain(const struct trim *trim, struct history *history)
 {
-	unsigned int age, end = history->wasted + history->wanted;
-	u64 from = history->end;
+	unsigned int left = trim->depth - history->wasted, batch;
+	struct lbrcap_branch *kept = history->branches;
+	const struct lbrcap_branch *branch, *end;
+	u64 from = history->end, way_out = trim->last.to;
 
-	for (age = history->wasted; age < end && age < trim->depth; age++) {
-		const struct lbrcap_branch *branch = lbr_entry(trim->reader, age, LBR_ALL);
-
-		if (!leads_to(branch, from))
-			return flag_for_gap(trim, history, branch);
-		/* The LBR stands still within lbrcap's code, where a gap can look like a run. */
-		if (trim_is_way_out(trim, branch) || overhead_is_own(branch->from))
-			return LBRCAP_HIT_CUT;
-		from = branch->from;
-		history->branches[history->nr++] = *branch;
+	for (left = left < history->wanted ? left : history->wanted; left; left -= batch) {
+		batch = left < BATCH ? left : BATCH;
+		branch = lbr_entries(trim->reader, history->wasted + history->nr, batch);
+		for (end = branch + batch; branch < end; from = branch++->from) {
+			if (unlikely(!is_plain_link(branch, from, way_out)) &&
+			    !is_link(trim, branch, from))
+				break;
+			*kept++ = *branch;
+		}
+		history->nr = kept - history->branches;
+		if (branch < end)
+			return leads_to(branch, from) ? LBRCAP_HIT_CUT :
+							flag_for_gap(trim, history, branch);
 	}
 	return 0;
 }
@@ -117,7 +142,7 @@ static void cut_at_nmi(struct history *history)
 
 void trim_any(const struct trim *trim, struct history *history)
 {
-	if (!trim->stopped_by_debug)
+	if (!trim->stopped_by_debug || !trim->ip)
 		history->flags = pass_way_in(trim, history);
 	if (!history->flags)
 		history->flags = follow_chain(trim, history);

@@ -79,7 +79,7 @@ void trim_narrow(const struct trim *trim, struct history *history)
 	age = history->wasted;
 	while (!history->flags && history->nr < history->wanted &&
 	       (branch = branch_at(trim, age))) {
-		if (trim_is_way_out(trim, branch) ||
+		if (trim_is_way_out(trim, branch) || trim_is_firmware(trim, branch) ||
 		    overhead_role(branch, last_trampoline) & (ROLE_CLOSES | ROLE_OWN))
 			history->flags = LBRCAP_HIT_CUT;
 		else

@@ -34,4 +34,28 @@ static inline void sample_set_branches(struct perf_sample_data *data, struct per
 #endif
 }
 
+/* Of the task's hardware events; NULL if it has none. */
+static inline struct perf_event_context *task_hardware_context(struct task_struct *task)
+{
+#ifdef HAVE_PERF_ONE_CONTEXT
+	return rcu_dereference_raw(task->perf_event_ctxp);
+#else
+	return rcu_dereference_raw(task->perf_event_ctxp[perf_hw_context]);
+#endif
+}
+
+/* Without the feature, new processes inherit the event too. */
+static inline void attr_inherit_by_threads(struct perf_event_attr *attr)
+{
+	attr->inherit = 1;
+#ifdef HAVE_INHERIT_THREAD
+	attr->inherit_thread = 1;
+#endif
+}
+
+/* Where attr.config names one PMU of a hybrid CPU. Kernels without those don't define it. */
+#ifndef PERF_PMU_TYPE_SHIFT
+#define PERF_PMU_TYPE_SHIFT 32
+#endif
+
 #endif

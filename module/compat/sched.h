@@ -36,4 +36,14 @@ static inline bool is_on_task_stack(unsigned long addr)
 	return addr - (unsigned long)current->stack < THREAD_SIZE;
 }
 
+/* KVM asks to be told of a task's switches for as long as the task has a virtual CPU loaded. */
+static inline bool current_runs_guest(void)
+{
+#ifdef CONFIG_PREEMPT_NOTIFIERS
+	return !hlist_empty(&current->preempt_notifiers);
+#else
+	return false;
+#endif
+}
+
 #endif

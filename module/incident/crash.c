@@ -110,10 +110,11 @@ static struct notifier_block panic_notifier = { .notifier_call = report_panic,
 						.priority = INT_MAX };
 static struct tap warn_tap = { .hit = report_warn };
 static struct warn_user warn_user;
+static struct hold hold;
 
 static int crash_attach(struct refusal *why)
 {
-	int err = keeper_get(BRANCH_DEFAULT, why);
+	int err = keeper_get(&hold, BRANCH_DEFAULT, why);
 
 	if (err)
 		return err;
@@ -128,7 +129,7 @@ static int crash_attach(struct refusal *why)
 	lookouts_put(&at_beginnings);
 	probes_reap();
 put_keepers:
-	keeper_put();
+	keeper_put(&hold);
 	return err;
 }
 
@@ -165,6 +166,6 @@ void crash_exit(void)
 	warn_put(&warn_user);
 	lookouts_put(&at_beginnings);
 	probes_reap();
-	keeper_put();
+	keeper_put(&hold);
 	probes_unlock();
 }

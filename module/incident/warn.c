@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Every WARN that is reported comes to __warn(), and no BUG does. It began in one of three ways:
+ * Every WARN that is reported comes to __warn(), and no BUG does. It began in one of four ways:
  *
  *	call warn_slowpath_*()			before Linux 4.12
  *	call __warn_printk(), and then ud2	with a message
  *	ud2					without
+ *	ud1					with a message, since Linux 6.19
  */
 #include "capture/cpu.h"
 #include "incident/lookout.h"
@@ -46,6 +47,7 @@ static struct lookout beginnings[] = {
 	{ "__warn_printk", .tap.hit = note_call },
 	{ "do_invalid_op", .tap.hit = note_invalid_op },
 	{ "report_bug", LBRCAP_ROUTE_BREAKPOINT, .is_fallback = true, .tap.hit = note_report_bug },
+	{ "report_bug_entry", LBRCAP_ROUTE_BREAKPOINT, .tap.hit = note_report_bug },
 };
 
 const struct history *warn_history(struct hit *hit)

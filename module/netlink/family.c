@@ -71,8 +71,10 @@ static int reply_to_start(struct call *call, const struct session *session)
 
 	if (!skb)
 		return refuse_memory(&call->why);
-	if (session->branch)
+	if (session->branch) {
 		put_lbr(skb, session->branch);
+		nla_put_u32(skb, LBRCAP_A_SCOPE, session->hold.scope);
+	}
 	nla_put_u32(skb, LBRCAP_A_BUFFER, session->recorder.ring_size);
 	nla_put_u32(skb, LBRCAP_A_MAXACTIVE, session->maxactive);
 	states = nla_data(nla_reserve(skb, LBRCAP_A_SITE_STATES, size));
@@ -108,7 +110,9 @@ static int do_stop(struct call *call)
 static int reply_to_selftest(struct call *call, enum lbrcap_route route, u32 filter)
 {
 	struct lbrcap_selftest *results = kcalloc(nr_cpu_ids, sizeof(*results), GFP_KERNEL);
-	struct sk_buff *skb = begin_reply(call, LBRCAP_CMD_SELFTEST, nr_cpu_ids * sizeof(*results));
+	struct sk_buff *skb =
+		begin_reply(call, LBRCAP_CMD_SELFTEST,
+			    nr_cpu_ids * sizeof(*results) + sizeof(selftest_snapshot));
 	int nr = refuse_memory(&call->why);
 
 	if (results && skb)
@@ -117,6 +121,7 @@ static int reply_to_selftest(struct call *call, enum lbrcap_route route, u32 fil
 	if (nr >= 0) {
 		put_lbr(skb, filter);
 		nla_put(skb, LBRCAP_A_SELFTESTS, nr * sizeof(*results), results);
+		nla_put(skb, LBRCAP_A_SNAPSHOT, sizeof(selftest_snapshot), &selftest_snapshot);
 		nr = send_reply(call, skb);
 	} else {
 		nlmsg_free(skb);
@@ -130,6 +135,7 @@ static int do_selftest(struct call *call)
 	enum lbrcap_route route = attrs_u32(&call->attrs, LBRCAP_A_ROUTE, 0);
 	struct refusal *why = &call->why;
 	u32 filter = attrs_u32(&call->attrs, LBRCAP_A_BRANCH, BRANCH_DEFAULT);
+	struct hold hold = {};
 	int err;
 
 	err = keeper_parse_filter(filter, &filter, why) ?: probes_allowed(why);
@@ -142,10 +148,10 @@ static int do_selftest(struct call *call)
 	err = attach_begin(why);
 	if (err)
 		return err;
-	err = keeper_get(filter, why);
+	err = keeper_get(&hold, filter, why);
 	if (!err) {
 		err = reply_to_selftest(call, route, filter);
-		keeper_put();
+		keeper_put(&hold);
 	}
 	attach_end();
 	return err;

@@ -6,6 +6,7 @@
 #include "arch/x86/peek.h"
 #include "arch/x86/regs.h"
 #include "base/own.h"
+#include "capture/cpu.h"
 #include "capture/history.h"
 #include "compat/sched.h"
 #include "incident/warn.h"
@@ -191,10 +192,24 @@ static bool meets_condition(const struct recorder_tap *site, const struct hit *h
 	return verdict == WHERE_TRUE;
 }
 
+/*
+ * Whether this is the first hit that a task's keepers have missed: it came within a context switch,
+ * or after the exec of a set-user-ID program. They also go early in every exit, which is let pass.
+ */
+static bool note_lack_of_keeper(struct recorder *recorder, const struct lbrcap_hit *record)
+{
+	if (likely(!(record->flags & LBRCAP_HIT_STALE)) || READ_ONCE(recorder->lacked_keeper) ||
+	    current->flags & PF_EXITING || cpu_active_keeper())
+		return false;
+	WRITE_ONCE(recorder->lacked_keeper, true);
+	return true;
+}
+
 static void try_to_record(struct recorder *recorder, struct recorder_tap *site,
 			  struct recorder_cpu *cpu, struct hit *hit, u64 now)
 {
 	struct lbrcap_hit *record = NULL;
+	bool is_urgent;
 
 	if (!is_slow_enough(recorder, hit, now) || !meets_condition(site, hit)) {
 		this_cpu_inc(recorder->cpus->filtered);
@@ -218,10 +233,11 @@ static void try_to_record(struct recorder *recorder, struct recorder_tap *site,
 		return;
 	}
 	record_fill(record, recorder, site, hit, now);
+	is_urgent = note_lack_of_keeper(recorder, record) || hit->path ||
+		    recorder_has_its_count(recorder);
 	ring_commit(&cpu->ring, record);
 
-	if (unlikely(ring_used(&cpu->ring) >= WAKE_AT(&cpu->ring) || hit->path ||
-		     recorder_has_its_count(recorder)) &&
+	if (unlikely(is_urgent || ring_used(&cpu->ring) >= WAKE_AT(&cpu->ring)) &&
 	    !READ_ONCE(recorder->woken)) {
 		WRITE_ONCE(recorder->woken, true);
 		irq_work_queue(&recorder->wake_up);

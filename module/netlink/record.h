@@ -43,7 +43,8 @@ struct recorder {
 	bool counting;
 	atomic64_t count; /* of the hits still wanted */
 
-	bool woken; /* a hit has queued @wake_up since the sender last looked */
+	bool lacked_keeper; /* a wanted hit has */
+	bool woken;	    /* a hit has queued @wake_up since the sender last looked */
 	struct irq_work wake_up;
 	struct task_struct *sender; /* with a reference */
 };

@@ -151,6 +151,17 @@ static void send_detached(struct sender *sender, struct session_site *site)
 		kfree_skb(skb);
 }
 
+static void send_widened(struct sender *sender)
+{
+	struct sk_buff *skb = begin_message(sender, LBRCAP_MSG_WIDENED, NLMSG_DEFAULT_SIZE);
+
+	if (!skb)
+		return;
+	nla_put_u32(skb, LBRCAP_A_SCOPE, sender->session->hold.scope);
+	if (!queue_message(sender, skb))
+		kfree_skb(skb);
+}
+
 /* Of the sites whose end hasn't been sent, the one that ended first, if that was by @until. */
 static struct session_site *first_ended(struct session *session, u64 until)
 {
@@ -230,6 +241,8 @@ static int sender_thread(void *data)
 
 	sender->deadline = ktime_get_mono_fast_ns() + sender->session->config->duration;
 	while (!sender->has_detached) {
+		if (session_widen(sender->session))
+			send_widened(sender);
 		send_round(sender);
 		wait_for_work(sender->session);
 		detach_if_over(sender);

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/kdebug.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "compat/kprobes.h"
+#include "netlink/scope.h"
 #include "netlink/session.h"
 #include "probe/guard.h"
 #include "probe/health.h"
-#include "probe/keeper.h"
 #include "route/choose.h"
 
 #define MAX_POOL_MEMORY (128 << 20) /* for the instances of one session's kretprobes */
@@ -73,6 +72,8 @@ static int open_site(struct session *session, struct session_site *site, struct 
 		.needs_maxactive = session->config->maxactive,
 		.needs_args = needs_entry(session->config, wanted),
 		.needs_history = session->branch,
+		.names_tasks = filter_names_tasks(&session->config->filter),
+		.has_other_sites = session->nr_sites > 1,
 	};
 	struct site place;
 
@@ -146,7 +147,7 @@ static bool any_leaves_little(struct session *session)
 
 static int open_with_filter(struct session *session, u32 filter, struct refusal *why)
 {
-	int err = keeper_get(filter, why);
+	int err = keeper_get(&session->hold, filter, why);
 
 	session->branch = err ? 0 : filter;
 	return err ?: open_sites(session, why);
@@ -160,7 +161,7 @@ static int narrow_filter(struct session *session, struct refusal *why)
 	for_each_open_site(site, session)
 		if (site->rec.tap.probe->trigger->in_debug_exception)
 			tap_close(&site->rec.tap);
-	keeper_put();
+	keeper_put(&session->hold);
 	return open_with_filter(session, narrowed(session->branch), why);
 }
 
@@ -196,13 +197,16 @@ static int start_sites(struct session *session, struct refusal *why)
 
 	if (err)
 		return err;
-	if (has_lbr)
+	if (has_lbr) {
 		session->recorder.depth = min_t(u32, session->config->depth, lbr.about.depth);
+		scope_confine(&session->hold, &session->config->filter);
+	}
 	for_each_open_site(site, session) {
 		site->state.route = site->rec.tap.probe->trigger->route;
 		site->state.wasted = route_wasted(site->rec.tap.probe, session->branch);
 		if (session->config->slower)
 			WRITE_ONCE(site->rec.tap.probe->is_timed, true);
+		site->rec.tap.hold = has_lbr ? &session->hold : NULL;
 		tap_start(&site->rec.tap);
 	}
 	guard_wake();
@@ -219,25 +223,8 @@ static void close_sites(struct session *session)
 	}
 	probes_reap();
 	if (session->branch)
-		keeper_put();
+		keeper_put(&session->hold);
 	session->branch = 0;
-}
-
-static int ignore_trap(struct notifier_block *nb, unsigned long event, void *data)
-{
-	return NOTIFY_DONE;
-}
-
-/*
- * Before Linux 5.9 a process may get new vmalloc memory only by a page fault, so a hit in the
- * handler of those would recurse. Adding a die notifier is the exported way to map it everywhere.
- */
-static void map_memory_everywhere(void)
-{
-	static struct notifier_block nb = { .notifier_call = ignore_trap }; /* by the attach lock */
-
-	register_die_notifier(&nb);
-	unregister_die_notifier(&nb);
 }
 
 static int session_attach(struct session *session, struct refusal *why)
@@ -252,6 +239,17 @@ static int session_attach(struct session *session, struct refusal *why)
 		close_sites(session);
 	attach_end();
 	return err;
+}
+
+bool session_widen(struct session *session)
+{
+	if (!READ_ONCE(session->recorder.lacked_keeper) || !session->branch ||
+	    session->hold.scope != LBRCAP_SCOPE_TASKS)
+		return false;
+	probes_lock();
+	scope_widen(&session->hold, &session->config->filter);
+	probes_unlock();
+	return true;
 }
 
 void session_detach(struct session *session)
@@ -287,6 +285,7 @@ static void session_init(struct session *session, struct session_config *config)
 		.counting = config->count,
 		.count = ATOMIC64_INIT(config->count),
 	};
+	session->hold.is_guarded = config->rate;
 	session->nr_sites = config->nr_sites;
 	for (i = 0; i < session->nr_sites; i++) {
 		bool steps = config->sites[i].route == LBRCAP_ROUTE_STEP;

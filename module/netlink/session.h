@@ -10,6 +10,7 @@
 
 #include "incident/warn.h"
 #include "netlink/record.h"
+#include "probe/keeper.h"
 
 /* A request to start, as <uapi/linux/lbrcap.h> describes it. 0 means that it isn't given. */
 struct session_config {
@@ -36,6 +37,7 @@ struct session_site {
 struct session {
 	struct session_config *config;
 	struct recorder recorder;
+	struct hold hold;
 	bool stopping;
 	u64 rejected; /* hits that the socket wouldn't take, as when it has a filter */
 	u32 branch;   /* the keepers' branch filter, while the session holds them */
@@ -51,6 +53,8 @@ void session_config_free(struct session_config *config);
 
 /* Takes over @config. Returns the session attached, and already filling its rings. */
 struct session *session_create(struct session_config *config, struct refusal *why);
+/* Turns the LBR on beyond its tasks, if a hit has shown the need. Returns whether it did. */
+bool session_widen(struct session *session);
 /* After this no hit touches the session. May be called again. */
 void session_detach(struct session *session);
 void session_destroy(struct session *session);

@@ -40,6 +40,7 @@ struct pmu_tap {
 	struct tap tap;
 	struct pmu_tap_key key;
 	struct filter filter;
+	struct hold hold;
 	struct pmu_tap_cpu __percpu *cpus;
 	atomic_t users;
 	struct list_head node; /* under the probe lock */
@@ -163,7 +164,7 @@ static void pmu_tap_detach(struct pmu_tap *ptap)
 		pr_info_ratelimited("perf event at %pS: the kernel skipped %lu hits\n",
 				    (void *)ptap->key.addr, ptap->tap.missed);
 	if (ptap->key.branch)
-		keeper_put();
+		keeper_put(&ptap->hold);
 }
 
 static int pmu_tap_attach(struct pmu_tap *ptap, struct refusal *why)
@@ -177,7 +178,7 @@ static int pmu_tap_attach(struct pmu_tap *ptap, struct refusal *why)
 	int err = key_site(&ptap->key, &site, why);
 
 	if (!err && config.needs_history)
-		err = keeper_get(ptap->key.branch, why);
+		err = keeper_get(&ptap->hold, ptap->key.branch, why);
 	if (err)
 		return err;
 

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+
 #include "capture/nmi.h"
 #include "compat/perf_event.h"
 #include "probe/keeper.h"
@@ -13,11 +15,37 @@
 	(PERF_SAMPLE_BRANCH_HV | PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES | \
 	 PERF_SAMPLE_BRANCH_TYPE_SAVE | PERF_SAMPLE_BRANCH_HW_INDEX)
 
-static unsigned int users;
+struct follower {
+	struct list_head node;
+	struct perf_event *event;
+};
 
-static void never_overflows(struct perf_event *event, struct perf_sample_data *data,
-			    struct pt_regs *regs)
+static LIST_HEAD(holds);
+
+bool hold_covers(const struct hold *hold, int cpu)
 {
+	return hold->scope == LBRCAP_SCOPE_MACHINE ||
+	       (hold->scope == LBRCAP_SCOPE_CPUS && test_bit(cpu, hold->cpus));
+}
+
+static bool is_held(int cpu, bool is_guarded)
+{
+	const struct hold *hold;
+
+	list_for_each_entry(hold, &holds, node)
+		if (hold->is_guarded == is_guarded && hold_covers(hold, cpu))
+			return true;
+	return false;
+}
+
+static bool needs_keeper(int cpu)
+{
+	return is_held(cpu, true) || is_held(cpu, false);
+}
+
+bool keeper_is_guarded_on(int cpu)
+{
+	return is_held(cpu, true) && !is_held(cpu, false);
 }
 
 /*
@@ -37,7 +65,8 @@ static struct cpu_events events = {
 		.exclude_kernel = 1,
 		.exclude_guest = 1,
 	},
-	.handler = never_overflows,
+	.handler = keeper_overflow,
+	.is_wanted_on = needs_keeper,
 	.cpus = &capture_cpu.keeper,
 };
 
@@ -68,12 +97,8 @@ static int require_active(struct refusal *why)
 		cpu);
 }
 
-static int open_events(u32 filter, struct refusal *why)
+static int perf_refusal(int err, struct refusal *why)
 {
-	int err;
-
-	events.attr.branch_sample_type = filter;
-	err = cpu_events_open(&events);
 	switch (err) {
 	case 0:
 		return 0;
@@ -92,21 +117,42 @@ static int open_events(u32 filter, struct refusal *why)
 	}
 }
 
+/* perf accepts a type of branch that its table for this CPU lacks, and then suppresses them all. */
+static int require_some_branches(struct refusal *why)
+{
+	int cpu;
+
+	for_each_online_cpu(cpu) {
+		const struct perf_event *keeper = per_cpu(capture_cpu, cpu).keeper.event;
+
+		if (keeper && lbr_would_record_nothing(keeper))
+			return refuse(why, BAD_FILTER, -EOPNOTSUPP,
+				      "this kernel records no such branches on this CPU");
+	}
+	return 0;
+}
+
 static int keeper_start(u32 filter, struct refusal *why)
 {
-	int err = open_events(filter, why);
+	int err;
 
+	events.attr.branch_sample_type = filter;
+	err = perf_refusal(cpu_events_open(&events), why);
 	if (err)
 		return err;
 	err = require_active(why) ?: lbr_take(why);
 	if (err)
 		goto close;
+	err = require_some_branches(why);
+	if (err)
+		goto give_back;
 	err = nmi_watch();
 	if (!err) {
 		branch_filter = filter;
 		return 0;
 	}
 	refusal_set(why, LBRCAP_REASON_FAILED, "can't watch for NMIs (error %d)", err);
+give_back:
 	lbr_give_back();
 close:
 	cpu_events_close(&events);
@@ -120,29 +166,113 @@ int keeper_refuse_filter(struct refusal *why)
 		"a CPU has one branch filter, and another user of lbrcap has set a different one");
 }
 
-int keeper_get(u32 filter, struct refusal *why)
+int keeper_get(struct hold *hold, u32 filter, struct refusal *why)
 {
 	int err;
 
-	if (users && filter != branch_filter)
+	if (branch_filter && filter != branch_filter)
 		return keeper_refuse_filter(why);
-	err = users ? require_active(why) : keeper_start(filter, why);
+	hold->scope = LBRCAP_SCOPE_MACHINE;
+	INIT_LIST_HEAD(&hold->followers);
+	list_add(&hold->node, &holds);
+	if (branch_filter)
+		err = perf_refusal(cpu_events_update(&events), why) ?: require_active(why);
+	else
+		err = keeper_start(filter, why);
 	if (!err)
-		users++;
+		return 0;
+	list_del(&hold->node);
+	if (branch_filter)
+		cpu_events_update(&events);
 	return err;
 }
 
-void keeper_put(void)
+/* perf releases the heirs' events with each. */
+static void drop_followers(struct hold *hold)
 {
-	if (--users)
-		return;
-	branch_filter = 0;
-	nmi_unwatch();
-	lbr_give_back();
-	cpu_events_close(&events);
+	struct follower *follower, *next;
+
+	list_for_each_entry_safe(follower, next, &hold->followers, node) {
+		perf_event_release_kernel(follower->event);
+		list_del(&follower->node);
+		kfree(follower);
+	}
+}
+
+void keeper_put(struct hold *hold)
+{
+	list_del(&hold->node);
+	if (list_empty(&holds)) {
+		branch_filter = 0;
+		nmi_unwatch();
+		lbr_give_back();
+		cpu_events_close(&events);
+	} else {
+		cpu_events_update(&events);
+	}
+	drop_followers(hold);
 }
 
 bool keeper_is_shared(void)
 {
-	return users > 1;
+	return !list_is_singular(&holds);
+}
+
+static int add_follower(struct hold *hold, struct task_struct *task, struct perf_event_attr *attr)
+{
+	struct follower *follower = kmalloc(sizeof(*follower), GFP_KERNEL);
+	struct perf_event *event;
+
+	if (!follower)
+		return -ENOMEM;
+	event = perf_event_create_kernel_counter(attr, -1, task, keeper_overflow, NULL);
+	if (IS_ERR(event)) {
+		kfree(follower);
+		return PTR_ERR(event);
+	}
+	follower->event = event;
+	list_add(&follower->node, &hold->followers);
+	return 0;
+}
+
+/* A hybrid CPU has a PMU for each kind of core. Returns the least type above @after, or 0. */
+static unsigned int next_pmu_type(unsigned int after)
+{
+	unsigned int next = 0;
+	int cpu;
+
+	for_each_online_cpu(cpu) {
+		const struct perf_event *keeper = per_cpu(capture_cpu, cpu).keeper.event;
+
+		if (keeper && keeper->pmu->type > after)
+			next = min_not_zero(next, (unsigned int)keeper->pmu->type);
+	}
+	return next;
+}
+
+int keeper_follow(struct hold *hold, struct task_struct *task, enum heirs heirs)
+{
+	struct perf_event_attr attr = events.attr;
+	unsigned int type = next_pmu_type(0);
+	int err = 0;
+
+	attr.inherit = heirs == HEIRS_ALL;
+	if (heirs == HEIRS_THREADS)
+		attr_inherit_by_threads(&attr);
+	if (!next_pmu_type(type))
+		return add_follower(hold, task, &attr);
+	for (; type && !err; type = next_pmu_type(type)) {
+		attr.config = events.attr.config | (u64)type << PERF_PMU_TYPE_SHIFT;
+		err = add_follower(hold, task, &attr);
+	}
+	return err;
+}
+
+void keeper_set_scope(struct hold *hold, enum lbrcap_scope scope, const unsigned long *cpus)
+{
+	hold->scope = scope;
+	hold->cpus = cpus;
+	cpu_events_update(&events); /* or soon, by their tending */
+	if (scope != LBRCAP_SCOPE_TASKS)
+		drop_followers(hold);
 }

@@ -1,19 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The keepers: one perf event on each CPU, which has the kernel's own driver turn the LBR on and
- * set its branch filter. A CPU has one such filter, so all of lbrcap's users share it.
+ * A keeper is a perf event that has the kernel's own driver turn the LBR on and set its branch
+ * filter. A CPU has one such filter, so all of lbrcap's users share it.
+ *
+ * The driver wipes an LBR that is on at each context switch, which takes up to a hundred MSR
+ * writes. So a user's hold begins with a keeper on every CPU, as the self-test needs, and is then
+ * confined to the CPUs or the tasks that the user wants. All but the parsing is under the probe
+ * lock.
  */
-#ifndef LBRCAP_PROBE_KEEPER_H
-#define LBRCAP_PROBE_KEEPER_H
+#ifndef LBRCAP_KEEPER_H
+#define LBRCAP_KEEPER_H
 
 #include "capture/cpu.h"
+
+struct hold {
+	bool is_guarded; /* an overload would end its user */
+
+	enum lbrcap_scope scope;
+	const unsigned long *cpus;
+	struct list_head followers; /* the keepers of tasks */
+	struct list_head node;
+};
+
+/* Which new tasks get a followed task's keeper. */
+enum heirs {
+	HEIRS_NONE,
+	HEIRS_THREADS,
+	HEIRS_ALL,
+};
 
 int keeper_parse_filter(u64 branch_sample_type, u32 *filter, struct refusal *why);
 int keeper_refuse_filter(struct refusal *why);
 
-/* Under the probe lock. */
-int keeper_get(u32 filter, struct refusal *why);
-void keeper_put(void);
+int keeper_get(struct hold *hold, u32 filter, struct refusal *why);
+void keeper_put(struct hold *hold);
 bool keeper_is_shared(void);
+
+/* While the scope is the machine: gives a task keepers of its own. */
+int keeper_follow(struct hold *hold, struct task_struct *task, enum heirs heirs);
+/* @cpus is a bitmap, which has to last, for LBRCAP_SCOPE_CPUS. Any but tasks drops the followers.
+ */
+void keeper_set_scope(struct hold *hold, enum lbrcap_scope scope, const unsigned long *cpus);
+
+/* Whether each of the CPU's context switches pays for this hold. */
+bool hold_covers(const struct hold *hold, int cpu);
+/* Whether they pay for some, and only for guarded ones. */
+bool keeper_is_guarded_on(int cpu);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/delay.h>
 #include <linux/hrtimer.h>
+#include <linux/kdebug.h>
 #include <linux/mutex.h>
 #include <linux/rculist.h>
 #include <linux/slab.h>
@@ -87,6 +88,23 @@ void attach_end(void)
 	probes_reap();
 	mutex_unlock(&lbrcap_attach_lock);
 	probes_unlock();
+}
+
+static int ignore_trap(struct notifier_block *nb, unsigned long event, void *data)
+{
+	return NOTIFY_DONE;
+}
+
+/*
+ * Before Linux 5.9 a process may get new vmalloc memory only by a page fault, so a hit in the
+ * handler of those would recurse. Adding a die notifier is the exported way to map it everywhere.
+ */
+void map_memory_everywhere(void)
+{
+	static struct notifier_block nb = { .notifier_call = ignore_trap }; /* by the attach lock */
+
+	register_die_notifier(&nb);
+	unregister_die_notifier(&nb);
 }
 
 static void probe_free(struct probe *probe)
@@ -244,6 +262,15 @@ int tap_refuse_ended(const struct tap *tap, struct refusal *why)
 	return -EBUSY;
 }
 
+void tap_end(struct tap *tap, enum lbrcap_reason reason)
+{
+	tap_close(tap);
+	tap->ended_at = ktime_get_mono_fast_ns();
+	smp_store_release(&tap->ended, reason);
+	if (tap->tell_end)
+		tap->tell_end(tap);
+}
+
 /* An overload ends only the guarded taps. */
 void probe_end_taps(struct probe *probe, enum lbrcap_reason reason)
 {
@@ -251,15 +278,9 @@ void probe_end_taps(struct probe *probe, enum lbrcap_reason reason)
 
 	pr_info_ratelimited("detaching from %pS: %s\n", (void *)probe->site.addr,
 			    tap_end_text(reason));
-	list_for_each_entry_safe(tap, next, &probe->users, opened) {
-		if (tap->guarded || reason != LBRCAP_REASON_OVERLOAD) {
-			tap_close(tap);
-			tap->ended_at = ktime_get_mono_fast_ns();
-			smp_store_release(&tap->ended, reason);
-			if (tap->tell_end)
-				tap->tell_end(tap);
-		}
-	}
+	list_for_each_entry_safe(tap, next, &probe->users, opened)
+		if (tap->guarded || reason != LBRCAP_REASON_OVERLOAD)
+			tap_end(tap, reason);
 }
 
 /* A live patch diverts calls at ftrace's hook, so that they never reach the function's body. */
@@ -268,7 +289,7 @@ static bool stands_for_hook(const struct probe *probe)
 	const struct site *site = &probe->site;
 
 	if (site->at == LBRCAP_AT_RETURN)
-		return !probe->trigger->swaps_return_address;
+		return !probe->trigger->comes_after_return;
 	return site_is_past_hook(site);
 }
 

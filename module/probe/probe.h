@@ -29,6 +29,8 @@ struct probe_config {
 	bool needs_maxactive; /* a probe with fewer won't do */
 	bool needs_args;      /* at a return: what its entry saw, such as arguments and the time */
 	bool needs_history;   /* the user holds the keepers */
+	bool names_tasks;     /* the user wants only some, and its taps have order() */
+	bool has_other_sites;
 	bool spares_breakpoints; /* "auto" takes none where ftrace has a hook */
 };
 
@@ -40,8 +42,9 @@ struct trigger_ops {
 	size_t size;	    /* of its own structure, which starts with the struct probe */
 	/* It needs its instructions to run in place, and may find the LBR stopped. */
 	bool in_debug_exception;
-	/* Its hits come by way of the kernel's return trampoline. */
-	bool swaps_return_address;
+	/* Its hits come once the function has returned: to a trampoline, unless it is a breakpoint.
+	 */
+	bool comes_after_return;
 	/* The self-test has no site for it. Another trigger has the same way in, or it has none. */
 	const struct trigger_ops *tested_as;
 	bool needs_no_test;
@@ -90,6 +93,8 @@ int attach_begin(struct refusal *why);
 /* Between two sites: yields, and fails if the task has been told to stop. */
 int attach_pause(struct refusal *why);
 void attach_end(void);
+/* Between those: lets a hit in any task touch what has been vmalloc'ed so far. */
+void map_memory_everywhere(void);
 
 /* The rest runs under the probe lock. The caller opens a tap on a new probe. */
 struct probe *probe_attach(const struct trigger_ops *trigger, const struct site *site,
@@ -104,6 +109,8 @@ void tap_open(struct tap *tap, struct probe *probe);
 int tap_settle(struct tap *tap, struct refusal *why);
 void tap_start(struct tap *tap);
 void tap_close(struct tap *tap);
+/* Closes it for its user, and tells the user. */
+void tap_end(struct tap *tap, enum lbrcap_reason reason);
 /* Detaches the probes that have no tap left, and waits until no closed tap can be hit. Yields. */
 void probes_reap(void);
 /* The same for a few probes, without yielding. */

@@ -66,6 +66,9 @@ static int check_verdict(const struct lbrcap_selftest *result, const char *name,
 	case LBRCAP_VERDICT_FLAGGED:
 		if (result->flags == LBRCAP_HIT_EXHAUSTED)
 			return 0;
+		if (result->flags == LBRCAP_HIT_CUT)
+			return refuse(why, NO_ROUTE, -EOPNOTSUPP,
+				      "a %s probe on the self-test kept only one entry", name);
 		if (result->flags & LBRCAP_HIT_SHARED)
 			return refuse(
 				why, NO_ROUTE, -EOPNOTSUPP,

@@ -119,7 +119,7 @@ void learn_frames(const u64 *frames, unsigned int nr)
 /* @branches is the history of a kretprobe on the self-test, which calls nothing as it ends. */
 void learn_thunks(const struct lbrcap_branch *branches, unsigned int nr)
 {
-	for (; nr && !ladder_has(branches->to) && overhead.nr_thunks < OVERHEAD_MAX_THUNKS;
+	for (; nr && !ladder_has(branches->to) && overhead.nr_thunks < LBRCAP_MAX_THUNKS;
 	     nr--, branches++) {
 		overhead.thunks[overhead.nr_thunks] = branches->to;
 		smp_store_release(&overhead.nr_thunks, overhead.nr_thunks + 1);

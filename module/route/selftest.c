@@ -20,6 +20,7 @@ enum reading {
 	READ_HISTORY,
 	READ_UNTRIMMED,
 	READ_STACK,
+	READ_SNAPSHOT,
 };
 
 /* The probe lock allows one self-test at a time. */
@@ -37,6 +38,22 @@ static struct {
 	u64 frames[LBRCAP_MAX_STACK];
 } test;
 
+struct lbrcap_snapshot selftest_snapshot;
+
+static void take_snapshot(struct hit *hit)
+{
+	struct lbrcap_snapshot *snapshot = &selftest_snapshot;
+
+	snapshot->ip = hit->ip;
+	snapshot->returned_to = hit->ip ? 0 : hit_returned_to(hit);
+	snapshot->function = hit->probe->site.function.start;
+	snapshot->function_size = hit->probe->site.function.size;
+	memcpy(snapshot->thunks, overhead.thunks, sizeof(snapshot->thunks));
+	snapshot->cpu = raw_smp_processor_id();
+	snapshot->stopped_by_debug = hit->stopped_by_debug;
+	snapshot->nr_branches = hit_untrimmed(hit, snapshot->branches);
+}
+
 static void selftest_hit(struct tap *tap, struct hit *hit)
 {
 	if (hit->kind != HIT_NORMAL)
@@ -50,6 +67,8 @@ static void selftest_hit(struct tap *tap, struct hit *hit)
 		test.history.nr = hit_untrimmed(hit, test.branches);
 	} else if (test.reading == READ_STACK) {
 		test.nr_frames = unwind_here(test.frames);
+	} else if (test.reading == READ_SNAPSHOT) {
+		take_snapshot(hit);
 	}
 }
 
@@ -126,7 +145,10 @@ static struct lbrcap_selftest selftest_judge(enum lbrcap_at at, bool with_histor
 
 	if (test.nr_hits != 1)
 		result.verdict = LBRCAP_VERDICT_NO_HIT;
-	else if (result.flags & ~LBRCAP_HIT_CUT)
+	/* Skylake-SP has been seen to repeat its newest entry, which reads as a gap. */
+	else if (result.flags & ~LBRCAP_HIT_CUT ||
+		 (result.flags && result.kept == 1 && !test.interrupted &&
+		  selftest_can_judge(branch_filter)))
 		result.verdict = LBRCAP_VERDICT_FLAGGED;
 	else if (with_history && selftest_can_judge(branch_filter) &&
 		 !(result.kept && ladder_matches(at, test.branches, result.kept)))
@@ -134,21 +156,23 @@ static struct lbrcap_selftest selftest_judge(enum lbrcap_at at, bool with_histor
 	return result;
 }
 
-/* The least time of a walk, less what capture_hit() has accounted for. */
-static u32 time_walk(void)
+/* The least time of a walk. With nothing to read, less what capture_hit() has accounted for. */
+static u32 time_walk(enum reading reading)
 {
-	u64 least = U32_MAX, spent;
+	u64 least = U32_MAX, spent, accounted;
 	unsigned long flags;
 	unsigned int i;
 
-	test.reading = READ_NOTHING;
+	test.reading = reading;
 	for (i = 0; i < TIMED_RUNS; i++) {
 		local_irq_save(flags);
-		spent = this_cpu_read(capture_cpu.cycles) - get_cycles();
-		ladder_walk(false);
-		spent += get_cycles() - this_cpu_read(capture_cpu.cycles);
+		accounted = this_cpu_read(capture_cpu.cycles);
+		spent = get_cycles();
+		ladder_walk(reading != READ_NOTHING);
+		spent = get_cycles() - spent;
+		accounted = this_cpu_read(capture_cpu.cycles) - accounted;
 		local_irq_restore(flags);
-		least = min(least, spent);
+		least = min(least, reading == READ_NOTHING ? spent - accounted : spent);
 	}
 	return least;
 }
@@ -199,7 +223,8 @@ static void selftest_learn(const struct probe *probe)
 	if (!lbr_filter_is_arbitrated())
 		choose_cpu();
 	walk_here(READ_NOTHING);
-	if (probe->trigger->swaps_return_address && test.nr_hits)
+	if (probe->trigger->comes_after_return && !probe->trigger->in_debug_exception &&
+	    test.nr_hits)
 		overhead.trampoline = test.returned_to;
 	if (functions_can_be_learned())
 		selftest_learn_functions();
@@ -207,7 +232,7 @@ static void selftest_learn(const struct probe *probe)
 	walk_here(READ_HISTORY);
 	if (probe->trigger->in_debug_exception && test.stopped_by_debug)
 		overhead.debug_stops_lbr = true;
-	if (probe->trigger->swaps_return_address && !branch_filter_is_narrow(branch_filter) &&
+	if (probe->trigger->comes_after_return && !branch_filter_is_narrow(branch_filter) &&
 	    !test.interrupted)
 		learn_thunks(test.branches, test.history.nr);
 }
@@ -244,7 +269,7 @@ static int selftest_begin(const struct trigger_ops *trigger, enum lbrcap_at at, 
 int selftest_measure(const struct trigger_ops *trigger, enum lbrcap_at at, bool with_history,
 		     struct measurement *measurement, struct refusal *why)
 {
-	u32 unprobed = time_walk(), probed;
+	u32 unprobed = time_walk(READ_NOTHING), probed;
 	int err = selftest_begin(trigger, at, why);
 
 	if (err)
@@ -257,7 +282,7 @@ int selftest_measure(const struct trigger_ops *trigger, enum lbrcap_at at, bool 
 		put_cpu();
 	}
 	measurement->result = selftest_judge(at, with_history);
-	probed = time_walk();
+	probed = time_walk(READ_NOTHING);
 	measurement->trap_cycles = probed - min(probed, unprobed);
 
 	if (with_history && functions_can_be_learned() && !trigger->in_debug_exception)
@@ -269,6 +294,7 @@ int selftest_measure(const struct trigger_ops *trigger, enum lbrcap_at at, bool 
 int selftest_every_cpu(const struct trigger_ops *trigger, enum lbrcap_at at,
 		       struct lbrcap_selftest *results, struct refusal *why)
 {
+	u32 unprobed = time_walk(READ_HISTORY), probed;
 	int cpu, nr = 0, err = selftest_begin(trigger, at, why);
 
 	if (err)
@@ -280,6 +306,10 @@ int selftest_every_cpu(const struct trigger_ops *trigger, enum lbrcap_at at,
 		results[nr] = selftest_judge(at, true);
 		results[nr++].cpu = cpu;
 	}
+	probed = time_walk(READ_HISTORY);
+	memset(&selftest_snapshot, 0, sizeof(selftest_snapshot));
+	selftest_snapshot.cycles = probed - min(probed, unprobed);
+	walk_here(READ_SNAPSHOT);
 	selftest_end();
 	return nr;
 }

@@ -23,4 +23,7 @@ bool selftest_can_judge(u32 filter);
 int selftest_every_cpu(const struct trigger_ops *trigger, enum lbrcap_at at,
 		       struct lbrcap_selftest *results, struct refusal *why);
 
+/* Of the last selftest_every_cpu(), for as long as the attach lock is held. */
+extern struct lbrcap_snapshot selftest_snapshot;
+
 #endif

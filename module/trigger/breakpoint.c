@@ -155,6 +155,14 @@ static int breakpoint_admit(const struct site *site, const struct probe_config *
 	return 0;
 }
 
+/* Of several returns, those that find no room can all share one, on their return addresses. */
+static bool takes_last_register(const struct site *site, const struct probe_config *config)
+{
+	return IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS) && site->at == LBRCAP_AT_RETURN &&
+	       config->has_other_sites && site->nr_exits >= debugregs_left() &&
+	       !return_address_is_in_use() && return_address_trigger.offer(site, config, NULL);
+}
+
 static unsigned int breakpoint_offer(const struct site *site, const struct probe_config *config,
 				     struct site places[TRIGGER_MAX_OFFERS])
 {
@@ -164,6 +172,8 @@ static unsigned int breakpoint_offer(const struct site *site, const struct probe
 	if (is_last_resort && site->is_optional)
 		return 0;
 	if (config->spares_breakpoints && site->traceable)
+		return 0;
+	if (takes_last_register(site, config) && !is_last_resort)
 		return 0;
 	/* Only "any" can tell whether someone else's debug exception had stopped the LBR before. */
 	return config->needs_history ? !branch_filter_is_narrow(branch_filter) : is_last_resort;

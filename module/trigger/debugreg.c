@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "arch/x86/debug_address.h"
 #include "trigger/debugreg.h"
 
 static unsigned int nr_in_use;
@@ -45,4 +46,23 @@ void debugreg_close(struct debugreg *reg)
 	cpu_events_close(&reg->events);
 	free_percpu(reg->events.cpus);
 	nr_in_use--;
+}
+
+unsigned int debugregs_left(void)
+{
+	return HBP_NUM - nr_in_use;
+}
+
+unsigned long debugreg_move(struct debugreg *reg, unsigned long addr)
+{
+	struct cpu_event *slot = per_cpu_ptr(reg->events.cpus, raw_smp_processor_id());
+	struct perf_event *event = READ_ONCE(slot->event);
+	unsigned long old;
+
+	if (!event || event->state != PERF_EVENT_STATE_ACTIVE)
+		return 0;
+	old = debug_address_swap(event, addr);
+	if (!old)
+		WRITE_ONCE(slot->restart, true);
+	return old;
 }

@@ -26,6 +26,11 @@ int debugregs_check_room(unsigned int nr, struct refusal *why);
 int debugreg_open(struct debugreg *reg, struct probe *probe, const struct debugreg_use *use,
 		  struct refusal *why);
 void debugreg_close(struct debugreg *reg);
+unsigned int debugregs_left(void);
+
+/* On this CPU, with interrupts off. Returns its last address, or 0 if it is out of order for now.
+ */
+unsigned long debugreg_move(struct debugreg *reg, unsigned long addr);
 
 /* A handler's first act. */
 static __always_inline void debugreg_freeze(struct hit *hit, struct perf_event *event,

@@ -93,21 +93,6 @@ static int kretprobe_handle_call(struct kretprobe_instance *ri, struct pt_regs *
 	return 0;
 }
 
-/*
- * Shows the taps the stack as it was just before the return, as a breakpoint does. The trampoline
- * has reused the return address's slot, which is lent for that and then put back.
- */
-static noinline void capture_return(struct hit *hit, const struct pt_regs *after)
-{
-	struct pt_regs before = *after;
-	unsigned long *slot = regs_undo_return(&before), lent = *slot;
-
-	hit->regs = &before;
-	*slot = hit->way_out;
-	capture_hit(hit);
-	*slot = lent;
-}
-
 static int kretprobe_handle_return(struct kretprobe_instance *ri, struct pt_regs *regs)
 {
 	const struct call_data *data = (struct call_data *)ri->data;
@@ -123,7 +108,6 @@ static int kretprobe_handle_return(struct kretprobe_instance *ri, struct pt_regs
 	hit.probe = &container_of(rp, struct return_probe, rp)->probe;
 	hit.args = data->args;
 	hit.called_at = data->called_at;
-	hit.ip = 0;
 	hit.way_out = kretprobe_return_address(ri);
 	capture_return(&hit, regs);
 	return 0;
@@ -227,7 +211,7 @@ const struct trigger_ops kretprobe_trigger = {
 	.name = "kprobe",
 	.kinds = BIT(LBRCAP_AT_RETURN),
 	.size = sizeof(struct return_probe),
-	.swaps_return_address = true,
+	.comes_after_return = true,
 	.admit = kprobe_admit,
 	.suits = kretprobe_suits,
 	.attach = kretprobe_attach,

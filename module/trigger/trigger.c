@@ -6,6 +6,7 @@
 const struct trigger_ops *const triggers[TRIGGERS_MAX] = {
 	IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS) ? &ftrace_trigger : NULL,
 	&breakpoint_trigger,
+	IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS) ? &return_address_trigger : NULL,
 	&kprobe_trigger,
 	&kretprobe_trigger,
 	IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_REGS) ? &step_trigger : NULL,

@@ -6,6 +6,7 @@
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,19 +18,20 @@
 #include <time.h>
 #include <unistd.h>
 
-#define METER_LEAF 0x4c425200
-#define SECOND	   1000000000L
-#define MAX_TASKS  16
+#define METER_LEAF	0x4c425200
+#define TRAP_METER_LEAF 0x4c425210
+#define SECOND		1000000000L
+#define MAX_TASKS	16
 
 static const char usage[] =
 	"usage: meter calls N RATE [TID]...  the median cost of an epoll_wait, made RATE times a\n"
 	"                                    second, and the instructions of other tasks meanwhile\n"
 	"       meter flood N RATE           the rate reached, with RATE as its limit (0: none)\n"
-	"       meter switches N             the median cost of a round trip between two tasks\n"
+	"       meter switches N [ordinary]  the median cost of a round trip between two tasks\n"
 	"       meter launch COMMAND...      its time to say 'tracing' or to end, and its memory";
 
 struct cost {
-	uint32_t instructions, reads, writes;
+	uint32_t instructions, reads, writes, debug_traps, int3_traps, saves;
 };
 
 static int epoll, there[2], back[2];
@@ -39,6 +41,7 @@ static struct cost read_meter(void)
 	struct cost now;
 	uint32_t high;
 
+	__cpuid(TRAP_METER_LEAF, now.debug_traps, now.int3_traps, now.saves, high);
 	__cpuid(METER_LEAF, now.instructions, high, now.reads, now.writes);
 	return now;
 }
@@ -100,14 +103,19 @@ static void print_median(void (*work)(void), long count, long rate)
 		before = read_meter();
 		work();
 		after = read_meter();
-		costs[i] =
-			(struct cost){ after.instructions - before.instructions,
-				       after.reads - before.reads, after.writes - before.writes };
+		costs[i] = (struct cost){ after.instructions - before.instructions,
+					  after.reads - before.reads,
+					  after.writes - before.writes,
+					  after.debug_traps - before.debug_traps,
+					  after.int3_traps - before.int3_traps,
+					  after.saves - before.saves };
 	}
 	qsort(costs, count, sizeof(*costs), by_instructions);
 	median = costs[count / 2];
 	printf("\"instructions\":%u,\"reads\":%u,\"writes\":%u", median.instructions, median.reads,
 	       median.writes);
+	printf(",\"debug_traps\":%u,\"int3_traps\":%u,\"saves\":%u", median.debug_traps,
+	       median.int3_traps, median.saves);
 	free(costs);
 }
 
@@ -146,14 +154,15 @@ static void flood(long count, long rate)
 	printf("\"rate\":%ld", count * SECOND / (now_ns() - start));
 }
 
-static void switches(long count)
+static void switches(long count, bool is_ordinary)
 {
 	char byte;
 
 	if (pipe(there) || pipe(back))
 		err(1, "pipe");
 	/* The fair scheduler's arithmetic would vary from run to run. */
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
+	if (!is_ordinary &&
+	    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
 		err(1, "SCHED_FIFO");
 	if (fork() == 0) {
 		close(there[1]);
@@ -209,7 +218,7 @@ int main(int argc, char **argv)
 	else if (strcmp(mode, "flood") == 0 && count > 0)
 		flood(count, rate);
 	else if (strcmp(mode, "switches") == 0 && count > 0)
-		switches(count);
+		switches(count, argc > 3);
 	else
 		errx(2, "%s", usage);
 	puts("}");

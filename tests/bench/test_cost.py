@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """What a hit keeps and costs, by each route and by BPF."""
 
+import json
+import re
 import statistics
 
 import pytest
@@ -39,15 +41,29 @@ def measure_bpf(guest, at):
     return measured, len(found["last"]) - ends[0] if ends else 0
 
 
+def measure_return_address(guest):
+    """That trigger serves only named tasks, so the meter is the COMMAND."""
+    trace = guest.capture(f"--func {FUNCTION} --return --args --buffer 1M -- meter {WORK}")
+    assert trace.totals["delivered"] == CALLS
+    return tracers.Cost(**json.loads(re.search("{.*}", trace.reader.stderr)[0])), trace
+
+
 @pytest.mark.cpus("haswell", "skylake", "sapphirerapids", "zen4")
 def test_a_hit(guest, bpf, table):
     bare = cost(guest, WORK)
     added, rows = {}, []
 
     def add(key, label, measured, kept=""):
-        added[key] = measured - bare
-        share = added[key].instructions / added[key[0], "BPF"].instructions
-        rows.append((label, kept, *added[key], f"{share:.2f}"))
+        added[key] = it = measured - bare
+        share = it.cycles / added[key[0], "BPF"].cycles
+        rows.append((label, kept, it.instructions, it.reads, it.writes,
+                     it.debug_traps + it.int3_traps, it.saves, it.cycles, f"{share:.2f}"))
+
+    def add_trace(at, route, measured, trace):
+        notes = [trace.hits[0]["attach"]] * (trace.hits[0]["attach"] != route)
+        notes += [trace.header["branch"]] * (trace.header["branch"] != "any")
+        add((at, route), f"{at}, {route}" + f" ({', '.join(notes)})" * bool(notes), measured,
+            statistics.median_low(len(hit["branches"]) for hit in trace.hits))
 
     for at, routes in ROUTES.items():
         add((at, "BPF"), f"{at}, BPF", *measure_bpf(guest, at))
@@ -55,21 +71,31 @@ def test_a_hit(guest, bpf, table):
             if route == "breakpoint" and guest.cpu.lbr == "amd-v2":
                 continue  # refused there, since its way in uses the whole LBR
             options = f"--attach {route}" + " --return" * (at == "return")
-            measured, trace = measure_lbrcap(guest, options, "delivered")
-            notes = [trace.hits[0]["attach"]] * (route == "auto")
-            notes += [trace.header["branch"]] * (trace.header["branch"] != "any")
-            add((at, route), f"{at}, {route}" + f" ({', '.join(notes)})" * bool(notes), measured,
-                statistics.median_low(len(hit["branches"]) for hit in trace.hits))
+            add_trace(at, route, *measure_lbrcap(guest, options, "delivered"))
+    add_trace("return", "--args -- COMMAND", *measure_return_address(guest))
     for fate, options in (("filtered", "--comm nobody"), ("throttled", "--rate 1")):
         add(("entry", fate), f"entry, auto, {fate}", measure_lbrcap(guest, options, fate)[0])
 
+    mitigations = "off" if "mitigations=off" in guest.machine.args else "on"
     table(f"Added to a call of {FUNCTION} ({guest.kernel.release}, {guest.cpu.name}, "
-          f"{guest.cpu.depth} entries)",
-          ("", "kept", "instructions", "rdmsr", "wrmsr", "of BPF"), *rows)
+          f"{guest.cpu.depth} entries, mitigations {mitigations})",
+          ("", "kept", "instructions", "rdmsr", "wrmsr", "traps", "XSAVES", "cycles", "of BPF"),
+          *rows)
     assert added["entry", "filtered"].accesses <= 4
     assert added["entry", "throttled"].accesses <= 4
+    for (at, _), it in added.items():
+        assert it.accesses <= added[at, "BPF"].accesses
     for at in ROUTES:
         assert added[at, "auto"].accesses < added[at, "BPF"].accesses
+    if guest.cpu.name != "haswell":
+        assert added["entry", "auto"].cycles <= 0.8 * added["entry", "BPF"].cycles
+        assert added["return", "auto"].cycles <= added["return", "BPF"].cycles
+
+
+@pytest.mark.cpus("skylake", "sapphirerapids", "zen4")
+@pytest.mark.boot(**tracers.BOOT | {"args": tracers.BOOT["args"] + " mitigations=off"})
+def test_a_hit_without_mitigations(guest, bpf, table):
+    test_a_hit(guest, bpf, table)
 
 
 def test_a_context_switch_and_nothing_attached(guest, bpf, table):
@@ -83,14 +109,21 @@ def test_a_context_switch_and_nothing_attached(guest, bpf, table):
     states = {"lbrcap loaded": measure()}
     with tracers.lbrcap(guest, "--output /dev/null"):
         states["lbrcap attached"] = measure()
+    for label, options in (("a COMMAND's entry", ""), ("a COMMAND's return", "--return --args")):
+        with tracers.lbrcap(guest, f"--output /dev/null {options} -- sleep 1000"):
+            states[f"others, beside {label}"] = measure()
     tracers.settle(guest)
     states["lbrcap detached again"] = measure()
     with tracers.bpf(guest):
         states["BPF attached"] = measure()
 
-    table("Added to a context switch", ("", "instructions", "rdmsr", "wrmsr"),
-          *((state, *(count // 2 for count in trip - bare_trip))
-            for state, (_, trip) in states.items()))
+    table("Added to a context switch", ("", "instructions", "rdmsr", "wrmsr", "cycles"),
+          *((state, *(count // 2 for count in (*added[:3], added.cycles)))
+            for state, (_, trip) in states.items() for added in [trip - bare_trip]))
+    for state, (_, trip) in states.items():
+        if state.startswith("others"):
+            assert (trip - bare_trip).accesses == 0, state
+            assert (trip - bare_trip).instructions <= 2 * 300, state
     for state in ("lbrcap loaded", "lbrcap detached again"):
         call, trip = states[state]
         assert (call, trip.accesses) == (bare_call, bare_trip.accesses), state

@@ -13,14 +13,20 @@ FUNCTION = "do_epoll_wait"
 
 # The guest's clock counts instructions, so no figure depends on the host or its load.
 # It has one CPU, because QEMU shares such a clock unfairly between two.
-BENCH_MACHINE = [pytest.mark.kernels("6.12"),
-                 pytest.mark.boot(icount=True, smp=1, args="nmi_watchdog=0")]
+BOOT = {"icount": True, "smp": 1, "args": "nmi_watchdog=0"}
+BENCH_MACHINE = [pytest.mark.kernels("6.12"), pytest.mark.boot(**BOOT)]
+
+# The cycles of each field of a Cost on silicon. docs/performance.md has the sources.
+WEIGHTS = (1, 100, 150, 1900, 900, 400)
 
 
 class Cost(NamedTuple):
     instructions: int
     reads: int
     writes: int
+    debug_traps: int
+    int3_traps: int
+    saves: int
 
     def __sub__(self, other):
         return Cost(*(ours - theirs for ours, theirs in zip(self, other)))
@@ -28,6 +34,10 @@ class Cost(NamedTuple):
     @property
     def accesses(self):
         return self.reads + self.writes
+
+    @property
+    def cycles(self):
+        return sum(count * weight for count, weight in zip(self, WEIGHTS, strict=True))
 
 
 def meter(guest, arguments):

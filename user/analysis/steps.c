@@ -1,5 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/steps.h"
+#include "symbols/insn.h"
+
+/* AMD records a comparison that it has fused with a conditional branch as the branch's source. */
+static bool is_fused(struct kernel *kernel, u64 from, u64 to)
+{
+	const struct insn *insn = insn_at(kernel, from);
+	struct branch next = insn ? branch_at(kernel, from + insn->size) : (struct branch){ 0 };
+
+	return next.flow == FLOW_COND && next.target == to;
+}
 
 static enum flow flow_of(struct locations *locs, const struct hit *hit, struct location *from,
 			 const struct location *to, u32 flags)
@@ -15,6 +25,8 @@ static enum flow flow_of(struct locations *locs, const struct hit *hit, struct l
 		return FLOW_OTHER;
 	if (hit->caps & LBRCAP_CAP_TYPE)
 		return branch_type(flags)->flow;
+	if (branch.flow == FLOW_NEXT && is_fused(locs->kernel, from->addr, to->addr))
+		return FLOW_COND;
 	/* It went elsewhere: an interrupt came first, or the code has been patched since. */
 	if ((branch.target && branch.target != to->addr) ||
 	    (branch.flow == FLOW_TRAP && from->function == to->function))

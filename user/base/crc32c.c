@@ -16,11 +16,26 @@ __attribute__((constructor)) static void make_slices(void)
 	}
 }
 
+__attribute__((target("sse4.2"))) static u32 crc32c_by_cpu(const u8 *at, size_t size)
+{
+	u64 crc = ~0U, word;
+
+	for (; size >= sizeof(word); size -= sizeof(word), at += sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		crc = __builtin_ia32_crc32di(crc, word);
+	}
+	while (size--)
+		crc = __builtin_ia32_crc32qi(crc, *at++);
+	return ~crc;
+}
+
 u32 crc32c(const void *data, size_t size)
 {
 	const u8 *at = data;
 	u32 crc = ~0U;
 
+	if (__builtin_cpu_supports("sse4.2"))
+		return crc32c_by_cpu(data, size);
 	for (; size >= 8; size -= 8, at += 8)
 		crc = slices[7][(u8)crc ^ at[0]] ^ slices[6][(u8)(crc >> 8) ^ at[1]] ^
 		      slices[5][(u8)(crc >> 16) ^ at[2]] ^ slices[4][crc >> 24 ^ at[3]] ^

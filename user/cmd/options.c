@@ -183,7 +183,7 @@ static void finish(struct options *options, const bool *given)
 	options->session.branch_filter |= BRANCH_KERNEL | (given[OPT_USER] ? BRANCH_USER : 0);
 
 	if (options->format == FORMAT_NONE &&
-	    (!options->write || options->output || options->summary))
+	    (!options->write || options->output || options->summary || options->mode == MODE_CHECK))
 		options->format = FORMAT_TEXT;
 	check_other_sites(options, given);
 	check_conflicts(options, given);

@@ -7,6 +7,7 @@
 #include "cmd/pipeline.h"
 #include "output/totals.h"
 #include "recording/writer.h"
+#include "symbols/thunks.h"
 
 #define FLUSH_SIZE (64 << 10)
 
@@ -41,6 +42,7 @@ void pipeline_init(struct pipeline *pipeline, const struct options *options)
 	pipeline->output = (struct output){ &pipeline->trace,	&pipeline->locs, &pipeline->summary,
 					    options->insn,	options->tree,	 options->verbose,
 					    options->wall_clock };
+	pipeline->names_thunks = options->mode == MODE_TRACE && thunks_are_made();
 	pipeline->trace.is_about_failures = options->why;
 	pipeline->summary = (struct summary){ &pipeline->trace, &pipeline->locs };
 }
@@ -94,6 +96,13 @@ static void deliver(struct pipeline *pipeline, const struct event *event)
 			sink->ops->event(sink->state, event);
 }
 
+static void forget_addresses(struct pipeline *pipeline)
+{
+	locations_forget(&pipeline->locs);
+	cfg_forget(&pipeline->kernel);
+	output_forget(&pipeline->output);
+}
+
 static void take_hit(struct pipeline *pipeline, const struct event *event)
 {
 	const struct options *options = pipeline->options;
@@ -105,6 +114,10 @@ static void take_hit(struct pipeline *pipeline, const struct event *event)
 	if (pipeline->trace.is_full ||
 	    (options->mode == MODE_READ && !filter_passes(&options->filter, hit)))
 		return;
+	if (pipeline->names_thunks && thunks_name(&pipeline->kernel, hit)) {
+		forget_addresses(pipeline);
+		deliver(pipeline, &(struct event){ EVENT_FORGET });
+	}
 	if (hit_is_stepped(hit))
 		stepped_calls_analyse(&pipeline->stepped, &pipeline->kernel, hit);
 	if (pipeline->trace.is_about_failures && !hit->explanation)
@@ -117,13 +130,6 @@ static void take_hit(struct pipeline *pipeline, const struct event *event)
 	hit->site->shown++;
 	pipeline->stale += !!(hit->head.flags & LBRCAP_HIT_STALE);
 	pipeline->trace.is_full = ++pipeline->shown == options->session.count;
-}
-
-static void forget_addresses(struct pipeline *pipeline)
-{
-	locations_forget(&pipeline->locs);
-	cfg_forget(&pipeline->kernel);
-	output_forget(&pipeline->output);
 }
 
 void pipeline_flush(struct pipeline *pipeline)

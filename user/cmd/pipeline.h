@@ -24,6 +24,7 @@ struct pipeline {
 
 	u64 received, shown, stale; /* hits */
 	u64 lost;		    /* in the losses so far */
+	bool names_thunks;
 };
 
 void pipeline_init(struct pipeline *pipeline, const struct options *options);

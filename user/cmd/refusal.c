@@ -45,7 +45,7 @@ static const struct {
 					  "probe fewer sites, or use --attach auto or kprobe" },
 	[LBRCAP_REASON_UNLOADED] = { "its module has gone", "load the module again" },
 	[LBRCAP_REASON_OVERLOAD] = { "it took over a quarter of a CPU",
-				     "probe a function that runs less often; --rate 0 turns this guard off" },
+				     "probe a function that runs less often, or fewer tasks, as with --pid; --rate 0 turns this guard off" },
 	[LBRCAP_REASON_LIVEPATCH] = { "a live patch may bypass it", "start lbrcap-read again" },
 	[LBRCAP_REASON_DISARMED] = { "ftrace or kprobes were turned off",
 				     "set kernel.ftrace_enabled and /sys/kernel/debug/kprobes/enabled to 1, and start again" },

@@ -129,6 +129,12 @@ void session_announce(const struct pipeline *pipeline)
 	say("tracing %s", buf_string(&line));
 }
 
+static void say_scope(const char *since, enum lbrcap_scope scope, const char *remedy)
+{
+	say("%sthe LBR is on for %s, which slows every context switch there%s", since,
+	    scope == LBRCAP_SCOPE_CPUS ? "the CPUs of --cpu" : "the whole machine", remedy);
+}
+
 bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 ancestor)
 {
 	const struct options *options = pipeline->options;
@@ -163,6 +169,8 @@ bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 an
 	if (trace_is_stepped(trace))
 		trace->branch_filter = BRANCH_ANY | BRANCH_KERNEL;
 
+	if (trace->lbr.kind && message_u32(&reply, LBRCAP_A_SCOPE) == LBRCAP_SCOPE_MACHINE)
+		say_scope("", LBRCAP_SCOPE_MACHINE, "; --pid, --cpu or -- COMMAND confines it");
 	if (trace->lbr.kind &&
 	    (options->session.branch_filter & ~trace->branch_filter & BRANCH_ANY))
 		say("recording only conditional branches (--branch cond): with 'any', the way to the probe would use most of the LBR");
@@ -180,6 +188,9 @@ bool session_take(struct pipeline *pipeline, const struct message *message)
 {
 	if (!protocol_events(message, &pipeline->trace, pipeline_event, pipeline))
 		return false;
+	if (message->cmd == LBRCAP_MSG_WIDENED)
+		say_scope("a hit came where its task's LBR was off, so now ",
+			  message_u32(message, LBRCAP_A_SCOPE), "");
 	if (message->cmd == LBRCAP_MSG_DETACHED) {
 		pipeline_flush(pipeline);
 		say_refusal(pipeline, message, 0, "detached");

@@ -216,9 +216,10 @@ static u64 history_hash(const struct hit *hit)
 	u64 hash = hash_mix(hash_mix(hit_address(hit), hit->head.site), hit_result(hit).error);
 
 	for (size_t i = 0; i < hit->nr_branches; i++) {
-		struct lbrcap_branch branch = hit_branch(hit, i);
+		u64 ends[2];
 
-		hash = hash_mix(hash_mix(hash, branch.from), branch.to);
+		memcpy(ends, hit->branches + i * sizeof(struct lbrcap_branch), sizeof(ends));
+		hash = hash_mix(hash_mix(hash, ends[0]), ends[1]);
 	}
 	for (size_t i = 0; i < hit->head.nr_stack; i++)
 		hash = hash_mix(hash, hit->stack[i]);

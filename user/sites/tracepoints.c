@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * tracefs knows the systems, but some of its events are no tracepoints. kallsyms has all that are,
- * unless the kernel was built without its variables.
+ * as variables or, since Linux 5.10, as functions.
  */
 #include <fnmatch.h>
 
@@ -10,7 +10,10 @@
 #include "base/table.h"
 #include "sites/tracepoints.h"
 
-#define PREFIX "__tracepoint_"
+#define PREFIX		"__tracepoint_"
+#define FUNCTION_PREFIX "__traceiter_"
+
+NAMED_VECTOR(names, const char *);
 
 struct search {
 	struct trace *trace;
@@ -33,24 +36,37 @@ static void add_site(struct search *search, const char *probe)
 			       .is_from_glob = search->is_glob };
 }
 
-static const char *tracepoint_of(const struct symtab *symtab, const struct symbol *variable)
+/* A kernel may be built without the symbols of its variables. */
+static struct names list_tracepoints(const struct symtab *symtab)
 {
-	const char *name = symbol_name(symtab, variable);
+	struct names names = { 0 };
+	bool has_variables = false;
 
-	return starts_with(name, PREFIX) && !starts_with(name, PREFIX "ptr_") ?
-		       name + strlen(PREFIX) :
-		       NULL;
+	vector_for_each(variable, &symtab->variables) {
+		const char *name = symbol_name(symtab, variable);
+
+		if (starts_with(name, PREFIX) && !starts_with(name, PREFIX "ptr_")) {
+			*vector_add(&names) = name + strlen(PREFIX);
+			has_variables |= !variable->module;
+		}
+	}
+	vector_for_each(function, &symtab->symbols) {
+		const char *name = symbol_name(symtab, function);
+
+		if (!has_variables && !function->module && starts_with(name, FUNCTION_PREFIX))
+			*vector_add(&names) = name + strlen(FUNCTION_PREFIX);
+	}
+	return names;
 }
 
 /* Marks the names of all events in @listed. */
-static void add_events(struct search *search, const struct symtab *symtab, char *events,
+static void add_events(struct search *search, const struct names *names, char *events,
 		       struct table *listed)
 {
 	AUTO_DROP struct table real = { 0 };
 
-	vector_for_each(variable, &symtab->variables)
-		if (tracepoint_of(symtab, variable))
-			table_mark(&real, hash_string(tracepoint_of(symtab, variable)));
+	vector_for_each(name, names)
+		table_mark(&real, hash_string(*name));
 	for (const char *line; (line = strsep(&events, "\n"));) {
 		AUTO_FREE char *system = xstrndup(line, strcspn(line, ":"));
 		const char *name = line + strlen(system) + !!strchr(line, ':');
@@ -73,6 +89,7 @@ void tracepoints_add(struct trace *trace, const struct symtab *symtab, const cha
 	struct search search = { trace, .is_glob = strpbrk(pattern, "*?[") };
 	char *separator = strpbrk(copy, ":/");
 	AUTO_DROP struct table listed = { 0 };
+	AUTO_FREE struct names names = list_tracepoints(symtab);
 
 	search.system = separator ? copy : NULL;
 	search.name = separator ? separator + 1 : copy;
@@ -82,13 +99,12 @@ void tracepoints_add(struct trace *trace, const struct symtab *symtab, const cha
 		die("only tracefs knows the system in '%s', and it can't be read\n"
 		    "  as root, run 'mount -t tracefs nodev /sys/kernel/tracing', or leave out the system",
 		    pattern);
-	add_events(&search, symtab, events, &listed);
+	add_events(&search, &names, events, &listed);
 	/* Some have no event, and so no system. */
-	for (size_t i = 0; (!separator || !events) && i < symtab->variables.len; i++) {
-		const char *name = tracepoint_of(symtab, &symtab->variables.at[i]);
+	for (size_t i = 0; (!separator || !events) && i < names.len; i++) {
+		const char *name = names.at[i];
 
-		if (name && !fnmatch(search.name, name, 0) &&
-		    !table_get(&listed, hash_string(name)))
+		if (!fnmatch(search.name, name, 0) && !table_get(&listed, hash_string(name)))
 			add_site(&search, separator ? pattern : name);
 	}
 	if (search.nr_found)

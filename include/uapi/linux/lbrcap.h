@@ -27,8 +27,8 @@
  *		 [FLAGS], [BRANCH], [ROUTE], [DEPTH], [RATE],
  *		 [COUNT], [BUFFER], [MAXACTIVE], [PIDS], [TIDS], [ANCESTOR], [COMM], [CPUS],
  *		 [ERRNOS], [DURATION], [MAX_STEPS], [SLOWER]
- *	reply:	 [LBR] and [BRANCH] (absent with LBRCAP_F_NO_LBR), BUFFER, MAXACTIVE, SITE_STATES.
- *		 If BRANCH differs from the request's, LBRCAP_F_MAY_NARROW was used.
+ *	reply:	 [LBR], [BRANCH] and [SCOPE] (absent with LBRCAP_F_NO_LBR), BUFFER, MAXACTIVE,
+ *		 SITE_STATES. If BRANCH isn't the request's, LBRCAP_F_MAY_NARROW was used.
  *
  * LBRCAP_CMD_STOP: detach this socket's session. There is no reply: the remaining hits follow,
  * and then LBRCAP_MSG_END. Stopping a session that has ended by itself is no error. However a
@@ -37,7 +37,7 @@
  * LBRCAP_CMD_SELFTEST: probe a function of the module's own on every online CPU, and compare
  * the history with its known path. BRANCH must be "any" or "cond".
  *	request: ROUTE (kprobe, ftrace or breakpoint), AT (entry, offset or return), [BRANCH]
- *	reply:	 LBR, BRANCH, SELFTESTS
+ *	reply:	 LBR, BRANCH, SELFTESTS, SNAPSHOT
  *
  * LBRCAP_MSG_REFUSED: REASON, TEXT, [INDEX] (of the site at fault)
  * LBRCAP_MSG_HITS: HITS (which may be empty), [LOSSES]. A session's hits, losses and detached
@@ -46,6 +46,7 @@
  * LBRCAP_MSG_PATH: INDEX (the path's number), STEPS. The next part of a stepped call's path. All
  *	its parts come before its hit.
  * LBRCAP_MSG_DETACHED: INDEX, REASON, TEXT, TIME. The module has detached one site.
+ * LBRCAP_MSG_WIDENED: SCOPE. A wanted hit came where the LBR was off, so the scope has grown.
  * LBRCAP_MSG_END: TOTALS, SITE_TOTALS, [STEP_TOTALS], [BAD_POINTERS]. The session's last message:
  *	it was stopped, has reached COUNT or DURATION, or has no site left. Its probes are gone.
  *
@@ -88,6 +89,7 @@
 #define LBRCAP_MAX_OPS	     128
 #define LBRCAP_MAX_TEXT	     1024 /* of a condition's strings together */
 #define LBRCAP_NR_SLOTS	     8
+#define LBRCAP_MAX_THUNKS    4
 
 enum lbrcap_cmd {
 	LBRCAP_CMD_UNSPEC,
@@ -100,6 +102,7 @@ enum lbrcap_cmd {
 	LBRCAP_MSG_DETACHED,
 	LBRCAP_MSG_END,
 	LBRCAP_MSG_PATH,
+	LBRCAP_MSG_WIDENED,
 	__LBRCAP_CMD_MAX
 };
 
@@ -148,6 +151,8 @@ enum lbrcap_attr {
 	LBRCAP_A_WHERE_TEXT,   /* a site's strings for LBRCAP_OP_STRING, back to back */
 	LBRCAP_A_SLOWER,       /* u64, keep the returns of calls that took this many ns; from 1 */
 	LBRCAP_A_BAD_POINTERS, /* u64, the filtered hits whose condition couldn't read memory */
+	LBRCAP_A_SCOPE,	       /* u32, enum lbrcap_scope */
+	LBRCAP_A_SNAPSHOT,     /* struct lbrcap_snapshot */
 	__LBRCAP_A_MAX
 };
 
@@ -156,6 +161,13 @@ enum lbrcap_attr {
 #define LBRCAP_F_NO_LBR	    (1U << 2) /* leave the LBR alone: hits have no branches */
 #define LBRCAP_F_ERRORS	    (1U << 3) /* keep only the returns that fail */
 #define LBRCAP_F_MAY_NARROW (1U << 4) /* use "cond" if "any" would leave under half of the LBR */
+
+/* Where a session has the LBR on, and so whose context switches it slows. */
+enum lbrcap_scope {
+	LBRCAP_SCOPE_MACHINE,
+	LBRCAP_SCOPE_CPUS,  /* those of LBRCAP_A_CPUS */
+	LBRCAP_SCOPE_TASKS, /* those of PIDS, TIDS or ANCESTOR */
+};
 
 /* The way from the probed instruction to the code that freezes the LBR. */
 enum lbrcap_route {
@@ -441,6 +453,19 @@ struct lbrcap_selftest {
 	__u8 flags; /* LBRCAP_HIT_* */
 	__u8 wasted;
 	__u8 kept;
+};
+
+/* One hit of the self-test: the whole LBR, and all else that went into trimming it. */
+struct lbrcap_snapshot {
+	__u64 ip; /* of the probe; 0 if the function has returned */
+	__u64 returned_to;
+	__u64 function, function_size;
+	__u64 thunks[LBRCAP_MAX_THUNKS]; /* the targets within a return thunk, or 0 */
+	__u32 cycles;			 /* of the TSC, that such a hit adds to a call */
+	__u16 cpu;
+	__u8 stopped_by_debug;
+	__u8 nr_branches;
+	struct lbrcap_branch branches[LBRCAP_MAX_DEPTH];
 };
 
 /* attr.config; other bits are refused. The names are the terms in the PMU's format/ folder. */

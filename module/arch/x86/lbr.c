@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/smp.h>
+#include <linux/timex.h>
 
 #include "compat/processor.h"
 #include "arch/x86/lbr.h"
+#include "arch/x86/lbr_xsave.h"
 
 #define LBR_MSR_DEBUGCTL      0x1d9
 #define LBR_MSR_CAPABILITIES  0x345
 #define LBR_MSR_GLOBAL_STATUS 0x38e
 #define LBR_MSR_GLOBAL_CTRL   0x38f
+#define LBR_MSR_SELECT	      0x1c8
 #define LBR_MSR_TOS	      0x1c9
 #define LBR_MSR_FROM	      0x680
 #define LBR_MSR_TO	      0x6c0
@@ -26,6 +29,7 @@
 
 #define INTEL_ENABLE	  BIT(0)
 #define INTEL_FORMAT_BITS 0x3f
+#define INTEL_HIDES_ALL	  0x1fc /* in LBR_SELECT, a bit for each type of branch */
 #define STATUS_FROZEN	  BIT_ULL(58)
 #define AMD_SELECT_BITS	  0x1ff
 #define AMD_ENABLE	  BIT(6)
@@ -44,6 +48,9 @@
 #define AMD_EAX_LBR_V2	    BIT(1)
 #define AMD_EAX_FREEZE	    BIT(2)
 #define AMD_DEPTH(ebx)	    ((ebx) >> 4 & 0x3f)
+
+#define SWITCH_ACCESSES 14 /* of MSRs in a context switch, besides the wipe */
+#define TIMED_READS	16
 
 struct lbr lbr __read_mostly;
 
@@ -129,7 +136,7 @@ static void find_bank(struct lbr *new)
 
 static void describe_model_specific(struct lbr *new)
 {
-	u32 capabilities;
+	u32 capabilities, ignored;
 	u8 format = 0;
 
 	if (read_if_present(LBR_MSR_CAPABILITIES, &capabilities))
@@ -139,11 +146,13 @@ static void describe_model_specific(struct lbr *new)
 	new->top = LBR_MSR_TOS;
 	new->about.kind = LBRCAP_LBR_INTEL;
 	new->about.format = format;
-	new->about.caps |= LBRCAP_CAP_MISPREDICT;
+	if (format >= 3)
+		new->about.caps |= LBRCAP_CAP_MISPREDICT;
 	if (format != 4 && format != 5)
 		new->about.caps &= ~LBRCAP_CAP_TSX;
 
-	if (format == 3 || format == 4) {
+	/* Core 2 and the first Atoms have formats 1 and 2 as well, and no branch filter. */
+	if (format >= 1 && format <= 4 && read_if_present(LBR_MSR_SELECT, &ignored)) {
 		find_bank(new);
 	} else if (format >= 5 && format <= 7) {
 		new->from = LBR_MSR_FROM;
@@ -153,6 +162,24 @@ static void describe_model_specific(struct lbr *new)
 		new->about.depth = 32;
 		new->about.caps |= LBRCAP_CAP_CYCLES;
 	}
+}
+
+/* From the time of a read, which no write is below. An architectural LBR is wiped by one write. */
+static u32 estimate_switch(const struct lbr *new)
+{
+	u32 wipe = new->control == LBR_MSR_ARCH_CTL ? 1 : new->about.depth *(new->info ? 3 : 2);
+	u64 least = U32_MAX, start;
+	unsigned int tries, i;
+
+	for (tries = 0; tries < 4; tries++) {
+		preempt_disable();
+		start = get_cycles();
+		for (i = 0; i < TIMED_READS; i++)
+			lbr_rdmsr(new->from);
+		least = min_t(u64, least, get_cycles() - start);
+		preempt_enable();
+	}
+	return least * (wipe + SWITCH_ACCESSES) / TIMED_READS;
 }
 
 /*
@@ -175,9 +202,12 @@ int lbr_take(struct refusal *why)
 		return refuse(why, UNKNOWN_LBR, -EOPNOTSUPP,
 			      "lbrcap can't read the LBR of this CPU (%s; format %u, depth %u)",
 			      boot_cpu_data.x86_model_id, new.about.format, new.about.depth);
+	new.switch_cycles = estimate_switch(&new);
 	lbr = new;
 	kick_all_cpus_sync();
 	WRITE_ONCE(lbr.taken, control);
+	if (control == LBR_MSR_ARCH_CTL)
+		lbr_xsave_begin();
 	return 0;
 }
 
@@ -185,6 +215,7 @@ void lbr_give_back(void)
 {
 	WRITE_ONCE(lbr.taken, 0);
 	kick_all_cpus_sync();
+	lbr_xsave_end();
 }
 
 static void count_if_recording(void *count)
@@ -216,7 +247,7 @@ bool lbr_is_on(void)
  */
 bool lbr_stopped_by_debug(void)
 {
-	return lbr.about.kind != LBRCAP_LBR_AMD_V2 && lbr_rdmsr(LBR_MSR_GLOBAL_CTRL);
+	return lbr_may_stop_at_debug() && lbr_rdmsr(LBR_MSR_GLOBAL_CTRL);
 }
 
 /* Since version 4 of Intel's PMU, and on AMD, a PMI freezes the LBR and leaves it enabled. */
@@ -235,4 +266,10 @@ bool lbr_has_filter_of(const struct perf_event *keeper)
 {
 	return lbr_filter_is_arbitrated() ||
 	       !((lbr_rdmsr(LBR_MSR_AMD_SELECT) ^ keeper->hw.branch_reg.config) & AMD_SELECT_BITS);
+}
+
+bool lbr_would_record_nothing(const struct perf_event *keeper)
+{
+	return lbr.about.kind == LBRCAP_LBR_INTEL &&
+	       (keeper->hw.branch_reg.config & INTEL_HIDES_ALL) == INTEL_HIDES_ALL;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The hardware. Only lbr.c knows the numbers of the MSRs.
+ * The hardware. Only lbr.c knows the numbers of the LBR's MSRs.
  *
  * Unless it says otherwise, a function here runs on the CPU whose LBR it means, with interrupts
  * off. The MSR accesses are bare instructions: the kernel's helpers may hold paravirtual calls and
@@ -22,7 +22,8 @@ struct lbr {
 	u32 top;	    /* the MSR with the newest entry's slot; without one, that is slot 0 */
 	u32 from, to, info; /* of slot 0. Without @info, the flags are at the top of FROM */
 	bool has_cycles_in_to;
-	u8 sign_bit; /* of AMD's addresses */
+	u8 sign_bit;	   /* of AMD's addresses */
+	u32 switch_cycles; /* that the LBR adds to a context switch, at least */
 	struct lbrcap_lbr about;
 };
 
@@ -35,6 +36,7 @@ extern struct lbr lbr;
 int lbr_take(struct refusal *why);
 void lbr_give_back(void);
 unsigned int lbr_count_cpus_recording(void);
+bool lbr_would_record_nothing(const struct perf_event *keeper);
 
 bool lbr_is_on(void);
 bool lbr_stopped_by_debug(void);
@@ -87,6 +89,18 @@ static __always_inline void lbr_resume(u64 control)
 static __always_inline bool lbr_was_on(u64 control)
 {
 	return control & lbr.enable;
+}
+
+/* A hypervisor may still leave it on. */
+static inline bool lbr_may_stop_at_debug(void)
+{
+	return lbr.about.kind != LBRCAP_LBR_AMD_V2;
+}
+
+/* KVM has only Intel's older LBR stopped while a guest runs. */
+static inline bool lbr_records_guests(void)
+{
+	return lbr.about.kind != LBRCAP_LBR_INTEL;
 }
 
 #endif

@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch/x86/lbr.h"
 #include "arch/x86/lbr_read.h"
+#include "arch/x86/lbr_xsave.h"
 
-#define AMD_TO_VALID   BIT_ULL(63)
-#define AMD_TO_ERRATUM BIT_ULL(61) /* erratum 1452: the entry is junk */
-#define FROM_SIGN_BIT  60	   /* flags lie above it */
-#define TO_SIGN_BIT    47	   /* cycles lie above it */
+#define AMD_TO_VALID	  BIT_ULL(63)
+#define AMD_TO_ERRATUM	  BIT_ULL(61)  /* erratum 1452: the entry is junk */
+#define ARCH_CYCLES_VALID BIT(60 - 32) /* in an entry's flags */
+#define FROM_SIGN_BIT	  60	       /* flags lie above it */
+#define TO_SIGN_BIT	  47	       /* cycles lie above it */
 
 struct lbr_reader {
 	u64 newest; /* the top of the stack or, with no such register, its source */
-	unsigned int amd_slot, amd_age; /* of the next entry to read */
-	u8 fields[LBRCAP_MAX_DEPTH];	/* of each entry, those that have been read */
-	struct lbrcap_branch entries[LBRCAP_MAX_DEPTH];
+	struct lbrcap_branch *entries; /* by age */
+	unsigned int nr_whole;	       /* the entries below this age have been read */
+	unsigned int amd_slot;	       /* the next to read */
+	u8 fields[LBRCAP_MAX_DEPTH];   /* of each older entry, those that have been read */
+	struct lbrcap_branch from_msrs[LBRCAP_MAX_DEPTH];
 };
 
 static DEFINE_PER_CPU(struct lbr_reader, lbr_readers);
@@ -21,12 +25,28 @@ static u64 read_newest(void)
 	return lbr_rdmsr(lbr.top ?: lbr.from);
 }
 
+/* The first entry after the LBR has been turned on has no count. */
+static void clear_invalid_cycles(struct lbrcap_branch *entry, const struct lbrcap_branch *end)
+{
+	for (; entry < end; entry++)
+		if (unlikely(!(entry->flags & ARCH_CYCLES_VALID)))
+			entry->cycles = 0;
+}
+
 struct lbr_reader *lbr_read_begin(void)
 {
 	struct lbr_reader *reader = this_cpu_ptr(&lbr_readers);
 
+	reader->entries = lbr_xsave();
+	if (reader->entries) {
+		reader->newest = reader->entries->from;
+		reader->nr_whole = lbr.about.depth;
+		clear_invalid_cycles(reader->entries, reader->entries + reader->nr_whole);
+		return reader;
+	}
+	reader->entries = reader->from_msrs;
 	reader->newest = read_newest();
-	reader->amd_slot = reader->amd_age = 0;
+	reader->nr_whole = reader->amd_slot = 0;
 	memset(reader->fields, 0, sizeof(reader->fields));
 	return reader;
 }
@@ -58,18 +78,31 @@ static struct lbrcap_branch read_next_amd(struct lbr_reader *reader)
 static noinline const struct lbrcap_branch *entry_of_amd(struct lbr_reader *reader,
 							 unsigned int age)
 {
-	while (reader->amd_age <= age)
-		reader->entries[reader->amd_age++] = read_next_amd(reader);
+	while (reader->nr_whole <= age)
+		reader->entries[reader->nr_whole++] = read_next_amd(reader);
 	return &reader->entries[age];
+}
+
+static u32 slot_of(const struct lbr_reader *reader, unsigned int age)
+{
+	return lbr.top ? (reader->newest - age) & (lbr.about.depth - 1) : age;
+}
+
+/* An entry's last three fields have the layout of this MSR. */
+static void set_info(struct lbrcap_branch *entry, u64 info)
+{
+	*(u64 *)((void *)entry + offsetof(struct lbrcap_branch, cycles)) = info;
 }
 
 const struct lbrcap_branch *lbr_entry(struct lbr_reader *reader, unsigned int age,
 				      unsigned int fields)
 {
-	u32 slot = lbr.top ? (reader->newest - age) & (lbr.about.depth - 1) : age;
+	u32 slot = slot_of(reader, age);
 	struct lbrcap_branch *entry = &reader->entries[age];
 	u64 raw;
 
+	if (age < reader->nr_whole)
+		return entry;
 	if (lbr.about.kind == LBRCAP_LBR_AMD_V2)
 		return entry_of_amd(reader, age);
 	fields &= ~reader->fields[age];
@@ -89,9 +122,37 @@ const struct lbrcap_branch *lbr_entry(struct lbr_reader *reader, unsigned int ag
 		}
 	}
 	if (fields & LBR_INFO && lbr.info) {
-		raw = lbr_rdmsr(lbr.info + slot);
-		entry->cycles = raw;
-		entry->flags = raw >> 32;
+		set_info(entry, lbr_rdmsr(lbr.info + slot));
+		if (lbr.about.kind == LBRCAP_LBR_INTEL_ARCH)
+			clear_invalid_cycles(entry, entry + 1);
 	}
 	return entry;
+}
+
+/* Formats 5 and 7 make up most of a hit's time, so they have a loop with no choices in it. */
+static void read_run_with_info(struct lbr_reader *reader, unsigned int age, unsigned int nr)
+{
+	const u32 from = lbr.from, to = lbr.to, info = lbr.info, mask = lbr.about.depth - 1;
+	struct lbrcap_branch *entry = &reader->entries[age], *end = entry + nr;
+	u32 slot = slot_of(reader, age);
+
+	for (; entry < end; entry++, slot = (slot - 1) & mask) {
+		entry->from = lbr_rdmsr(from + slot);
+		entry->to = lbr_rdmsr(to + slot);
+		set_info(entry, lbr_rdmsr(info + slot));
+	}
+}
+
+const struct lbrcap_branch *lbr_entries(struct lbr_reader *reader, unsigned int age,
+					unsigned int nr)
+{
+	unsigned int next = max(age, reader->nr_whole), end = age + nr;
+
+	if (lbr.about.kind == LBRCAP_LBR_AMD_V2)
+		return entry_of_amd(reader, end - 1) - (nr - 1);
+	while (next < end && (reader->fields[next] || !lbr.top || !lbr.info))
+		lbr_entry(reader, next++, LBR_ALL);
+	if (next < end)
+		read_run_with_info(reader, next, end - next);
+	return &reader->entries[age];
 }

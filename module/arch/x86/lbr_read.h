@@ -20,6 +20,10 @@ struct lbr_reader *lbr_read_begin(void);
 const struct lbrcap_branch *lbr_entry(struct lbr_reader *reader, unsigned int age,
 				      unsigned int fields);
 
+/* All of @nr entries in a row, at least one, which is cheaper than asking for each. */
+const struct lbrcap_branch *lbr_entries(struct lbr_reader *reader, unsigned int age,
+					unsigned int nr);
+
 /* Whether the LBR has recorded anything since the reading began. */
 bool lbr_has_moved(const struct lbr_reader *reader);
 

@@ -9,13 +9,16 @@
 #include "compat/kprobes.h"
 #include "compat/uaccess.h"
 
-#define OPCODE_PUSH_RSP	 0x54
-#define OPCODE_PUSH_RBP	 0x55
-#define OPCODE_PUSH_IMM8 0x6a
-#define OPCODE_RET	 0xc3
-#define OPCODE_INT3	 0xcc
-#define PREFIX_REP	 0xf3
-#define ENDBR_SIZE	 4
+#define OPCODE_PUSH_RSP	    0x54
+#define OPCODE_PUSH_RBP	    0x55
+#define OPCODE_PUSH_IMM8    0x6a
+#define OPCODE_RET	    0xc3
+#define OPCODE_INT3	    0xcc
+#define OPCODE_INDIRECT	    0xff
+#define MODRM_JUMP_REGISTER 0xe0 /* plus its number */
+#define PREFIX_REX_B	    0x41
+#define PREFIX_REP	    0xf3
+#define ENDBR_SIZE	    4
 
 #define OPTIMIZER_TIMEOUT (5 * HZ)
 
@@ -50,6 +53,19 @@ unsigned long text_target(unsigned long addr)
 bool text_is_iret(unsigned long addr)
 {
 	return starts_with(addr, "\x48\xcf", 2) || starts_with(addr, "\xf2\x0f\x01\xca", 4);
+}
+
+bool text_is_its_thunk(unsigned long addr)
+{
+	u8 text[3];
+
+	if (addr < MODULES_VADDR)
+		return false;
+	if (text_opcode(addr) == PREFIX_REX_B)
+		addr++;
+	return !copy_from_kernel_nofault(text, (void *)addr, sizeof(text)) &&
+	       text[0] == OPCODE_INDIRECT && (text[1] & ~7) == MODRM_JUMP_REGISTER &&
+	       text[2] == OPCODE_INT3;
 }
 
 bool text_may_return(unsigned long addr)

@@ -32,6 +32,8 @@ int text_opcode(unsigned long addr);
 unsigned long text_target(unsigned long addr);
 /* The return from an interrupt. */
 bool text_is_iret(unsigned long addr);
+/* A bare indirect jump in the modules' area, such as the mitigation of ITS makes at boot. */
+bool text_is_its_thunk(unsigned long addr);
 /* A return, or what may be a jump to a return thunk. */
 bool text_may_return(unsigned long addr);
 /* The instruction after the ENDBR with which a function may begin. */

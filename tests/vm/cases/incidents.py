@@ -11,7 +11,7 @@ VALUE = 0x5a_c3a5_96e1
 
 def start_of_warn(fixture, name):
     """The trap, or the call with which the kernel begins."""
-    return fixture.first(name, VALUE, lambda it: it.name in ("ud2", "ud1", "call")).address
+    return fixture.first(name, VALUE, lambda it: it.name in ("ud2", "ud2b", "ud1", "call")).address
 
 
 def store_of(fixture, name):

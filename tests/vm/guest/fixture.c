@@ -23,7 +23,7 @@ static const char usage[] =
 	"  --seed S       take each call's A from a random sequence\n"
 	"  --cpu C        run on that CPU\n"
 	"  --threads T    do it all in each of T threads\n"
-	"  --context X    quiet (interrupts off; the default), task, irq, nmi, or\n"
+	"  --context X    quiet (interrupts off; the default), task, irq, nmi, vcpu, or\n"
 	"                 burst (interrupts off between the repeats too)\n"
 	"  --print        print each result";
 
@@ -103,9 +103,9 @@ static void move_to(int cpu)
 
 static enum fixture_context context(const char *name)
 {
-	static const char *const names[] = { "quiet", "task", "irq", "nmi", "burst" };
+	static const char *const names[] = { "quiet", "task", "irq", "nmi", "burst", "vcpu" };
 
-	for (int i = FIXTURE_QUIET; i <= FIXTURE_BURST; i++)
+	for (int i = FIXTURE_QUIET; i <= FIXTURE_VCPU; i++)
 		if (strcmp(name, names[i]) == 0)
 			return i;
 	errx(2, "no context '%s'", name);

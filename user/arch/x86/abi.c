@@ -19,6 +19,8 @@ enum role name_role(const char *name)
 		{ "fortify_panic", ROLE_NO_RETURN },
 	};
 
+	if (starts_with(name, "__pi_")) /* an alias, which the kernel's log may prefer */
+		name += strlen("__pi_");
 	if (strstr(name, ".cold"))
 		return ROLE_COLD;
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
@@ -33,4 +35,11 @@ bool name_is_mitigation(const char *name)
 {
 	return strstr(name, "clear_bhb") || strstr(name, "untrain_ret") ||
 	       starts_with(name, "srso_") || starts_with(name, "entry_ibpb");
+}
+
+bool is_bare_thunk(const u8 bytes[BARE_THUNK_SIZE])
+{
+	const u8 *jump = bytes + (*bytes == 0x41); /* the prefix of r8 to r15 */
+
+	return jump[0] == 0xff && (jump[1] & ~7) == 0xe0 && jump[2] == 0xcc;
 }

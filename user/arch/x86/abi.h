@@ -37,6 +37,12 @@ enum role name_role(const char *name);
 /* Other code that only stops speculation. A "+0x1c" may follow the name. */
 bool name_is_mitigation(const char *name);
 
+#define VULNERABILITIES "/sys/devices/system/cpu/vulnerabilities/"
+#define BARE_THUNK_SIZE 4
+
+/* Whether the code is a jump through a register, with a trap behind it. */
+bool is_bare_thunk(const u8 bytes[BARE_THUNK_SIZE]);
+
 static inline bool is_thunk(enum role role)
 {
 	return role == ROLE_INDIRECT_THUNK || role == ROLE_RETURN_THUNK;

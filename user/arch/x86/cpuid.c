@@ -55,6 +55,7 @@ struct cpu cpu_identify(void)
 	cpu.is_amd = memcmp(&vendor.ebx, "Auth", 4) == 0;
 	cpu.family = (signature.eax >> 8 & 0xf) + (signature.eax >> 20 & 0xff);
 	cpu.model = (signature.eax >> 4 & 0xf) | (signature.eax >> 12 & 0xf0);
+	cpu.stepping = signature.eax & 0xf;
 	read_name(&cpu);
 	if (signature.ecx & ECX_HYPERVISOR) {
 		struct leaf hypervisor = cpuid(LEAF_HYPERVISOR);

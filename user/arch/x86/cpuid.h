@@ -7,7 +7,7 @@
 
 struct cpu {
 	bool is_intel, is_amd;
-	unsigned int family, model;
+	unsigned int family, model, stepping;
 	char name[49];
 	char hypervisor[13]; /* its signature; empty on bare metal */
 	bool has_arch_lbr;
@@ -21,5 +21,10 @@ struct cpu {
 struct cpu cpu_identify(void);
 /* The cause and the next step, for a machine where perf has no LBR. To be freed. */
 char *cpu_explain_no_lbr(const struct cpu *cpu);
+
+static inline u64 cpu_cycles(void)
+{
+	return __builtin_ia32_rdtsc();
+}
 
 #endif

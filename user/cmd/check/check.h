@@ -24,6 +24,7 @@ struct trial {
 	enum lbrcap_reason reason;
 	char *refusal; /* its message, or NULL if there are results */
 	VECTOR(struct lbrcap_selftest) results;
+	struct lbrcap_snapshot snapshot; /* zeros from a module that sends none */
 };
 
 struct check {
@@ -68,5 +69,14 @@ void run_trials(struct check *check);
 void print_trials(struct check *check);
 /* Returns whether there was anything to judge. */
 bool judge_trials(struct check *check);
+/* Begins a line of JSON about the trial. */
+void json_begin_trial(struct buf *buf, const char *type, const struct trial *trial);
+
+/* cost.c */
+void check_cost(struct check *check);
+
+/* snapshots.c: --write. The file is made first, so that a refusal costs no wait. */
+int snapshots_open(const char *path);
+bool snapshots_write(const struct check *check, int fd);
 
 #endif

@@ -6,7 +6,9 @@
 int check_run(const struct options *options)
 {
 	static struct check check;
+	int snapshots = options->write ? snapshots_open(options->write) : -1;
 	enum status status;
+	bool ok;
 
 	check.options = options;
 	check.is_json = options->format == FORMAT_JSON;
@@ -18,7 +20,10 @@ int check_run(const struct options *options)
 		run_trials(&check);
 	check_lbr(&check);
 	check_lbr_users(&check);
+	check_cost(&check);
 	print_trials(&check);
 	status = print_verdict(&check, judge_trials(&check));
-	return output_close(&check.output) && status == STATUS_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+	ok = snapshots < 0 || snapshots_write(&check, snapshots);
+	return output_close(&check.output) && ok && status == STATUS_OK ? EXIT_SUCCESS :
+									  EXIT_FAILURE;
 }

@@ -14,6 +14,7 @@ static const char *const at_names[] = { "entry", "offset", "return" };
 enum outcome {
 	OUTCOME_RIGHT,
 	OUTCOME_EXHAUSTED, /* the way to the handler is longer than the LBR, which is no fault */
+	OUTCOME_CUT,
 	OUTCOME_NO_HIT,
 	OUTCOME_DISTURBED,
 	OUTCOME_STALE,
@@ -26,6 +27,9 @@ static const struct {
 } outcomes[] = {
 	[OUTCOME_RIGHT] = { "right" },
 	[OUTCOME_EXHAUSTED] = { "exhausted" },
+	[OUTCOME_CUT] = { "cut",
+			  "the history ends after one entry, so lbrcap takes other routes\n"
+			  "  this CPU may repeat its newest entry: report the file of --check --write" },
 	[OUTCOME_NO_HIT] = { "no-hit",
 			     "the probe never fired\n"
 			     "  " TURN_PROBES_ON "\n"
@@ -38,7 +42,7 @@ static const struct {
 				     "  a hypervisor may show an LBR that records nothing" },
 	[OUTCOME_WRONG] = { "wrong",
 			    "the history isn't the known path\n"
-			    "  trust no history from this machine, and report this output as a bug" },
+			    "  trust no history from this machine, and report the file of --check --write as a bug" },
 };
 
 static enum outcome outcome_of(const struct lbrcap_selftest *result)
@@ -49,6 +53,8 @@ static enum outcome outcome_of(const struct lbrcap_selftest *result)
 		return OUTCOME_NO_HIT;
 	if (result->verdict != LBRCAP_VERDICT_FLAGGED)
 		return OUTCOME_WRONG;
+	if (result->flags == LBRCAP_HIT_CUT)
+		return OUTCOME_CUT;
 	if (result->flags & LBRCAP_HIT_STALE)
 		return OUTCOME_STALE;
 	return result->flags & LBRCAP_HIT_DISTURBED ? OUTCOME_DISTURBED : OUTCOME_EXHAUSTED;
@@ -98,6 +104,7 @@ static enum outcome run_trial(struct check *check, struct trial trial)
 		trial.refusal = explain(&answer, error);
 	}
 	message_copy(&answer, LBRCAP_A_LBR, 0, &check->lbr, sizeof(check->lbr));
+	message_copy(&answer, LBRCAP_A_SNAPSHOT, 0, &trial.snapshot, sizeof(trial.snapshot));
 	while (message_copy(&answer, LBRCAP_A_SELFTESTS, trial.results.len, &result,
 			    sizeof(result)))
 		*vector_add(&trial.results) = result;
@@ -241,12 +248,19 @@ static const char *filter_name(const struct trial *trial)
 	return trial->branch_filter & BRANCH_ANY ? "any" : "cond";
 }
 
-static void json_trial(struct buf *buf, const struct trial *trial)
+void json_begin_trial(struct buf *buf, const char *type, const struct trial *trial)
 {
-	json_begin_line(buf, "selftest");
+	json_begin_line(buf, type);
 	json_string(buf, "at", at_names[trial->at]);
 	json_string(buf, "attach", trigger_name(trial->trigger));
 	json_string(buf, "branch", filter_name(trial));
+	if (trial->snapshot.cycles)
+		json_unsigned(buf, "cycles", trial->snapshot.cycles);
+}
+
+static void json_trial(struct buf *buf, const struct trial *trial)
+{
+	json_begin_trial(buf, "selftest", trial);
 	json_open(buf, "cpus", '[');
 	vector_for_each(result, &trial->results) {
 		json_open(buf, NULL, '{');

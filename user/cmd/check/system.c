@@ -201,6 +201,14 @@ static void check_live_patches(struct check *check)
 		finding(check, "live_patches", STATUS_OK, "none");
 }
 
+static void check_mitigations(struct check *check)
+{
+	if (file_has(VULNERABILITIES "spectre_v2", "BHI: SW loop"))
+		finding(check, "mitigations", STATUS_WARNING,
+			"each system call begins with a loop of 64 branches, which hides what came before\n"
+			"  probe deeper, or boot with spectre_bhi=vmexit where that is safe");
+}
+
 void check_system(struct check *check)
 {
 	bool has_symbols = access("/proc/kallsyms", R_OK) == 0;
@@ -216,5 +224,6 @@ void check_system(struct check *check)
 		check_debuginfo(check, &kernel);
 	}
 	check_live_patches(check);
+	check_mitigations(check);
 	kernel_free(&kernel);
 }

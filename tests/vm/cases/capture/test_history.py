@@ -82,7 +82,7 @@ def test_details_are_those_of_the_hardware(guest, fixture):
     ran = [instruction.address for instruction, _ in fixture.execute("walk", 0)]
 
     # The emulator mispredicts a branch that goes elsewhere than last time, and counts instructions.
-    missed = {kind: [branch["mispredicted"] for branch, true in zip(branches, taken)
+    missed = {kind: [branch.get("mispredicted", False) for branch, true in zip(branches, taken)
                      if true.kind == kind] for kind in ("cond", "ret")}
     assert sum(missed["cond"]) < len(missed["cond"]) / 2  # some share a slot of its predictor
     assert guest.cpu.depth < 16 or any(missed["ret"])

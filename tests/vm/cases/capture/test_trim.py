@@ -2,6 +2,7 @@
 """The module's trimming, built for the host and fed arrays in place of an LBR."""
 
 import ctypes
+import json
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -36,11 +37,14 @@ def trim(tmp_path_factory):
          *TOP.glob("module/capture/trim_*.c"))
     library = ctypes.CDLL(str(built))
 
-    def run(entries, ip=SITE, narrow=False, debug=False, nmi=False, way_out=0, wanted=DEPTH):
-        history = History((Branch * DEPTH)(), wanted=wanted)
-        hit = (ctypes.c_uint64 * 5)(ip, PROGRAM + 0x800, 0x1000, way_out, HANDLER)
-        reads = library.trim_array((Branch * DEPTH)(*entries[:DEPTH]), DEPTH, hit,
-                                   narrow | debug << 1 | nmi << 2, ctypes.byref(history))
+    def run(entries, ip=SITE, narrow=False, debug=False, nmi=False, user=False, way_out=0,
+            depth=DEPTH, wanted=None, function=(PROGRAM + 0x800, 0x1000), returned_to=HANDLER,
+            thunks=None):
+        history = History((Branch * depth)(), wanted=wanted or depth)
+        hit = (ctypes.c_uint64 * 9)(ip, *function, way_out, returned_to, *(thunks or ()))
+        bits = narrow | debug << 1 | nmi << 2 | user << 3 | (thunks is not None) << 4
+        reads = library.trim_array((Branch * depth)(*entries[:depth]), depth, hit, bits,
+                                   ctypes.byref(history))
         kept = [(branch.source, branch.target) for branch in history.branches[:history.nr]]
         return SimpleNamespace(kept=kept, wasted=history.wasted, flags=history.flags,
                                end=history.end, reads=reads)
@@ -95,3 +99,77 @@ def test_a_narrow_filter_goes_by_the_learned_roles(trim):
     assert trim([handler, mark] + PATH, narrow=True).kept == []
     assert trim([helper] * DEPTH, narrow=True).flags == EXHAUSTED
     assert trim([PATH[0], (NMI, NMI + 8)], narrow=True, nmi=True).flags == DISTURBED
+
+def test_a_breakpoint_on_the_return_address_wastes_the_return(trim):
+    caller = PROGRAM + 0x9000
+    found = trim([(THUNK + 1, caller), (SITE, THUNK)] + PATH, 0, debug=True, returned_to=caller)
+    assert (found.kept, found.wasted, found.end) == (PATH[:6], 2, SITE)
+    older = [(caller + 8, caller + 16), (SITE, caller)]
+    assert trim(older + PATH, 0, debug=True, returned_to=caller).flags == STALE
+
+
+@pytest.mark.parametrize("narrow", [False, True])
+def test_firmware_is_no_user_space(trim, narrow):
+    low = [(0x7f008040, PATH[2][1]), (0x7f008010, 0x7f008030), (0x7f008000, 0x7f008008)]
+    found = trim(PATH[:2] + low, debug=True, narrow=narrow)
+    assert (found.kept, found.flags) == (PATH[:2] + low[:1], CUT)
+    assert trim(PATH[:2] + low, debug=True, narrow=narrow, user=True).kept == PATH[:2] + low
+
+
+# What dumps from real CPUs have shown.
+
+def test_a_repeated_newest_entry_is_a_gap(trim):
+    """Skylake-SP. The copy stands in for a branch that is missing, so it can't be dropped."""
+    found = trim(PATH[:1] + PATH, debug=True)
+    assert (found.kept, found.flags) == (PATH[:1], CUT)
+
+
+def test_a_loop_repeats_its_entry_and_is_whole(trim):
+    loop = [(SITE - 2, SITE - 0x20)] * DEPTH
+    assert (trim(loop, debug=True).kept, trim(loop, debug=True).flags) == (loop, 0)
+
+
+def test_a_source_just_before_the_last_target_is_a_gap(trim):
+    """Westmere, once in 9,232 samples."""
+    found = trim([PATH[0], (SITE - 0x200, PATH[0][0] + 49)] + PATH[2:], debug=True)
+    assert (found.kept, found.flags) == (PATH[:1], CUT)
+
+
+def test_a_crossing_from_user_space_is_kept(trim):
+    crossing = [(0x7fbf1daaec7e, PATH[1][1]), (PROGRAM + 0x9000, 0x7fbf1daae000)]
+    assert trim(PATH[:1] + crossing, debug=True, user=True).kept == PATH[:1] + crossing
+
+
+def assert_replays(trim, report):
+    """Trims each snapshot of a --check --write file. What is kept has to be the ladder."""
+    machine, *snapshots = map(json.loads, report.splitlines())
+    replayed = 0
+    for snapshot in (each for each in snapshots if each["branch"] == "any"):
+        found = trim([(int(each["from"], 16), int(each["to"], 16)) for each in snapshot["entries"]],
+                     int(snapshot["ip"], 16), debug=snapshot["stopped_by_debug"],
+                     depth=machine["depth"], returned_to=int(snapshot["returned_to"], 16),
+                     function=(int(snapshot["function"], 16), snapshot["function_size"]),
+                     thunks=[int(thunk, 16) for thunk in snapshot["thunks"]])
+        if found.flags == EXHAUSTED:
+            continue
+        rungs = found.kept[snapshot["at"] == "entry":]  # after the call
+        assert (found.flags, len(found.kept) + found.wasted) == (0, machine["depth"]), snapshot
+        assert all(pair == (rungs[0][0] - 3 * age, rungs[0][1] - 3 * age)
+                   for age, pair in enumerate(rungs)), snapshot
+        replayed += 1
+    assert replayed >= 2
+
+
+@pytest.mark.parametrize("report", sorted((TOP / "tests/machines").glob("*.json")),
+                         ids=lambda path: path.stem)
+def test_a_saved_report_replays(trim, report):
+    assert_replays(trim, report.read_text())
+
+
+@pytest.mark.cpus("skylake", "sapphirerapids")
+def test_a_new_report_replays(guest, trim):
+    assert "lbrcap works here" in guest.run("lbrcap-read --check --write report").stdout
+    report = guest.get("report").decode()
+    assert json.loads(report.splitlines()[0])["kernel"] == guest.kernel.release
+    assert_replays(trim, report)
+    assert "exists" in guest.run("lbrcap-read --check --write report", check=False).stderr

@@ -6,7 +6,7 @@
 #include "capture/trim.h"
 
 /* What an address is shows in its megabyte. */
-#define AREA(addr) ((addr) >> 20 & 0xf)
+#define AREA(addr) (is_replay ? PROGRAM : (addr) >> 20 & 0xf)
 
 enum {
 	PROGRAM,
@@ -25,11 +25,20 @@ struct lbr_reader {
 };
 
 struct overhead overhead;
+static bool is_replay; /* of a real snapshot, whose addresses mean no such thing */
 
 const struct lbrcap_branch *lbr_entry(struct lbr_reader *reader, unsigned int age,
 				      unsigned int fields)
 {
 	reader->fields[age] |= fields;
+	return &reader->entries[age];
+}
+
+const struct lbrcap_branch *lbr_entries(struct lbr_reader *reader, unsigned int age,
+					unsigned int nr)
+{
+	while (nr--)
+		lbr_entry(reader, age + nr, LBR_ALL);
 	return &reader->entries[age];
 }
 
@@ -45,6 +54,9 @@ bool ladder_has(unsigned long addr)
 
 bool overhead_is_thunk(unsigned long addr)
 {
+	for (int i = 0; i < LBRCAP_MAX_THUNKS; i++)
+		if (overhead.thunks[i] == addr)
+			return true;
 	return AREA(addr) == THUNK;
 }
 
@@ -75,7 +87,8 @@ unsigned long text_target(unsigned long addr)
 	return 0;
 }
 
-/* @hit is the ip, the function's start and size, the last way out, and the trampoline. */
+/* @hit is the ip, the function's start and size, the last way out, a return's target, and the
+ * thunks. */
 unsigned int trim_array(const struct lbrcap_branch *entries, unsigned int depth, const u64 *hit,
 			unsigned int bits, struct history *history)
 {
@@ -84,15 +97,19 @@ unsigned int trim_array(const struct lbrcap_branch *entries, unsigned int depth,
 		.reader = &reader,
 		.depth = depth,
 		.ip = hit[0],
+		.returned_to = hit[4],
 		.function = { hit[1], hit[2] },
 		.last = { .to = hit[3] },
 		.in_debug_exception = bits & 2,
 		.stopped_by_debug = bits & 2,
 		.follows_nmi = bits & 4,
+		.has_user = bits & 8,
 	};
 	unsigned int reads = 0;
 
-	overhead.trampoline = hit[4];
+	is_replay = bits & 16;
+	for (int i = 0; i < LBRCAP_MAX_THUNKS; i++)
+		overhead.thunks[i] = hit[5 + i];
 	history->end = trim.ip;
 	(bits & 1 ? trim_narrow : trim_any)(&trim, history);
 	for (unsigned int age = 0; age < depth; age++)

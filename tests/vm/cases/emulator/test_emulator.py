@@ -72,7 +72,8 @@ def test_sampled_branch_stacks_are_the_fixtures_path(guest, fixture, branch, cpu
     assert len(full) >= 3
     # A step goes where it went in the walk before; only a clash in the predictor misses it.
     assert sum(sample[0].mispredicted for sample in full) < len(full) / 2
-    if branch == "any":  # but fixture_leaf never returns to the same place twice in a row
+    if branch == "any" and guest.cpu.lbr != "intel-format-1":
+        # But fixture_leaf never returns to the same place twice in a row
         assert any(entry.mispredicted for sample in full for entry in sample)
     assert {sample[0].cycles > 0 for sample in full} == {guest.cpu.cycles}
 

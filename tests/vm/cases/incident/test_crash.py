@@ -41,8 +41,8 @@ def test_warns_and_oopses(guest, fixture, reader):
     for (name, _, source), hit in zip(cases, hits):
         kept = kept_before(fixture, name, hit, ends[name])
         assert kept >= (12 if guest.kernel.version >= (5, 10) else 1), name
-        line = source_of(hit["src"])  # gcc 7 gives a WARN's trap the line before
-        assert source in line or guest.kernel.name == "own" and name == "warn"
+        line = source_of(hit["src"])  # gcc 7 gives a bare trap the line before
+        assert source in line or guest.kernel.name == "own" and name in ("warn", "bug")
         assert hit["comm"] == "fixture" and hit["kernel"] == guest.kernel.release
 
 
@@ -58,6 +58,7 @@ def test_a_wild_call_or_jump_names_its_instruction(guest, reader):
     hits = read_log(reader, log, *with_lines(guest))
     assert len(hits) == len(cases)
     for (name, address), hit in zip(cases, hits):
+        assert hit["branches"], (name, hex(address), hit["flags"])
         culprit = next(branch for branch in hit["branches"]
                        if "thunk" not in branch["from_sym"] and "retpoline" not in branch["from_sym"])
         assert culprit["from_sym"].startswith(f"fixture_{name}+")
@@ -139,13 +140,14 @@ load_kdump vmlinuz initrd \
 @pytest.mark.boot(args="crashkernel=256M")
 @pytest.mark.parametrize("name", ["oops", "panic"])
 def test_kdump_runs_and_saves_the_history(guest, reader, name):
-    if "PROC_VMCORE" not in guest.kernel.config:
-        pytest.skip("this kernel has no kdump")
+    if not all(option in guest.kernel.config for option in ("PROC_VMCORE", "KEXEC_FILE")):
+        pytest.skip("this kernel has no kdump that kexec_file_load() can set up")
     guest.put("/usr/bin/vmcore-dmesg", host.setup("vmcore-dmesg"))
     guest.put("/tmp/vmlinuz", guest.kernel.image)
     guest.run(KDUMP)
     arm_for_crashes(guest, survive=False)
-    console = guest.crash(f"fixture {name} {VALUE} 8", timeout=600)
+    # RHEL 7's second kernel boots on another CPU only with more arguments.
+    console = guest.crash(f"fixture {name} {VALUE} 8 --cpu 0", timeout=600)
     assert "SAVED" in console, console[-3000:]
     hit, = read_log(reader, console.split("SAVED")[1])
     assert hit["at"] == name and hit["sym"].startswith(f"fixture_{name}") and hit["branches"]

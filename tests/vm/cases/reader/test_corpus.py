@@ -68,3 +68,21 @@ def test_each_call_in_its_own_trace(guest, reader, tmp_path, capsys, option):
         recording = record(guest, tmp_path / syscall, labels, option)
         verdicts += [judge(guest, reader, recording, label, option) for label in labels]
     assert_score(verdicts, f"each call in its own trace, {option}", capsys)
+
+@pytest.mark.slow
+def test_the_corpus_keeps_its_histories(guest, reader, capsys):
+    full, short = [], []
+    for syscall in sorted({label.syscall for label in LABELS}):
+        labels = [label for label in LABELS if label.syscall == syscall]
+        recording = guest.run(f"lbrcap-read --func __x64_sys_{syscall} --errno --branch any "
+                              f"--write - -- failures {' '.join(each.case for each in labels)}").data
+        shown = subprocess.run([reader, "--read", "-", "--json"], input=recording, check=True,
+                               capture_output=True).stdout
+        for label in labels:
+            hit = [each for each in map(json.loads, shown.splitlines())
+                   if each.get("comm") == label.case[:15] and each["errno"] == label.errno][-1]
+            (full if len(hit["branches"]) >= 28 else short).append(
+                (label.case, len(hit["branches"]), *hit["flags"]))
+    with capsys.disabled():
+        print(f"\n{len(full)} of {len(LABELS)} returns keep 28 entries or more; the rest: {short}")
+    assert 10 * len(full) >= 9 * len(LABELS)

@@ -76,8 +76,11 @@ def test_memory_that_could_recurse_is_refused(guest):
         f"--watch fixture_halves+{offset}/1" for offset in range(5)))
 
 
-@pytest.mark.parametrize("place", ["jiffies_64:rw", "init_task+8:rw", "oops_in_progress:rw", "mem_section:rw"])
+@pytest.mark.parametrize("place", ["jiffies_64:rw", "init_task+8:rw", "oops_in_progress:rw",
+                                   "mem_section:rw"])
 def test_a_busy_variable_is_watched_or_refused_without_harm(guest, place):
+    if "jiffies_64" not in guest.kernel_symbols:
+        pytest.skip("this kernel's variables have no symbols")
     done = guest.run(f"lbrcap-read --watch {place} --stack --rate 20 --duration 1 --summary",
                      check=False)
     assert " hits: " in done.stderr or " hit: " in done.stderr or "safe" in done.stderr, done
