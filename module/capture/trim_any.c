@@ -12,8 +12,8 @@
 /* Call depth tracking moves the target of a direct call this far before the function. */
 #define MAX_PREFIX 16
 
-/* Entries are read this many at a time. Those past a gap are read in vain. */
-#define BATCH 8
+/* Entries are read this many at a time, a third of 32. Those past a gap are read in vain. */
+#define BATCH 11
 
 /* The call from the hook to ftrace's trampoline, and the trampoline's to the handler. */
 #define FTRACE_WAY_IN 2

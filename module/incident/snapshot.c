@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/hash.h>
 #include <linux/vmalloc.h>
 
 #include "capture/cpu.h"
@@ -51,7 +50,7 @@ void snapshots_free(void)
 
 static struct snapshot *slot_of(enum snapshot_kind kind)
 {
-	return &snapshots[hash_ptr(current, SLOT_BITS)][kind];
+	return &snapshots[hash_task(current, SLOT_BITS)][kind];
 }
 
 /* Takes the newest entries off, as far as the branch by which the event began. */

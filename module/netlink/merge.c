@@ -5,6 +5,10 @@
 
 #include "netlink/merge.h"
 
+/* With its headers, a message of this many bytes of hits and losses fits a 32 KiB allocation. */
+#define MAX_HITS_SIZE (31 << 10)
+#define MAX_LOSSES    16
+
 /* The sender's place in one CPU's stream. */
 struct cursor {
 	struct recorder_cpu *cpu;
@@ -27,8 +31,9 @@ struct merge {
 	struct cursor *round; /* those with something to send */
 	u64 round_time;
 	u64 last_time;
+	u32 room;		/* for the hits of the next message */
 	unsigned int nr_losses; /* in the last message */
-	struct lbrcap_loss losses[MERGE_MAX_LOSSES];
+	struct lbrcap_loss losses[MAX_LOSSES];
 	struct cursor cursors[]; /* by CPU */
 };
 
@@ -122,6 +127,17 @@ bool merge_has_more(struct merge *merge, u64 until)
 	return find_oldest(merge, until, &item);
 }
 
+size_t merge_plan(struct merge *merge)
+{
+	struct cursor *cursor;
+	u64 waiting = 0;
+
+	for (cursor = merge->round; cursor; cursor = cursor->next)
+		waiting += ring_used(&cursor->cpu->ring);
+	merge->room = clamp_t(u64, waiting, RING_MAX_RECORD, MAX_HITS_SIZE);
+	return nla_total_size(merge->room) + nla_total_size(sizeof(merge->losses));
+}
+
 /* The clock for NMIs may step back by nanoseconds when it is adjusted. */
 u64 merge_stamp(struct merge *merge, u64 time)
 {
@@ -134,7 +150,7 @@ static bool put_hit(struct merge *merge, const struct item *item, struct sk_buff
 	const struct lbrcap_hit *record = item->record;
 	struct lbrcap_hit *copy;
 
-	if (nla_len(hits) + record->size > MERGE_HITS_SIZE)
+	if (nla_len(hits) + record->size > merge->room)
 		return false;
 	copy = memcpy(skb_put(skb, record->size), record, record->size);
 	hits->nla_len += copy->size;
@@ -147,7 +163,7 @@ static bool put_loss(struct merge *merge, const struct item *item, const struct 
 {
 	struct cursor *cursor = item->cursor;
 
-	if (merge->nr_losses == MERGE_MAX_LOSSES)
+	if (merge->nr_losses == MAX_LOSSES)
 		return false;
 	merge->losses[merge->nr_losses++] = (struct lbrcap_loss){
 		.time_ns = merge_stamp(merge, item->time),

@@ -10,13 +10,6 @@
 
 #include "netlink/session.h"
 
-/* With its headers, a message of this many bytes of hits and losses fits a 16 KiB allocation. */
-#define MERGE_HITS_SIZE	 (15 << 10)
-#define MERGE_MAX_LOSSES 16
-#define MERGE_SIZE                         \
-	(nla_total_size(MERGE_HITS_SIZE) + \
-	 nla_total_size(MERGE_MAX_LOSSES * sizeof(struct lbrcap_loss)))
-
 struct merge;
 
 struct merge *merge_create(struct session *session); /* for vfree() */
@@ -26,7 +19,9 @@ u64 merge_begin_round(struct merge *merge);
 
 /* Whether a hit or a loss is waiting that is no later than @until. */
 bool merge_has_more(struct merge *merge, u64 until);
-/* Moves as many of them as fit to a message with room for MERGE_SIZE, and counts them as sent. */
+/* The room that the next message needs: little for a few hits, so that none is cleared in vain. */
+size_t merge_plan(struct merge *merge);
+/* Moves as many of them as fit to a message with that room, and counts them as sent. */
 void merge_fill(struct merge *merge, struct sk_buff *skb, u64 until);
 /* The socket has rejected the message that was filled last, so its hits are lost after all. */
 void merge_take_back(struct merge *merge, const struct sk_buff *skb);

@@ -194,12 +194,12 @@ static bool meets_condition(const struct recorder_tap *site, const struct hit *h
 
 /*
  * Whether this is the first hit that a task's keepers have missed: it came within a context switch,
- * or after the exec of a set-user-ID program. They also go early in every exit, which is let pass.
+ * during an exit, or after the exec of a set-user-ID program.
  */
 static bool note_lack_of_keeper(struct recorder *recorder, const struct lbrcap_hit *record)
 {
 	if (likely(!(record->flags & LBRCAP_HIT_STALE)) || READ_ONCE(recorder->lacked_keeper) ||
-	    current->flags & PF_EXITING || cpu_active_keeper())
+	    cpu_active_keeper())
 		return false;
 	WRITE_ONCE(recorder->lacked_keeper, true);
 	return true;

@@ -39,7 +39,7 @@ static inline int ring_init(struct ring *ring, u32 size, int cpu)
 
 static inline u32 ring_used(const struct ring *ring)
 {
-	return ring->head - READ_ONCE(ring->tail);
+	return READ_ONCE(ring->head) - READ_ONCE(ring->tail);
 }
 
 static inline void ring_begin(struct ring *ring)

@@ -123,7 +123,7 @@ static void send_hits(struct sender *sender, u64 until)
 	struct sk_buff *skb;
 
 	while (!kthread_should_stop() && merge_has_more(sender->merge, until) &&
-	       (skb = begin_message(sender, LBRCAP_MSG_HITS, MERGE_SIZE))) {
+	       (skb = begin_message(sender, LBRCAP_MSG_HITS, merge_plan(sender->merge)))) {
 		merge_fill(sender->merge, skb, until);
 		send_paths(sender);
 		if (!queue_message(sender, skb)) {

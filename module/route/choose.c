@@ -68,7 +68,8 @@ static int check_verdict(const struct lbrcap_selftest *result, const char *name,
 			return 0;
 		if (result->flags == LBRCAP_HIT_CUT)
 			return refuse(why, NO_ROUTE, -EOPNOTSUPP,
-				      "a %s probe on the self-test kept only one entry", name);
+				      "a %s probe on the self-test repeated its newest entry",
+				      name);
 		if (result->flags & LBRCAP_HIT_SHARED)
 			return refuse(
 				why, NO_ROUTE, -EOPNOTSUPP,

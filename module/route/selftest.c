@@ -134,21 +134,28 @@ bool selftest_can_judge(u32 filter)
 	       filter == (PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_KERNEL);
 }
 
+/* As Skylake-SP has been seen to. That reads as a gap or a loop, and the ladder has neither. */
+static bool repeats_newest_entry(void)
+{
+	if (test.history.nr == 1)
+		return test.history.flags == LBRCAP_HIT_CUT && !test.interrupted;
+	return test.history.nr && test.branches[0].from == test.branches[1].from &&
+	       ladder_has(test.branches[0].from);
+}
+
 static struct lbrcap_selftest selftest_judge(enum lbrcap_at at, bool with_history)
 {
+	bool repeats = selftest_can_judge(branch_filter) && repeats_newest_entry();
 	struct lbrcap_selftest result = {
 		.verdict = LBRCAP_VERDICT_RIGHT,
-		.flags = test.history.flags,
+		.flags = repeats ? LBRCAP_HIT_CUT : test.history.flags,
 		.wasted = test.history.wasted,
 		.kept = test.history.nr,
 	};
 
 	if (test.nr_hits != 1)
 		result.verdict = LBRCAP_VERDICT_NO_HIT;
-	/* Skylake-SP has been seen to repeat its newest entry, which reads as a gap. */
-	else if (result.flags & ~LBRCAP_HIT_CUT ||
-		 (result.flags && result.kept == 1 && !test.interrupted &&
-		  selftest_can_judge(branch_filter)))
+	else if (result.flags & ~LBRCAP_HIT_CUT || repeats)
 		result.verdict = LBRCAP_VERDICT_FLAGGED;
 	else if (with_history && selftest_can_judge(branch_filter) &&
 		 !(result.kept && ladder_matches(at, test.branches, result.kept)))

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/hash.h>
 #include <linux/vmalloc.h>
 
+#include "compat/sched.h"
 #include "probe/probe.h"
 #include "trigger/pending.h"
 
@@ -20,7 +20,7 @@ static struct {
 
 static struct pending_call **row_of(const struct task_struct *task)
 {
-	return table->rows[hash_ptr((void *)task, ROW_BITS)];
+	return table->rows[hash_task(task, ROW_BITS)];
 }
 
 static struct pending_call **place_of(const struct task_struct *task)
@@ -45,7 +45,7 @@ struct pending_call *pending_innermost(const struct task_struct *task)
 
 static struct pending_call *take_call(struct pending_call *outer)
 {
-	unsigned int tries, at = outer ? outer - table->calls : hash_ptr(current, CALL_BITS);
+	unsigned int tries, at = outer ? outer - table->calls : hash_task(current, CALL_BITS);
 	struct pending_call *call;
 
 	for (tries = 0; tries < MAX_TRIES; tries++) {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/delay.h>
-#include <linux/hash.h>
 #include <linux/timex.h>
 #include <linux/vmalloc.h>
 
@@ -43,7 +42,7 @@ static bool holds_module;
 
 static unsigned int row_of(const struct task_struct *task)
 {
-	return hash_ptr((void *)task, ROW_BITS) * ROW_SIZE;
+	return hash_task(task, ROW_BITS) * ROW_SIZE;
 }
 
 /* The owner is read again, in case the seat has changed hands meanwhile. */

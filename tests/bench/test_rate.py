@@ -4,13 +4,14 @@
 import math
 
 import tracers
-from tracers import meter, totals
+from tracers import cost, meter, totals
 
 pytestmark = tracers.BENCH_MACHINE
 
 BUFFER = 1 << 20
 HITS = 100_000  # over thirty times what the ring and the socket hold
-PRECISION = 1.05
+PRECISION = 1.01
+INSTRUCTIONS_A_SECOND = 125_000_000  # by the guest's clock
 
 
 def highest_rate(guest, attach):
@@ -35,11 +36,21 @@ def highest_rate(guest, attach):
     return best
 
 
+
+def measure(guest, attach):
+    """The rate, and what a hit then takes in all. The clock counts an MSR access as one cycle."""
+    rate = highest_rate(guest, attach)
+    with attach():
+        call = cost(guest, "calls 300 2000")
+    instructions = INSTRUCTIONS_A_SECOND // rate
+    return rate, instructions, call._replace(instructions=instructions).cycles
+
+
 def test_the_highest_lossless_rate(guest, bpf, table):
     options = f"--rate 0 --buffer {BUFFER} --write /dev/null"
-    theirs = highest_rate(guest, lambda: tracers.bpf(guest, buffer=BUFFER))
-    ours = highest_rate(guest, lambda: tracers.lbrcap(guest, options))
-    table(f"Hits written with no loss, in a second of the guest's clock ({BUFFER >> 10} KiB ring)",
-          ("", "hits", "to BPF"),
-          ("BPF", theirs, "1.00"), ("lbrcap --write", ours, f"{ours / theirs:.2f}"))
-    assert ours >= theirs
+    theirs = measure(guest, lambda: tracers.bpf(guest, buffer=BUFFER))
+    ours = measure(guest, lambda: tracers.lbrcap(guest, options))
+    table(f"Hits written with no loss ({BUFFER >> 10} KiB ring)",
+          ("", "in a second of the guest's clock", "instructions each", "cycles each"),
+          ("BPF", *theirs), ("lbrcap --write", *ours))
+    assert ours[-1] <= theirs[-1]

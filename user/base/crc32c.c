@@ -16,14 +16,24 @@ __attribute__((constructor)) static void make_slices(void)
 	}
 }
 
-__attribute__((target("sse4.2"))) static u32 crc32c_by_cpu(const u8 *at, size_t size)
-{
-	u64 crc = ~0U, word;
+#define WITH_CRC_INSTRUCTION __attribute__((target("sse4.2")))
 
-	for (; size >= sizeof(word); size -= sizeof(word), at += sizeof(word)) {
-		memcpy(&word, at, sizeof(word));
-		crc = __builtin_ia32_crc32di(crc, word);
-	}
+WITH_CRC_INSTRUCTION static u64 add_word(u64 crc, const u8 *at)
+{
+	u64 word;
+
+	memcpy(&word, at, sizeof(word));
+	return __builtin_ia32_crc32di(crc, word);
+}
+
+WITH_CRC_INSTRUCTION static u32 crc32c_by_cpu(const u8 *at, size_t size)
+{
+	u64 crc = ~0U;
+
+	for (; size >= 32; size -= 32, at += 32)
+		crc = add_word(add_word(add_word(add_word(crc, at), at + 8), at + 16), at + 24);
+	for (; size >= 8; size -= 8, at += 8)
+		crc = add_word(crc, at);
 	while (size--)
 		crc = __builtin_ia32_crc32qi(crc, *at++);
 	return ~crc;

@@ -18,6 +18,7 @@
 #include "symbols/mappings.h"
 
 #define MAPPINGS_PERIOD_MS 50
+#define MESSAGES_A_POLL	   16 /* while they come without a pause */
 
 /* Signal handlers stop the session themselves: the reader may be blocked in a write for long. */
 static struct module_socket module;
@@ -192,11 +193,13 @@ static void wait_for_message(struct pipeline *pipeline, const struct command *co
 static void receive_until_end(struct pipeline *pipeline, const struct command *command)
 {
 	struct message message = { 0 };
+	int error = EAGAIN;
 
-	while (message.cmd != LBRCAP_MSG_END) {
-		int error;
+	for (size_t nr = 0; message.cmd != LBRCAP_MSG_END; nr++) {
+		bool is_due = error == EAGAIN || pipeline->trace.is_full ||
+			      pipeline->locs.mappings || nr % MESSAGES_A_POLL == 0;
 
-		if (!socket_has_message(&module))
+		if (is_due && !socket_has_message(&module))
 			wait_for_message(pipeline, command);
 		error = socket_receive(&module, &message);
 		if (error == EAGAIN)

@@ -55,8 +55,10 @@ size_t hit_decode(struct hit *hit, const struct trace *trace, const void *data, 
 	hit->branches = hit->record + head->header_size;
 	hit->nr_branches = head->nr_branches;
 	hit->caps = trace->lbr.caps;
-	memcpy(hit->args, hit->branches + branches, MIN(args, sizeof(hit->args)));
-	memcpy(hit->stack, hit->branches + branches + args, MIN(stack, sizeof(hit->stack)));
+	if (args)
+		memcpy(hit->args, hit->branches + branches, MIN(args, sizeof(hit->args)));
+	if (stack)
+		memcpy(hit->stack, hit->branches + branches + args, MIN(stack, sizeof(hit->stack)));
 	memcpy(hit->comm, head->comm, LBRCAP_COMM_LEN);
 	hit->comm[LBRCAP_COMM_LEN] = '\0';
 	hit->site = &trace->sites.at[head->site];

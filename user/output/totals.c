@@ -103,7 +103,9 @@ void totals_advise(const struct trace *trace, u64 stale)
 		    totals->missed);
 	if (stale > 1 && stale > totals->delivered / 10)
 		say("%llu hits were stale, and have no branches\n"
-		    "  " ONE_FILTER ": look for a 'perf record -b', or a debugger that is stepping",
+		    "  " ONE_FILTER
+		    ": look for a 'perf record -b', or a debugger that is stepping\n"
+		    "  a named task's LBR is off while it exits: choose it with --comm to see that",
 		    stale);
 	for (size_t i = 0; i < trace->sites.len; i++)
 		if (trace->sites.at[i].may_be_inlined && !trace->sites.at[i].is_detached &&

@@ -219,7 +219,8 @@ static u64 history_hash(const struct hit *hit)
 		u64 ends[2];
 
 		memcpy(ends, hit->branches + i * sizeof(struct lbrcap_branch), sizeof(ends));
-		hash = hash_mix(hash_mix(hash, ends[0]), ends[1]);
+		hash = hash_mix(hash,
+				ends[0] ^ ends[1] << 32); /* the kernel's text is within 4 GiB */
 	}
 	for (size_t i = 0; i < hit->head.nr_stack; i++)
 		hash = hash_mix(hash, hit->stack[i]);

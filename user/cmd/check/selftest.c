@@ -14,7 +14,7 @@ static const char *const at_names[] = { "entry", "offset", "return" };
 enum outcome {
 	OUTCOME_RIGHT,
 	OUTCOME_EXHAUSTED, /* the way to the handler is longer than the LBR, which is no fault */
-	OUTCOME_CUT,
+	OUTCOME_REPEATED,
 	OUTCOME_NO_HIT,
 	OUTCOME_DISTURBED,
 	OUTCOME_STALE,
@@ -27,9 +27,9 @@ static const struct {
 } outcomes[] = {
 	[OUTCOME_RIGHT] = { "right" },
 	[OUTCOME_EXHAUSTED] = { "exhausted" },
-	[OUTCOME_CUT] = { "cut",
-			  "the history ends after one entry, so lbrcap takes other routes\n"
-			  "  this CPU may repeat its newest entry: report the file of --check --write" },
+	[OUTCOME_REPEATED] = { "repeated",
+			       "the newest entry came twice, so lbrcap takes other routes\n"
+			       "  that may be this CPU's habit: report the file of --check --write" },
 	[OUTCOME_NO_HIT] = { "no-hit",
 			     "the probe never fired\n"
 			     "  " TURN_PROBES_ON "\n"
@@ -54,7 +54,7 @@ static enum outcome outcome_of(const struct lbrcap_selftest *result)
 	if (result->verdict != LBRCAP_VERDICT_FLAGGED)
 		return OUTCOME_WRONG;
 	if (result->flags == LBRCAP_HIT_CUT)
-		return OUTCOME_CUT;
+		return OUTCOME_REPEATED;
 	if (result->flags & LBRCAP_HIT_STALE)
 		return OUTCOME_STALE;
 	return result->flags & LBRCAP_HIT_DISTURBED ? OUTCOME_DISTURBED : OUTCOME_EXHAUSTED;

@@ -46,7 +46,7 @@ def test_its_thunks_on_the_way_in_are_no_history(guest, fixture, branch):
 
 @with_eibrs
 def test_its_thunks_have_a_name_and_fold(guest, reader):
-    options = "--func 'vfs_*' --func 'security_file_*' --rate 0"
+    options = "--func proc_reg_read_iter --func seq_read_iter --func version_proc_show"
     recording = guest.run(f"lbrcap-read {options} --write - -- cat /proc/version").data
 
     def read(*more):
@@ -116,7 +116,7 @@ def test_a_breakpoint_that_repeats_the_newest_entry_isnt_chosen(guest):
     hit, = guest.capture("--func fixture_decide --return -- fixture decide 5").hits
     assert hit["attach"] == "kprobe" and len(hit["branches"]) > 1
     lines = check(guest)
-    assert lines[-1]["status"] == "ok" and "one entry" in finding(lines, "selftest")["text"]
+    assert lines[-1]["status"] == "ok" and "came twice" in finding(lines, "selftest")["text"]
 
 
 @pytest.mark.cpus("sapphirerapids", "zen4", "skylake")

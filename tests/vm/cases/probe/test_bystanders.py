@@ -79,6 +79,11 @@ def test_a_hit_that_a_tasks_lbr_misses_widens_it(guest):
     assert trace.reader.stderr.count(WIDE) == 1
 
 
+def test_a_hit_in_an_exit_widens_it(guest):
+    trace = guest.capture("--func exit_rcu -- sh -c '/bin/true; sleep 0.3; /bin/true; exit'")
+    assert trace.hits[-1]["branches"]
+
+
 @pytest.mark.boot(emulator="slow-msr=on", smp=1)
 def test_slow_switches_are_an_overload(guest):
     """Nothing hits the probe. A session of one command has no part in the load, and stays."""
