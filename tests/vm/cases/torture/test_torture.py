@@ -77,6 +77,16 @@ class Torturer:
                                                                 "--buffer 16K", "--depth 3"])]
         self.run_reader(f"{self.failing()}exec lbrcap-read --json {' '.join(options)}")
 
+    def follow(self):
+        """A COMMAND has keepers of its own, and its returns a breakpoint that moves."""
+        rng = self.rng
+        sites = " ".join(f"--func {name}" for name in rng.sample(
+            [*FUNCTIONS, "fixture_dive", "__x64_sys_ioctl", "schedule"], rng.randint(1, 3)))
+        work = f"{rng.choice(WORK)}; fixture dive 5 20 --threads 3"
+        self.run_reader(f"{self.failing()}exec lbrcap-read --json {sites} --return --args --rate 50 "
+                        f"{self.maybe('--cpu 1')} -- sh -c 'for i in 1 2 3; do {work}; done'",
+                        "follower")
+
     def step(self):
         """Every task's calls, unguarded, with budgets that some of them pass."""
         rng = self.rng
@@ -180,8 +190,9 @@ class Torturer:
         self.attempt("self-test", self.failing() + "exec lbrcap-read --check")
 
     def anything(self):
-        weights = {self.read: 3, self.read_other: 10, self.step: 5, self.session: 12,
-                   self.open_events: 8, self.hotplug: 3, self.reload_fixture: 2,
+        weights = {self.read: 3, self.read_other: 10, self.step: 5, self.follow: 8,
+                   self.session: 12, self.open_events: 8,
+                   self.hotplug: 3, self.reload_fixture: 2,
                    self.reload_lbrcap: 3, self.check: 0.2}
         self.rng.choices(list(weights), weights.values())[0]()
 
