@@ -59,6 +59,15 @@ unsigned long hit_returned_to(const struct hit *hit)
 	return hit->in_debug_exception ? hit->way_out : overhead.trampoline;
 }
 
+/* Whether a return may have reached its caller by way of another tracer's handler. */
+static bool may_be_diverted(const struct hit *hit)
+{
+	const struct probe *probe = hit->probe;
+
+	return hit->in_debug_exception && !hit->ip &&
+	       !extent_has(&probe->site.function, hit->history.end) && probe->has_company(probe);
+}
+
 static void history_read(struct hit *hit)
 {
 	const struct capture_cpu *cpu = this_cpu_ptr(&capture_cpu);
@@ -84,6 +93,8 @@ static void history_read(struct hit *hit)
 	/* Every way through the kernel has conditional branches, so these were junk, or hidden. */
 	if (branch_filter & PERF_SAMPLE_BRANCH_COND && !hit->history.nr && !hit->history.flags)
 		hit->history.flags = hit->history.wasted ? LBRCAP_HIT_EXHAUSTED : LBRCAP_HIT_STALE;
+	if (may_be_diverted(hit))
+		hit->history.flags = LBRCAP_HIT_DISTURBED | LBRCAP_HIT_SHARED;
 	if ((READ_ONCE(cpu->nmi.recent) || READ_ONCE(cpu->nmi.unmarked)) &&
 	    lbr_has_moved(trim.reader))
 		hit->history.flags = LBRCAP_HIT_DISTURBED;

@@ -23,14 +23,18 @@ struct snapshot {
 
 static struct snapshot (*snapshots)[NR_SNAPSHOT_KINDS];
 /* A report that is printed outside a hit may be interrupted by one, so each has its own. */
-static struct recalled {
+struct recalled {
 	struct saved_history outside, in_hit;
-} __percpu *recalled;
+};
+
+static struct recalled __percpu *recalled;
 static DEFINE_PER_CPU(struct history, missing[2]);
 
 static struct saved_history *this_context(void)
 {
-	return cpu_is_in_hit() ? &this_cpu_ptr(recalled)->in_hit : &this_cpu_ptr(recalled)->outside;
+	struct recalled *mine = this_cpu_ptr(recalled);
+
+	return cpu_is_in_hit() ? &mine->in_hit : &mine->outside;
 }
 
 int snapshots_init(void)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
 
+#include "arch/x86/lbr_xsave.h"
 #include "capture/nmi.h"
 #include "compat/perf_event.h"
 #include "probe/keeper.h"
@@ -15,8 +16,11 @@
 	(PERF_SAMPLE_BRANCH_HV | PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES | \
 	 PERF_SAMPLE_BRANCH_TYPE_SAVE | PERF_SAMPLE_BRANCH_HW_INDEX)
 
+#define MAX_FOLLOWERS 2 /* holds on one task, each of which takes one of its counters */
+
 struct follower {
 	struct list_head node;
+	const struct task_struct *task; /* only to be compared */
 	struct perf_event *event;
 };
 
@@ -148,6 +152,7 @@ static int keeper_start(u32 filter, struct refusal *why)
 		goto give_back;
 	err = nmi_watch();
 	if (!err) {
+		lbr_xsave_begin();
 		branch_filter = filter;
 		return 0;
 	}
@@ -206,6 +211,7 @@ void keeper_put(struct hold *hold)
 		branch_filter = 0;
 		nmi_unwatch();
 		lbr_give_back();
+		lbr_xsave_end();
 		cpu_events_close(&events);
 	} else {
 		cpu_events_update(&events);
@@ -230,6 +236,7 @@ static int add_follower(struct hold *hold, struct task_struct *task, struct perf
 		kfree(follower);
 		return PTR_ERR(event);
 	}
+	follower->task = task;
 	follower->event = event;
 	list_add(&follower->node, &hold->followers);
 	return 0;
@@ -250,12 +257,29 @@ static unsigned int next_pmu_type(unsigned int after)
 	return next;
 }
 
+static bool follows(const struct hold *hold, const struct task_struct *task)
+{
+	const struct follower *follower;
+
+	list_for_each_entry(follower, &hold->followers, node)
+		if (follower->task == task)
+			return true;
+	return false;
+}
+
 int keeper_follow(struct hold *hold, struct task_struct *task, enum heirs heirs)
 {
 	struct perf_event_attr attr = events.attr;
-	unsigned int type = next_pmu_type(0);
+	unsigned int type = next_pmu_type(0), others = 0;
+	const struct hold *other;
 	int err = 0;
 
+	if (follows(hold, task))
+		return 0;
+	list_for_each_entry(other, &holds, node)
+		others += follows(other, task);
+	if (others >= MAX_FOLLOWERS)
+		return -EBUSY;
 	attr.inherit = heirs == HEIRS_ALL;
 	if (heirs == HEIRS_THREADS)
 		attr_inherit_by_threads(&attr);

@@ -149,12 +149,11 @@ static void handle_return(struct perf_event *event, struct perf_sample_data *dat
 
 static void switch_tasks(bool is_preempted, struct task_struct *prev, struct task_struct *next)
 {
-	struct pending_call *leaving, *coming = pending_innermost(next);
+	struct pending_call *leaving = pending_innermost(prev), *coming = pending_innermost(next);
 	unsigned long awaited;
 
-	if (!coming && !this_cpu_read(is_set))
+	if (!coming && !leaving && !this_cpu_read(is_set))
 		return;
-	leaving = pending_innermost(prev);
 	awaited = await(coming);
 	if (!awaited)
 		miss_all(coming);
@@ -241,10 +240,16 @@ static unsigned int address_offer(const struct site *site, const struct probe_co
 	       !branch_filter_is_narrow(branch_filter) && lbr_may_stop_at_debug();
 }
 
+static bool address_is_shared(const struct probe *probe)
+{
+	return text_hook_is_shared(probe->site.insn);
+}
+
 static int address_attach(struct probe *probe, struct refusal *why)
 {
 	int err = switches_get(probe, FTRACE_OPS_NEEDS_FTRACE ? 0 : SWITCH_FTRACE, why);
 
+	probe->has_company = address_is_shared;
 	if (!err && !users)
 		err = start(why);
 	if (err)

@@ -36,7 +36,6 @@ def highest_rate(guest, attach):
     return best
 
 
-
 def measure(guest, attach):
     """The rate, and what a hit then takes in all. The clock counts an MSR access as one cycle."""
     rate = highest_rate(guest, attach)

@@ -1,14 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/crc32c.h"
 
+#define ECX_SSE4_2 (1U << 20) /* in CPUID's leaf 1 */
 #define CASTAGNOLI 0x82f63b78U
 
 /* slices[n][byte] is the CRC of that byte and n zeros, which lets one step take eight bytes. */
 static u32 slices[8][256];
+static bool has_instruction;
 
 __attribute__((constructor)) static void make_slices(void)
 {
-	for (u32 byte = 0; byte < 256; byte++) {
+	u32 leaf = 1, features = 0;
+
+	__asm__("cpuid" : "+a"(leaf), "+c"(features) : : "ebx", "edx");
+	has_instruction = features & ECX_SSE4_2;
+	for (u32 byte = 0; !has_instruction && byte < 256; byte++) {
 		u32 crc = byte;
 
 		for (int bit = 0; bit < 8 * 8; bit++)
@@ -16,17 +22,16 @@ __attribute__((constructor)) static void make_slices(void)
 	}
 }
 
-#define WITH_CRC_INSTRUCTION __attribute__((target("sse4.2")))
-
-WITH_CRC_INSTRUCTION static u64 add_word(u64 crc, const u8 *at)
+static u64 add_word(u64 crc, const u8 *at)
 {
 	u64 word;
 
 	memcpy(&word, at, sizeof(word));
-	return __builtin_ia32_crc32di(crc, word);
+	__asm__("crc32q %1, %0" : "+r"(crc) : "rm"(word));
+	return crc;
 }
 
-WITH_CRC_INSTRUCTION static u32 crc32c_by_cpu(const u8 *at, size_t size)
+static u32 crc32c_by_cpu(const u8 *at, size_t size)
 {
 	u64 crc = ~0U;
 
@@ -35,7 +40,7 @@ WITH_CRC_INSTRUCTION static u32 crc32c_by_cpu(const u8 *at, size_t size)
 	for (; size >= 8; size -= 8, at += 8)
 		crc = add_word(crc, at);
 	while (size--)
-		crc = __builtin_ia32_crc32qi(crc, *at++);
+		__asm__("crc32b %1, %0" : "+r"(crc) : "m"(*at++));
 	return ~crc;
 }
 
@@ -44,7 +49,7 @@ u32 crc32c(const void *data, size_t size)
 	const u8 *at = data;
 	u32 crc = ~0U;
 
-	if (__builtin_cpu_supports("sse4.2"))
+	if (has_instruction)
 		return crc32c_by_cpu(data, size);
 	for (; size >= 8; size -= 8, at += 8)
 		crc = slices[7][(u8)crc ^ at[0]] ^ slices[6][(u8)(crc >> 8) ^ at[1]] ^

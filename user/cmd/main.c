@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/files.h"
 #include "base/io.h"
+#include "cmd/command_line.h"
 #include "cmd/modes.h"
 
 int main(int argc, char **argv)

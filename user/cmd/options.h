@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The command line. */
+/* What the command line has asked for. */
 #ifndef LBRCAP_CMD_OPTIONS_H
 #define LBRCAP_CMD_OPTIONS_H
 
@@ -41,10 +41,5 @@ struct options {
 	const char *read;
 	struct debug_paths debug;
 };
-
-/* Ends the program on wrong usage, and after --help and --version. */
-void options_parse(struct options *options, int argc, char **argv);
-/* NULL if the format has no such output. */
-const struct sink_ops *options_sink(const struct options *options, bool is_about_failures);
 
 #endif

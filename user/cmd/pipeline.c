@@ -4,6 +4,7 @@
 
 #include "analysis/cfg.h"
 #include "base/say.h"
+#include "cmd/command_line.h"
 #include "cmd/pipeline.h"
 #include "output/totals.h"
 #include "recording/writer.h"

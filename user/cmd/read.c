@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/say.h"
+#include "cmd/command_line.h"
 #include "cmd/modes.h"
 #include "cmd/read_log.h"
 #include "recording/reader.h"

@@ -98,7 +98,7 @@ void totals_advise(const struct trace *trace, u64 stale)
 		say("%llu missed: a call isn't stepped in an interrupt, in a task that another reader is stepping, or on a CPU that needs a rest",
 		    totals->missed);
 	else if (totals->missed)
-		say("%llu missed by the kernel's kprobes: too many calls were in flight, or one came inside another probe\n"
+		say("%llu missed by the kernel's kprobes or by a breakpoint: too many calls were in flight, or one came inside another probe\n"
 		    "  for a return probe, raise --maxactive",
 		    totals->missed);
 	if (stale > 1 && stale > totals->delivered / 10)

@@ -3,7 +3,7 @@
 #ifndef LBRCAP_RECORDING_DECODE_H
 #define LBRCAP_RECORDING_DECODE_H
 
-#include "recording/reader.h"
+#include "recording/reading.h"
 
 /* Returns false if it is malformed. */
 bool decode_record(struct reader *reader, u32 type, const char *payload, size_t size);

@@ -8,6 +8,7 @@
 #include "base/say.h"
 #include "base/io.h"
 #include "recording/decode.h"
+#include "recording/reader.h"
 
 #define READ_SIZE (128 << 10)
 

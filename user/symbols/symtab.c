@@ -103,7 +103,9 @@ static void add_line(struct loader *loader, char *line)
 		if (strcmp(name, "_etext") == 0)
 			loader->text_end = addr;
 	}
-	if (!is_text && symtab->wants_variables)
+	/* A kernel with code in its data section gives all that is there the type of a function. */
+	if (symtab->wants_variables &&
+	    (!is_text || (!module && loader->text_end && addr > loader->text_end)))
 		*vector_add(&symtab->variables) =
 			(struct symbol){ addr, 0, add_string(symtab, name),
 					 module ? loader->module : 0 };

@@ -4,9 +4,6 @@
 
 #include "arch/x86/debug_address.h"
 
-/* Tried first, since someone else's register may come to hold the same address. */
-static DEFINE_PER_CPU(unsigned int, last_register);
-
 static bool holds(unsigned int reg, unsigned long addr)
 {
 	return this_cpu_read(cpu_dr7) & DR_GLOBAL_ENABLE << reg * DR_ENABLE_SIZE &&
@@ -21,16 +18,20 @@ static bool holds(unsigned int reg, unsigned long addr)
 unsigned long debug_address_swap(struct perf_event *event, unsigned long addr)
 {
 	struct arch_hw_breakpoint *info = counter_arch_bp(event);
-	unsigned int i, reg = this_cpu_read(last_register);
 	unsigned long old = info->address;
+	unsigned int reg, ours = 0, matches = 0;
 
-	for (i = 0; i < HBP_NUM; i++, reg = (reg + 1) % HBP_NUM) {
+	for (reg = 0; reg < HBP_NUM; reg++) {
 		if (holds(reg, old)) {
-			this_cpu_write(last_register, reg);
-			native_set_debugreg(reg, addr);
-			info->address = addr;
-			return old;
+			ours = reg;
+			matches++;
 		}
 	}
-	return 0;
+	if (matches != 1) {
+		info->address = event->attr.bp_addr;
+		return 0;
+	}
+	native_set_debugreg(ours, addr);
+	info->address = addr;
+	return old;
 }

@@ -4,7 +4,6 @@
 
 #include "compat/processor.h"
 #include "arch/x86/lbr.h"
-#include "arch/x86/lbr_xsave.h"
 
 #define LBR_MSR_DEBUGCTL      0x1d9
 #define LBR_MSR_CAPABILITIES  0x345
@@ -206,8 +205,6 @@ int lbr_take(struct refusal *why)
 	lbr = new;
 	kick_all_cpus_sync();
 	WRITE_ONCE(lbr.taken, control);
-	if (control == LBR_MSR_ARCH_CTL)
-		lbr_xsave_begin();
 	return 0;
 }
 
@@ -215,7 +212,6 @@ void lbr_give_back(void)
 {
 	WRITE_ONCE(lbr.taken, 0);
 	kick_all_cpus_sync();
-	lbr_xsave_end();
 }
 
 static void count_if_recording(void *count)

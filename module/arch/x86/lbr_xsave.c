@@ -38,7 +38,8 @@ static bool is_offered(void)
 {
 	u32 low, high, size, ignored;
 
-	if (rdmsr_safe(MSR_XSS, &low, &high) || !(low & BIT(LBR_COMPONENT)))
+	if (lbr.about.kind != LBRCAP_LBR_INTEL_ARCH || rdmsr_safe(MSR_XSS, &low, &high) ||
+	    !(low & BIT(LBR_COMPONENT)))
 		return false;
 	cpuid_count(LEAF_XSTATE, LBR_COMPONENT, &size, &ignored, &ignored, &ignored);
 	return size <= sizeof(struct area) - offsetof(struct area, control);

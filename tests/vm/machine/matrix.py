@@ -23,7 +23,7 @@ def add_options(add: Callable[..., object]) -> None:
     add("--cpu", action="append", default=[], choices=list(CPUS), metavar="MODEL",
         help=f"one of {', '.join(CPUS)}; repeatable")
     add("--append", default="", metavar="ARGS", help="more boot arguments")
-    add("--emulator", default="", metavar="OPTIONS", help="such as kvm-debug=on; see docs/testing.md")
+    add("--emulator", default="", metavar="OPTIONS", help="as docs/testing.md lists them")
     add("--smp", type=int, metavar="N", help="the number of CPUs (2)")
     add("--memory", type=int, metavar="MIB", help="the guest's memory (1024)")
     add("--threads", action="store_true", help="a host thread for each CPU")

@@ -24,7 +24,10 @@ char *cpu_explain_no_lbr(const struct cpu *cpu);
 
 static inline u64 cpu_cycles(void)
 {
-	return __builtin_ia32_rdtsc();
+	u64 low, high;
+
+	__asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
+	return high << 32 | low;
 }
 
 #endif

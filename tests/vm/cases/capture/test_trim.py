@@ -100,6 +100,7 @@ def test_a_narrow_filter_goes_by_the_learned_roles(trim):
     assert trim([helper] * DEPTH, narrow=True).flags == EXHAUSTED
     assert trim([PATH[0], (NMI, NMI + 8)], narrow=True, nmi=True).flags == DISTURBED
 
+
 def test_a_breakpoint_on_the_return_address_wastes_the_return(trim):
     caller = PROGRAM + 0x9000
     found = trim([(THUNK + 1, caller), (SITE, THUNK)] + PATH, 0, debug=True, returned_to=caller)
@@ -117,6 +118,7 @@ def test_firmware_is_no_user_space(trim, narrow):
 
 
 # What dumps from real CPUs have shown.
+
 
 def test_a_repeated_newest_entry_is_a_gap(trim):
     """Skylake-SP. The copy stands in for a branch that is missing, so it can't be dropped."""

@@ -60,7 +60,7 @@ def test_a_wild_call_or_jump_names_its_instruction(guest, reader):
     for (name, address), hit in zip(cases, hits):
         assert hit["branches"], (name, hex(address), hit["flags"])
         culprit = next(branch for branch in hit["branches"]
-                       if "thunk" not in branch["from_sym"] and "retpoline" not in branch["from_sym"])
+                       if not any(word in branch["from_sym"] for word in ("thunk", "retpoline")))
         assert culprit["from_sym"].startswith(f"fixture_{name}+")
         assert "address)()" in source_of(culprit["from_src"])
         assert int(hit["branches"][0]["to"], 16) == address
@@ -115,7 +115,8 @@ def test_source_lines_come_from_the_right_vmlinux_only(guest, reader):
     assert hit["src"].startswith("drivers/tty/sysrq.c:")
     assert all("from_src" in branch for branch in hit["branches"][:3])
     size = hit["sym"] + "/"
-    for other in (log.replace(size + "0x", size + "0x1"), log.replace("kernel 6.1.", "kernel 6.2.")):
+    for other in (log.replace(size + "0x", size + "0x1"),
+                  log.replace("kernel 6.1.", "kernel 6.2.")):
         hit, = read_log(reader, other, "--vmlinux", guest.kernel.vmlinux)
         assert "src" not in hit
 

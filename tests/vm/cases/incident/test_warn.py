@@ -32,7 +32,8 @@ def test_text_a_summary_and_a_recording(guest):
               "sh -c 'fixture warn 1 --count 3; fixture complain 1'")
     guest.take_log()
     text = guest.run("lbrcap-read --read warn.lbr").stdout
-    assert text.count("=>    fixture_warn") == 3 and "paths.c:" in text.split("=>")[1].split("\n")[0]
+    assert text.count("=>    fixture_warn") == 3
+    assert "paths.c:" in text.split("=>")[1].split("\n")[0]
     summary = guest.run("lbrcap-read --read warn.lbr --summary").stdout
     assert "warn: 4 hits" in summary and "path 1 of 2: 3 hits" in summary
     assert "=>    fixture_warn" in summary and "=>    fixture_complain" in summary

@@ -85,6 +85,7 @@ def test_the_module_can_be_reloaded_right_after_a_jump(guest, fixture):
         guest.run("rmmod lbrcap; insmod /modules/lbrcap.ko && insmod /modules/fixture.ko")
     assert guest.capture(f"--func {fixture.landmark_spec} --attach kprobe -- fixture walk").hits
 
+
 def test_other_modules_keep_most_of_the_static_per_cpu_memory(guest):
     """All modules share 8 KiB, and one that finds too little can't be loaded."""
     sections = tool("size", "-A", build.modules(guest.kernel)["lbrcap"])

@@ -53,6 +53,13 @@ def test_others_pay_nothing_for_a_task(guest, fixture, option, threads):
     assert_all_whole(guest, fixture, trace, 2 if threads else 1)
 
 
+def test_many_sessions_dont_take_all_of_a_tasks_counters(guest):
+    options = f"--func fixture_target --pid {guest.start('exec sleep 600').pid}"
+    with guest.trace(options) as first, guest.trace(options), guest.trace(options) as third:
+        pass
+    assert WIDE not in first.reader.stderr and WIDE in third.reader.stderr
+
+
 def test_other_cpus_pay_nothing(guest, fixture):
     bare = accesses_of_a_switch(guest)
     with guest.trace("--func fixture_target --cpu 1") as trace:

@@ -69,13 +69,15 @@ def test_each_call_in_its_own_trace(guest, reader, tmp_path, capsys, option):
         verdicts += [judge(guest, reader, recording, label, option) for label in labels]
     assert_score(verdicts, f"each call in its own trace, {option}", capsys)
 
+
 @pytest.mark.slow
 def test_the_corpus_keeps_its_histories(guest, reader, capsys):
     full, short = [], []
     for syscall in sorted({label.syscall for label in LABELS}):
         labels = [label for label in LABELS if label.syscall == syscall]
+        cases = " ".join(label.case for label in labels)
         recording = guest.run(f"lbrcap-read --func __x64_sys_{syscall} --errno --branch any "
-                              f"--write - -- failures {' '.join(each.case for each in labels)}").data
+                              f"--write - -- failures {cases}").data
         shown = subprocess.run([reader, "--read", "-", "--json"], input=recording, check=True,
                                capture_output=True).stdout
         for label in labels:

@@ -36,8 +36,8 @@ def test_parameters_have_their_names_and_types(guest):
     assert {**typed(hit), "node": 0} == {"number": -3, "small": 253, "text": "odd", "node": 0,
                                          "flag": True, "wide": -3}
     text = guest.run("lbrcap-read --read typed.lbr").stdout
-    for line in ("int number = -3", 'const char *text = "odd"', "struct fixture_node *node = 0xffff",
-                 "bool flag = true"):
+    for line in ("int number = -3", 'const char *text = "odd"',
+                 "struct fixture_node *node = 0xffff", "bool flag = true"):
         assert line in text
 
 
@@ -117,8 +117,8 @@ def test_types_from_dwarf(guest):
 
 
 def test_an_error_points_at_its_place(guest):
-    done = guest.run(f"lbrcap-read --func fixture_typed {DEBUG} --where 'flag && node->nope' -- true",
-                     check=False)
+    done = guest.run(f"lbrcap-read --func fixture_typed {DEBUG} --where 'flag && node->nope' "
+                     "-- true", check=False)
     assert done.status == 2 and "struct fixture_node has no such member" in done.stderr
     assert "    flag && node->nope\n                  ^\n" in done.stderr
 
@@ -137,13 +137,14 @@ def test_only_slow_calls(guest):
     assert all(hit["duration_ns"] >= int(hit["args"][0], 16) * 10**6 for hit in trace.hits)
     assert trace.totals["filtered"] == 2
 
+
 def test_a_bad_pointer_leaves_a_page_fault_in_progress_alone(guest):
     """RHEL 7 lets a probe run before the handler has read the fault's address."""
     sites = [f"--func {name}" for name in ("do_page_fault", "handle_mm_fault")
              if name in guest.kernel_symbols]
     for site in sites:
-        done = guest.run(f"lbrcap-read {site} --no-lbr --where '(arg2 & 8) == \"x\"' -- epoll ctl 1",
-                         check=False)
+        done = guest.run(f"lbrcap-read {site} --no-lbr --where '(arg2 & 8) == \"x\"' "
+                         "-- epoll ctl 1", check=False)
         assert "can't probe" in done.stderr or (
             "command status 0" in done.stderr and "bad pointer" in done.stderr), done
     assert sites

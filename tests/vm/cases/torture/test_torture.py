@@ -83,9 +83,9 @@ class Torturer:
         sites = " ".join(f"--func {name}" for name in rng.sample(
             [*FUNCTIONS, "fixture_dive", "__x64_sys_ioctl", "schedule"], rng.randint(1, 3)))
         work = f"{rng.choice(WORK)}; fixture dive 5 20 --threads 3"
-        self.run_reader(f"{self.failing()}exec lbrcap-read --json {sites} --return --args --rate 50 "
-                        f"{self.maybe('--cpu 1')} -- sh -c 'for i in 1 2 3; do {work}; done'",
-                        "follower")
+        self.run_reader(f"{self.failing()}exec lbrcap-read --json {sites} --return --args "
+                        f"--rate 50 {self.maybe('--cpu 1')} "
+                        f"-- sh -c 'for i in 1 2 3; do {work}; done'", "follower")
 
     def step(self):
         """Every task's calls, unguarded, with budgets that some of them pass."""

@@ -7,6 +7,7 @@ import statistics
 import pytest
 
 from expect import assert_nothing_attached, assert_whole, epoll_function, return_path
+from machine.trace import history
 
 
 @pytest.fixture
@@ -83,3 +84,19 @@ def test_a_task_that_dies_in_a_call_leaves_nothing(guest, any_function):
                           "sh -c 'for i in $(seq 30); do /bin/true; done; fixture decide 1'")
     assert [hit["probe"] for hit in trace.hits] == ["fixture_decide"]
     assert trace.totals["missed"] == 0
+
+
+def test_a_return_through_another_tracer_is_right_or_flagged(guest, fixture, any_function):
+    """Whichever of the two comes first at the entry."""
+    path = return_path(fixture, "decide", 5)
+    guest.run("mkfifo go")
+    ours = "--func fixture_decide --return --args -- sh -c 'read line <go; fixture decide 5'"
+    theirs = "--func fixture_decide --return --attach kprobe --branch any --comm nobody"
+    with guest.trace(theirs):
+        first, = guest.capture(ours.replace("read line <go; ", "")).hits
+    with guest.trace(ours) as trace, guest.trace(theirs):
+        guest.run("echo >go; sleep 2")
+    for hit in (first, *trace.hits):
+        assert history(hit) == path[:len(hit["branches"])]
+        assert hit["branches"] or "shared" in hit["flags"]
+    assert len(trace.hits) == 1

@@ -59,6 +59,6 @@ def test_a_modules_tracepoint_until_its_unload(guest):
 @pytest.mark.slow
 def test_every_tracepoint_at_once_does_no_harm(guest):
     for pattern in ("[a-l]*", "[m-z]*"):
-        trace = guest.capture(f"--tracepoint '{pattern}' --rate 20 --stack --summary -- epoll ctl 3",
-                              timeout=900)
+        trace = guest.capture(f"--tracepoint '{pattern}' --rate 20 --stack --summary "
+                              "-- epoll ctl 3", timeout=900)
         assert trace.totals["hits"]

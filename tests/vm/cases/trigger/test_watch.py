@@ -49,7 +49,8 @@ def test_a_variable_of_the_kernel_in_text_a_summary_and_a_recording(guest):
 
 @pytest.mark.parametrize("context", ["irq", "nmi"])
 def test_a_write_in_an_interrupt_does_no_harm(guest, context):
-    trace = guest.capture(f"--watch fixture_word -- fixture write 1 2 --count 5 --context {context}")
+    trace = guest.capture("--watch fixture_word "
+                          f"-- fixture write 1 2 --count 5 --context {context}")
     # Since Linux 5.8 the debug registers are off in an NMI.
     assert len(trace.hits) in ({5} if context == "irq" else {0, 5})
 
@@ -79,8 +80,6 @@ def test_memory_that_could_recurse_is_refused(guest):
 @pytest.mark.parametrize("place", ["jiffies_64:rw", "init_task+8:rw", "oops_in_progress:rw",
                                    "mem_section:rw"])
 def test_a_busy_variable_is_watched_or_refused_without_harm(guest, place):
-    if "jiffies_64" not in guest.kernel_symbols:
-        pytest.skip("this kernel's variables have no symbols")
     done = guest.run(f"lbrcap-read --watch {place} --stack --rate 20 --duration 1 --summary",
                      check=False)
     assert " hits: " in done.stderr or " hit: " in done.stderr or "safe" in done.stderr, done

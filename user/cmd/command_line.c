@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/say.h"
+#include "cmd/command_line.h"
 #include "cmd/option_values.h"
 #include "output/output.h"
 
