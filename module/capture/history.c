@@ -33,7 +33,9 @@ static u8 doubt_in_advance(const struct hit *hit)
 	    lbr_frozen_by_pmi())
 		return LBRCAP_HIT_STALE;
 	/* A PMI freezes it some time before the NMI, which may have just cleared the evidence. */
-	return this_cpu_read(capture_cpu.nmi.unmarked) ? LBRCAP_HIT_DISTURBED : 0;
+	if (this_cpu_read(capture_cpu.nmi.unmarked) && (lbr.status || hit->stopped_by_debug))
+		return LBRCAP_HIT_DISTURBED;
+	return 0;
 }
 
 /* Nothing under a narrow filter would part a guest, or another tracer, from the program. */

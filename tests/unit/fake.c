@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <netlink/genl/genl.h>
 
+#include "cmd/command_line.h"
 #include "fake.h"
 #include "model/names.h"
 

@@ -13,7 +13,7 @@ static bool holds(unsigned int reg, unsigned long addr)
 /*
  * perf chooses a register each time that it schedules the event in, and loads it from hw.info.
  * After a guest's run or a suspend, the kernel loads what it had at that time, and the trail is
- * lost.
+ * lost. So it is if someone else's register holds the same address.
  */
 unsigned long debug_address_swap(struct perf_event *event, unsigned long addr)
 {

@@ -16,7 +16,8 @@ def test_the_history_leads_to_the_warn(guest, fixture, name):
         assert (hit["probe"], hit["at"], hit["comm"]) == ("warn", "warn", "fixture")
         assert hit["sym"].startswith(f"fixture_{name}")
         kept = kept_before(fixture, name, hit, start_of_warn(fixture, name))
-        assert kept >= (16 if guest.kernel.version >= (5, 10) else 8)
+        # Since Linux 6.19 a message's arguments are gathered in the trap, on the way here.
+        assert kept >= (16 if (5, 10) <= guest.kernel.version < (6, 19) else 8)
     assert_nothing_attached(guest)
 
 
