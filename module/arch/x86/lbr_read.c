@@ -94,6 +94,12 @@ static void set_info(struct lbrcap_branch *entry, u64 info)
 	*(u64 *)((void *)entry + offsetof(struct lbrcap_branch, cycles)) = info;
 }
 
+static void set_flagged_from(struct lbrcap_branch *entry, u64 raw)
+{
+	entry->from = sign_extend64(raw, FROM_SIGN_BIT);
+	entry->flags = raw >> 32;
+}
+
 const struct lbrcap_branch *lbr_entry(struct lbr_reader *reader, unsigned int age,
 				      unsigned int fields)
 {
@@ -109,10 +115,8 @@ const struct lbrcap_branch *lbr_entry(struct lbr_reader *reader, unsigned int ag
 	reader->fields[age] |= fields;
 	if (fields & LBR_FROM) {
 		entry->from = raw = lbr_rdmsr(lbr.from + slot);
-		if (!lbr.info) {
-			entry->from = sign_extend64(raw, FROM_SIGN_BIT);
-			entry->flags = raw >> 32;
-		}
+		if (!lbr.info)
+			set_flagged_from(entry, raw);
 	}
 	if (fields & LBR_TO) {
 		entry->to = raw = lbr_rdmsr(lbr.to + slot);
@@ -129,17 +133,21 @@ const struct lbrcap_branch *lbr_entry(struct lbr_reader *reader, unsigned int ag
 	return entry;
 }
 
-/* Formats 5 and 7 make up most of a hit's time, so they have a loop with no choices in it. */
-static void read_run_with_info(struct lbr_reader *reader, unsigned int age, unsigned int nr)
+/* This is most of a hit's time, so the usual formats have loops with no choices in them. */
+static void read_run(struct lbr_reader *reader, unsigned int age, unsigned int nr)
 {
 	const u32 from = lbr.from, to = lbr.to, info = lbr.info, mask = lbr.about.depth - 1;
 	struct lbrcap_branch *entry = &reader->entries[age], *end = entry + nr;
 	u32 slot = slot_of(reader, age);
 
-	for (; entry < end; entry++, slot = (slot - 1) & mask) {
+	for (; info && entry < end; entry++, slot = (slot - 1) & mask) {
 		entry->from = lbr_rdmsr(from + slot);
 		entry->to = lbr_rdmsr(to + slot);
 		set_info(entry, lbr_rdmsr(info + slot));
+	}
+	for (; entry < end; entry++, slot = (slot - 1) & mask) {
+		set_flagged_from(entry, lbr_rdmsr(from + slot));
+		entry->to = lbr_rdmsr(to + slot);
 	}
 }
 
@@ -150,9 +158,9 @@ const struct lbrcap_branch *lbr_entries(struct lbr_reader *reader, unsigned int 
 
 	if (lbr.about.kind == LBRCAP_LBR_AMD_V2)
 		return entry_of_amd(reader, end - 1) - (nr - 1);
-	while (next < end && (reader->fields[next] || !lbr.top || !lbr.info))
+	while (next < end && (reader->fields[next] || !lbr.top || lbr.has_cycles_in_to))
 		lbr_entry(reader, next++, LBR_ALL);
 	if (next < end)
-		read_run_with_info(reader, next, end - next);
+		read_run(reader, next, end - next);
 	return &reader->entries[age];
 }

@@ -19,13 +19,13 @@ static Elf_Scn *section_at(const struct matching *matching, Dwarf_Addr addr, GEl
 	return section && gelf_getshdr(section, header) ? section : NULL;
 }
 
-/* The kernel takes a function's size to be the distance to the next symbol. */
+/* The kernel takes a function's size to be the distance to the next symbol, even one within it. */
 static bool fits(struct matching *matching, const GElf_Sym *own, const struct symbol *ran)
 {
 	u64 end = own->st_value + ran->size, live;
 	GElf_Shdr header;
 
-	if (!section_at(matching, own->st_value, &header) || own->st_size > ran->size ||
+	if (!section_at(matching, own->st_value, &header) ||
 	    !(table_get(&matching->starts, end) || end >= header.sh_addr + header.sh_size))
 		return false;
 	live = to_live(matching->debuginfo, own->st_value);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Beside PMIs, other perf events and CPU hotplug, a history is right or is flagged."""
 
+import collections
 import contextlib
 import json
 import signal
@@ -61,7 +62,9 @@ class Walks:
         return [hit["flags"] for hit in hits]
 
     def flagged_share(self):
-        return sum(map(bool, self.finish())) / len(self.values)
+        flags = self.finish()
+        print(collections.Counter(map(tuple, flags)))
+        return sum(map(bool, flags)) / len(self.values)
 
 
 def routes(guest):

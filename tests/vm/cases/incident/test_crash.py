@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """insmod lbrcap.ko crash=1: histories in the kernel's log, and --read on that log."""
 
+import re
 import subprocess
 
 import pytest
@@ -112,10 +113,9 @@ def test_source_lines_come_from_the_right_vmlinux_only(guest, reader):
     arm_for_crashes(guest)
     log = guest.crash("echo c >/proc/sysrq-trigger")
     hit, = read_log(reader, log, "--vmlinux", guest.kernel.vmlinux)
-    assert hit["src"].startswith("drivers/tty/sysrq.c:")
+    assert hit.get("src", "").startswith("drivers/tty/sysrq.c:"), (hit, log)
     assert all("from_src" in branch for branch in hit["branches"][:3])
-    size = hit["sym"] + "/"
-    for other in (log.replace(size + "0x", size + "0x1"),
+    for other in (re.sub(r"(sysrq_handle_crash\+0x\w+/0x)", r"\g<1>1", log),
                   log.replace("kernel 6.1.", "kernel 6.2.")):
         hit, = read_log(reader, other, "--vmlinux", guest.kernel.vmlinux)
         assert "src" not in hit
