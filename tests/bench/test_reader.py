@@ -77,7 +77,7 @@ def test_replay(guest, reader, table, tmp_path):
 def test_many_return_probes_cost_little_more_than_five(guest, table):
     def seconds(sites):
         guest.run("rmmod lbrcap && insmod /modules/lbrcap.ko")
-        done = guest.run(f"cat /proc/uptime; lbrcap-read {sites} --errno --attach kprobe -- true; "
+        done = guest.run(f"cat /proc/uptime; lbrcap-read {sites} --return --attach kprobe -- true; "
                          "cat /proc/uptime", timeout=900)
         start, end = (float(line.split()[0]) for line in done.stdout.splitlines())
         return int(re.search(r"at (\d+) sites", done.stderr)[1]), end - start
@@ -90,7 +90,7 @@ def test_many_return_probes_cost_little_more_than_five(guest, table):
 
 
 def test_ctrl_c_ends_a_long_attach(guest):
-    guest.run("lbrcap-read --func 'tcp_*' --errno --attach kprobe -- touch ran 2>said & "
+    guest.run("lbrcap-read --func 'tcp_*' --return --attach kprobe -- touch ran 2>said & "
               "until grep -q tcp_ /sys/kernel/debug/kprobes/list; do :; done; "
               "kill -INT $!; ! wait $! && [ ! -e ran ] && ! grep tracing said", timeout=900)
     assert_nothing_attached(guest)

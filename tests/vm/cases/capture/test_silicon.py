@@ -161,7 +161,8 @@ def test_an_xsaves_that_fails_the_self_test_isnt_used(guest, fixture):
 @pytest.mark.cpus("zen4")
 @pytest.mark.boot(emulator="amd-noise=on")
 def test_a_fused_branch_has_its_kind(guest):
-    text = guest.run("lbrcap-read --func fixture_target --verbose -- fixture walk 5").stdout
+    text = guest.run("lbrcap-read --func fixture_target --verbose "
+                     "-- fixture walk --seed 1 --count 20").stdout
     kinds = [line.split()[0] for line in text.splitlines() if " -> " in line]
     assert "cond" in kinds and set(kinds) <= {"cond", "jump", "call", "ret"}, text
 
