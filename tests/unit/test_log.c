@@ -98,6 +98,7 @@ TEST(a_missing_line_ends_the_history_and_is_flagged)
 {
 	char *log = sample("crash.log");
 
+	/* NOLINTNEXTLINE(bugprone-not-null-terminated-result): it breaks a line in the middle. */
 	memcpy(strstr(log, "#02:") + 8, "\n[", 2);
 	CHECK_EQUAL(read_text(log, strlen(log)), 0);
 	CHECK_HAS(printed(), "lacks lines of 1 report");

@@ -54,8 +54,8 @@ TEST(conditions_mean_what_they_say)
 }
 
 /* Appends a random condition, and returns its value by C's rules. */
-static bool random_condition(struct buf *text, const s64 *values,
-			     int depth) /* NOLINT(misc-no-recursion) */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static bool random_condition(struct buf *text, const s64 *values, int depth)
 {
 	static const char *const names[] = { "number", "small", "retval" }, *const signs[] = {
 		"<", "==", "<=", ">", "!=", ">="

@@ -15,6 +15,7 @@ struct type {
 	u32 id;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it is never stored. */
 struct type_node {
 	enum type_kind {
 		TYPE_VOID,

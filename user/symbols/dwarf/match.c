@@ -40,7 +40,7 @@ static bool fits(struct matching *matching, const GElf_Sym *own, const struct sy
 static bool has_release(const struct matching *matching, u64 banner, const char *release)
 {
 	AUTO_FREE char *wanted = xprintf("Linux version %s ", release);
-	GElf_Shdr header;
+	GElf_Shdr header = { 0 };
 	Elf_Data *data = elf_getdata(section_at(matching, banner, &header), NULL);
 
 	return !data || !data->d_buf || banner - header.sh_addr + strlen(wanted) > data->d_size ||
@@ -66,7 +66,7 @@ static bool has_all(struct matching *matching, const struct candidates *all,
 		if (strcmp(symbol_module(symtab, ran), image) != 0 ||
 		    (end - first <= 1) != is_unique)
 			continue;
-		for (size_t i = first; i < end && !is_found; i++)
+		for (size_t i = first; i < end && i < all->len && !is_found; i++)
 			is_found = (is_unique ||
 				    to_live(matching->debuginfo, all->at[i].symbol.st_value)) &&
 				   fits(matching, &all->at[i].symbol, ran);
