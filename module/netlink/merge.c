@@ -5,9 +5,11 @@
 
 #include "netlink/merge.h"
 
-/* With its headers, a message of this many bytes of hits and losses fits a 32 KiB allocation. */
-#define MAX_HITS_SIZE (31 << 10)
-#define MAX_LOSSES    16
+/* With their headers and losses, messages of this many bytes of hits fit 16 and 32 KiB. */
+#define SMALL_HITS_SIZE (15 << 10)
+#define BIG_RING	(1 << 20) /* beside a smaller one, two big messages under way would be much */
+#define BIG_HITS_SIZE	(31 << 10)
+#define MAX_LOSSES	16
 
 /* The sender's place in one CPU's stream. */
 struct cursor {
@@ -129,12 +131,13 @@ bool merge_has_more(struct merge *merge, u64 until)
 
 size_t merge_plan(struct merge *merge)
 {
+	u32 most = merge->session->recorder.ring_size < BIG_RING ? SMALL_HITS_SIZE : BIG_HITS_SIZE;
 	struct cursor *cursor;
 	u64 waiting = 0;
 
 	for (cursor = merge->round; cursor; cursor = cursor->next)
 		waiting += ring_used(&cursor->cpu->ring);
-	merge->room = clamp_t(u64, waiting, RING_MAX_RECORD, MAX_HITS_SIZE);
+	merge->room = clamp_t(u64, waiting, RING_MAX_RECORD, most);
 	return nla_total_size(merge->room) + nla_total_size(sizeof(merge->losses));
 }
 

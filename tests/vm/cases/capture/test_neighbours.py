@@ -37,9 +37,10 @@ class Walks:
         self.values += [value for value in inputs(11, INPUTS) for _ in range(count // INPUTS)]
 
     def run_in_storm(self, count, period):
+        """Returns whether the storm has lasted."""
         before = pmis(self.guest)
         self.run(count)
-        assert pmis(self.guest) - before > count * 500 / period
+        return pmis(self.guest) - before > count * 500 / period
 
     def path(self, value, branch):
         if self.name == "decide":
@@ -92,16 +93,22 @@ def pmis(guest):
 def test_a_pmi_in_most_hits(guest, fixture, reader):
     """The reader attaches in the storm too, and so the self-test learns under it."""
     period = 10007 if guest.kernel.version < (4,) else 5003  # RHEL 7 takes a trap for an entry
-    flagged = {}
-    for route in routes(guest):
-        guest.run("rmmod lbrcap && insmod /modules/lbrcap.ko")
-        with unthrottled(guest):
-            with held(guest, [hardware(period=period)]):
-                walks = Walks(guest, fixture, reader, route, under="taskset 1")
-            # A new storm, since the first may have died in the attach's 90,000 PMIs.
-            with held(guest, [hardware(period=period)]):
-                walks.run_in_storm(1000, period)
-        flagged[route] = walks.flagged_share()
+
+    def flagged_share(route):
+        """On the emulator so fast a storm may die. Such a run is checked too, and then repeated."""
+        for _ in range(3):
+            guest.run("rmmod lbrcap && insmod /modules/lbrcap.ko")
+            with unthrottled(guest):
+                with held(guest, [hardware(period=period)]):
+                    walks = Walks(guest, fixture, reader, route, under="taskset 1")
+                with held(guest, [hardware(period=period)]):
+                    has_lasted = walks.run_in_storm(1000, period)
+            share = walks.flagged_share()
+            if has_lasted:
+                return share
+        pytest.fail("three storms have died")
+
+    flagged = {route: flagged_share(route) for route in routes(guest)}
     assert flagged["auto"] < 0.5, flagged
 
 
@@ -130,7 +137,7 @@ def test_a_long_pmi_storm(guest, fixture, reader):
     with unthrottled(guest), held(guest, [hardware(period=period)]):
         for route in routes(guest):
             walks = Walks(guest, fixture, reader, route)
-            walks.run_in_storm(20000, period)
+            assert walks.run_in_storm(20000, period)
             flagged[route] = walks.flagged_share()
     print("flagged:", flagged)
     assert flagged["auto"] < 0.03 and flagged["auto --return"] < 0.03
