@@ -112,8 +112,7 @@ def test_a_pmi_in_most_hits(guest, fixture, reader):
     assert flagged["auto"] < 0.5, flagged
 
 
-@pytest.mark.parametrize("route", ["kprobe --return", "kprobe --branch cond"])
-def test_the_end_of_a_pmi_in_the_way_in_is_no_history(guest, fixture, reader, route):
+def walk_in_a_storm(guest, fixture, reader, route):
     """Several periods, since one of them alone may keep landing on the same few branches."""
     walks = Walks(guest, fixture, reader, route)
     with unthrottled(guest):
@@ -124,10 +123,15 @@ def test_the_end_of_a_pmi_in_the_way_in_is_no_history(guest, fixture, reader, ro
     assert any(flags) and not all(flags)
 
 
+@pytest.mark.parametrize("route", ["kprobe --return", "kprobe --branch cond"])
+def test_the_end_of_a_pmi_in_the_way_in_is_no_history(guest, fixture, reader, route):
+    walk_in_a_storm(guest, fixture, reader, route)
+
+
 @pytest.mark.cpus("zen4")
 def test_a_pmi_in_amds_safe_return(guest, fixture, reader):
     """There an NMI may go back to another address than its handlers were shown."""
-    test_the_end_of_a_pmi_in_the_way_in_is_no_history(guest, fixture, reader, "auto")
+    walk_in_a_storm(guest, fixture, reader, "auto")
 
 
 @FOUR_CPUS

@@ -5,9 +5,8 @@ import json
 import subprocess
 
 import pytest
-from test_neighbours import Walks, unthrottled
+from test_neighbours import walk_in_a_storm
 
-from events import hardware, held
 from expect import assert_nothing_attached, assert_whole, refusal
 from machine.trace import history
 
@@ -84,16 +83,6 @@ def test_format_1_has_no_prediction(guest, fixture):
 def test_a_filter_that_the_kernel_maps_to_nothing_is_refused(guest):
     assert "no such branches" in refusal(guest, "--func fixture_target --branch call")
     assert_nothing_attached(guest)
-
-
-def walk_in_a_storm(guest, fixture, reader, route):
-    walks = Walks(guest, fixture, reader, route)
-    with unthrottled(guest):
-        for period in (4001, 4513, 5003, 5507):
-            with held(guest, [hardware(period=period)]):
-                walks.run(1000)
-    flags = walks.finish()
-    assert any(flags) and not all(flags)
 
 
 @pytest.mark.cpus("zen4", "skylake")
