@@ -1,22 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
-# make [KDIR=headers] [CC=compiler] builds lbrcap.ko and lbrcap-read. Works with make 3.82.
+# make [KDIR=headers | KVER=release] [CC=compiler] builds lbrcap.ko and lbrcap-read.
+# Works with make 3.82.
 
-KDIR ?= /lib/modules/$(shell uname -r)/build
+# Other modules' makefiles have taught people the other names.
+KVER_GIVEN = $(firstword $(KVER) $(KVERSION) $(KERNELRELEASE) $(shell uname -r))
+KDIR ?= $(or $(KERNELDIR),$(KERNEL_DIR),$(KERNEL_SRC),$(KSRC),/lib/modules/$(KVER_GIVEN)/build)
+override KDIR := $(patsubst ~/%,$(HOME)/%,$(KDIR))
 RELEASE := $(shell cat VERSION)
 
 # A kernel knows its own compiler, so make's default "cc" isn't passed on.
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR) $(if $(filter-out default,$(origin CC)),CC="$(CC)")
 
-.PHONY: all clean clean-module FORCE
+.PHONY: all modules clean clean-module FORCE
 all: lbrcap.ko lbrcap-read
+modules: lbrcap.ko
 
+lbrcap.ko: export HEADERS = $(KDIR)
 lbrcap.ko: FORCE
-	@test -f "$(KDIR)/Makefile" || { \
-		echo "lbrcap: no kernel headers in $(KDIR)"; \
-		echo "  install kernel-devel-$$(uname -r) (RHEL), kernel-default-devel (SLES) or"; \
-		echo "  linux-headers-$$(uname -r) (Debian, Ubuntu), or pass KDIR=FOLDER"; \
-		exit 1; } >&2
-	+@module/compat/detect.sh "$(KDIR)" build/compat $(if $(filter-out default,$(origin CC)),CC="$(CC)")
+	@sh module/compat/check_paths.sh "$$HEADERS"
 	+$(KBUILD) modules
 
 # Not kbuild's own "clean", which needs the headers and sweeps every folder below this one.

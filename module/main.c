@@ -6,6 +6,7 @@
 #include "base/work.h"
 #include "incident/crash.h"
 #include "incident/warn.h"
+#include "netlink/await.h"
 #include "netlink/client.h"
 #include "netlink/family.h"
 #include "perf/pmu.h"
@@ -13,7 +14,7 @@
 #include "probe/gate.h"
 #include "probe/guard.h"
 #include "probe/health.h"
-#include "probe/probe.h"
+#include "probe/modules.h"
 #include "trigger/stepper.h"
 
 /* Once the interfaces are gone, only the last users' teardowns are left to run. */
@@ -26,7 +27,7 @@ static void wind_down(void)
 		stepper_exit();
 	gate_exit();
 	warn_exit();
-	probes_exit();
+	modules_exit();
 }
 
 /* In the order of their start. */
@@ -35,9 +36,10 @@ static const struct {
 	void (*exit)(void);
 } parts[] __refconst = {
 	{ work_init, work_exit },	{ cpu_events_init, cpu_events_exit },
-	{ probes_init, wind_down },	{ crash_init, crash_exit },
+	{ modules_init, wind_down },	{ crash_init, crash_exit },
 	{ clients_init, clients_exit }, { sample_init, sample_exit },
-	{ pmu_init, pmu_exit },		{ netlink_init, netlink_exit },
+	{ await_init, await_exit },	{ pmu_init, pmu_exit },
+	{ netlink_init, netlink_exit },
 };
 
 static void exit_parts(unsigned int nr)

@@ -63,8 +63,9 @@ struct probe {
 	unsigned int switches;	       /* the SWITCH_* that it needs to be on */
 	unsigned int kprobes_seen_off; /* the count of such times, when it began */
 	bool is_settled;
-	bool may_be_jump; /* a kprobe that covers the instructions after its own, or soon will */
-	bool is_stepped;  /* a kprobe that stays a trap */
+	bool may_be_jump;    /* a kprobe that covers the instructions after its own, or soon will */
+	bool is_stepped;     /* a kprobe that stays a trap */
+	bool blocks_patches; /* of its function, by a kprobe on the hook */
 };
 
 /* A tap may call no kernel function, and may only count, unless the hit is HIT_NORMAL. */

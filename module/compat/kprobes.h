@@ -14,6 +14,14 @@
 #define KERNEL_STEPS_KPROBES_BY_INT3   IS_ENABLED(HAVE_KPROBE_STEPS_BY_INT3)
 #define KERNEL_HAS_JPROBES	       IS_ENABLED(HAVE_JPROBES)
 
+/*
+ * Before Linux 5.4 a kprobe on ftrace's hook and a live patch of that function exclude each other.
+ * Before 4.16 the kprobe that comes second only warns, and never fires. No header shows either
+ * change, so these go by the next ones that do.
+ */
+#define KPROBES_MAY_BLOCK_PATCHES (!IS_ENABLED(HAVE_FTRACE_PERMANENT))
+#define KPROBES_MAY_FAIL_SILENTLY (KPROBES_MAY_BLOCK_PATCHES && KERNEL_HAS_JPROBES)
+
 #ifdef HAVE_JPROBES
 #define kprobe_is_jprobe(kp) ((kp)->break_handler)
 #else
@@ -46,11 +54,19 @@ static inline unsigned long kretprobe_return_address(const struct kretprobe_inst
 #endif
 }
 
-/* The lockdowns that RHEL 7 and 8 have instead don't stop kprobes, and so don't stop lbrcap. */
+/*
+ * Before Linux 5.4 each vendor had its own lockdown. RHEL's allows kprobes. Debian's, and some of
+ * Ubuntu's, refuse one before they look at it.
+ */
+static inline bool kprobes_locked_down(void)
+{
+	struct kprobe nowhere = {};
+
 #ifdef HAVE_LOCKED_DOWN
-#define kprobes_locked_down() security_locked_down(LOCKDOWN_KPROBES)
-#else
-#define kprobes_locked_down() false
+	if (security_locked_down(LOCKDOWN_KPROBES))
+		return true;
 #endif
+	return register_kprobe(&nowhere) == -EPERM;
+}
 
 #endif

@@ -2,11 +2,65 @@
 #ifndef LBRCAP_COMPAT_PERF_EVENT_H
 #define LBRCAP_COMPAT_PERF_EVENT_H
 
+#include <linux/delay.h>
 #include <linux/perf_event.h>
+
+#ifndef HAVE_BRANCH_NO_FLAGS
+#define PERF_SAMPLE_BRANCH_NO_FLAGS  0
+#define PERF_SAMPLE_BRANCH_NO_CYCLES 0
+#endif
+
+#ifdef HAVE_BRANCH_TYPES
+#define branch_entry_set_type(entry, value) ((entry)->type = (value))
+#else
+#define PERF_SAMPLE_BRANCH_TYPE_SAVE	    0
+#define branch_entry_set_type(entry, value) ((void)(value))
+enum {
+	PERF_BR_COND,
+	PERF_BR_UNCOND,
+	PERF_BR_IND,
+	PERF_BR_CALL,
+	PERF_BR_IND_CALL,
+	PERF_BR_RET
+};
+#endif
 
 #ifndef HAVE_BRANCH_HW_INDEX
 #define PERF_SAMPLE_BRANCH_HW_INDEX 0
 #endif
+
+/* A software PMU has no use for the address of a counter. */
+#ifdef HAVE_PMU_PRIVATE
+#define event_private(event) ((event)->pmu_private)
+#else
+#define event_private(event) (*(void **)&(event)->hw.event_base)
+#endif
+
+/* Old kernels drop these, and then one event that has ended stops the others. */
+static inline void event_inherit_caps(struct perf_event *event)
+{
+#ifdef HAVE_EVENT_CAPS
+	event->event_caps = event->parent->event_caps;
+#endif
+}
+
+/*
+ * Whether perf has locked the context of the event's leader around event_init(), as it does from
+ * Linux 4.0 to 4.16. Anyone else lets go of that lock soon.
+ */
+static inline bool event_init_holds_context(const struct perf_event *event)
+{
+	bool is_locked = event->group_leader != event;
+	unsigned int tries;
+
+	for (tries = 0; is_locked && tries < 20; tries++) {
+		usleep_range(1000 * tries, 2000 * tries);
+		rcu_read_lock();
+		is_locked = mutex_is_locked(&READ_ONCE(event->group_leader->ctx)->mutex);
+		rcu_read_unlock();
+	}
+	return is_locked;
+}
 
 static inline void event_lose_sample(struct perf_event *event)
 {

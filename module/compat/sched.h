@@ -47,9 +47,9 @@ static inline bool current_runs_guest(void)
 }
 
 /* Before Linux 4.7, hash_ptr() gives pointers of one slab only a few values. */
-static inline unsigned int hash_task(const struct task_struct *task, unsigned int bits)
+static inline unsigned int hash_pointer(const void *pointer, unsigned int bits)
 {
-	return (unsigned long)task * 0x61c8864680b583ebUL >> (BITS_PER_LONG - bits);
+	return (unsigned long)pointer * 0x61c8864680b583ebUL >> (BITS_PER_LONG - bits);
 }
 
 #endif

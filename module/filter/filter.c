@@ -100,6 +100,28 @@ void filter_add_errno(struct filter *filter, unsigned int error)
 	bitmap_set(filter->errnos, error ?: 1, error ? 1 : LBRCAP_MAX_ERRNO);
 }
 
+/* A process whose first thread has exited lives on in the others. */
+static bool any_lives(const struct pid_set *set, bool are_processes)
+{
+	struct task_struct *task;
+	bool lives = false;
+	unsigned int i;
+
+	rcu_read_lock();
+	for (i = 0; i < set->nr && !lives; i++) {
+		task = pid_task(set->pids[i], PIDTYPE_PID);
+		lives = task && (!task->exit_state || (are_processes && !thread_group_empty(task)));
+	}
+	rcu_read_unlock();
+	return lives;
+}
+
+bool filter_has_outlived_tasks(const struct filter *filter)
+{
+	return (filter->processes.nr || filter->threads.nr) &&
+	       !any_lives(&filter->processes, true) && !any_lives(&filter->threads, false);
+}
+
 static void free_set(struct pid_set *set)
 {
 	while (set->nr)

@@ -27,6 +27,8 @@ struct filter {
 /* Passes the returns with this error too, or with 0 those with any error. */
 void filter_add_errno(struct filter *filter, unsigned int error);
 void filter_free(struct filter *filter);
+/* Whether it names processes or threads, and all of them have exited. */
+bool filter_has_outlived_tasks(const struct filter *filter);
 
 /* In a hit. Calls no kernel function. @site_flags give the result's type. */
 bool filter_passes(const struct filter *filter, const struct hit *hit, u32 site_flags);

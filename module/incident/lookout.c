@@ -29,7 +29,7 @@ static int lookout_open(struct lookout *lookout, const struct probe_config *conf
 	tap->ended = LBRCAP_REASON_NONE;
 	err = lookout_find_site(lookout, &site, why)	      ?:
 		      route_open_tap(tap, &site, config, why) ?:
-								tap_settle(tap, why);
+								route_settle_tap(tap, config, why);
 	if (!err && !tap->probe)
 		err = tap_refuse_ended(tap, why);
 	if (err)

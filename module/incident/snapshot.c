@@ -54,7 +54,7 @@ void snapshots_free(void)
 
 static struct snapshot *slot_of(enum snapshot_kind kind)
 {
-	return &snapshots[hash_task(current, SLOT_BITS)][kind];
+	return &snapshots[hash_pointer(current, SLOT_BITS)][kind];
 }
 
 /* Takes the newest entries off, as far as the branch by which the event began. */

@@ -5,19 +5,21 @@
  */
 #include "netlink/attrs.h"
 
-#define KNOWN_FLAGS \
-	(LBRCAP_F_ARGS | LBRCAP_F_STACK | LBRCAP_F_NO_LBR | LBRCAP_F_ERRORS | LBRCAP_F_MAY_NARROW)
+#define KNOWN_FLAGS                                                           \
+	(LBRCAP_F_ARGS | LBRCAP_F_STACK | LBRCAP_F_NO_LBR | LBRCAP_F_ERRORS | \
+	 LBRCAP_F_MAY_NARROW | LBRCAP_F_END_WITH_TASKS)
 
 /* Where an attribute may stand: in a command, or in a site's nest. */
 #define START	 BIT(LBRCAP_CMD_START)
 #define SELFTEST BIT(LBRCAP_CMD_SELFTEST)
+#define AWAIT	 BIT(LBRCAP_CMD_AWAIT)
 #define IN_SITE	 BIT(LBRCAP_CMD_UNSPEC)
 
 struct rule {
 	const char *name;
-	u8 allowed, required; /* in these places */
-	u16 size, max_count;  /* of its elements */
-	u64 min, max;	      /* of a single number */
+	u16 allowed, required; /* in these places */
+	u16 size, max_count;   /* of its elements */
+	u64 min, max;	       /* of a single number */
 	bool is_string;
 };
 
@@ -54,6 +56,7 @@ static const struct rule rules[__LBRCAP_A_MAX] = {
 	RULE(COMM, START, STRING(LBRCAP_COMM_LEN)),
 	RULE(CPUS, START, ARRAY(u8, LBRCAP_MAX_CPUS / 8)),
 	RULE(ERRNOS, START, ARRAY(u16, LBRCAP_MAX_ERRNO)),
+	RULE(MODULE, AWAIT, STRING(LBRCAP_MODULE_LEN), .required = AWAIT),
 };
 
 static int check_value(const struct rule *rule, const struct nlattr *attr, struct refusal *why)
@@ -77,7 +80,7 @@ static int check_value(const struct rule *rule, const struct nlattr *attr, struc
 	return 0;
 }
 
-static int add_attribute(struct attrs *attrs, u8 place, struct nlattr *attr, struct refusal *why)
+static int add_attribute(struct attrs *attrs, u16 place, struct nlattr *attr, struct refusal *why)
 {
 	unsigned int type = attr->nla_type;
 	bool may_repeat = place == START && attr_is_site(attr);
@@ -99,7 +102,7 @@ static int add_attribute(struct attrs *attrs, u8 place, struct nlattr *attr, str
 	return check_value(&rules[type], attr, why);
 }
 
-static int attrs_parse(struct attrs *attrs, u8 place, struct nlattr *first, int size,
+static int attrs_parse(struct attrs *attrs, u16 place, struct nlattr *first, int size,
 		       struct refusal *why)
 {
 	struct nlattr *attr;

@@ -4,6 +4,7 @@
 
 #include "base/own.h"
 #include "base/work.h"
+#include "netlink/await.h"
 #include "netlink/client.h"
 #include "netlink/request.h"
 
@@ -143,6 +144,7 @@ static int socket_closed(struct notifier_block *nb, unsigned long event, void *d
 	if (event != NETLINK_URELEASE || notify->protocol != NETLINK_GENERIC)
 		return NOTIFY_DONE;
 
+	await_drop_closed();
 	spin_lock(&lbrcap_clients_lock);
 	for_each_client(client) {
 		if (client->state == CLIENT_RUNNING && sock_flag(client->socket, SOCK_DEAD)) {

@@ -4,6 +4,7 @@
 
 #include "base/work.h"
 #include "compat/genetlink.h"
+#include "netlink/await.h"
 #include "netlink/client.h"
 #include "netlink/family.h"
 #include "probe/keeper.h"
@@ -62,10 +63,24 @@ static int do_info(struct call *call)
 	return send_reply(call, skb);
 }
 
+static void put_host_ids(struct sk_buff *skb, const struct filter *filter)
+{
+	u32 ids[2 * LBRCAP_MAX_IDS];
+	unsigned int i, nr = 0;
+
+	for (i = 0; i < filter->processes.nr; i++)
+		ids[nr++] = pid_nr(filter->processes.pids[i]);
+	for (i = 0; i < filter->threads.nr; i++)
+		ids[nr++] = pid_nr(filter->threads.pids[i]);
+	nla_put(skb, LBRCAP_A_HOST_IDS, nr * sizeof(*ids), ids);
+}
+
 static int reply_to_start(struct call *call, const struct session *session)
 {
 	size_t size = session->nr_sites * sizeof(struct lbrcap_site_state);
-	struct sk_buff *skb = begin_reply(call, LBRCAP_CMD_START, size);
+	struct sk_buff *skb =
+		begin_reply(call, LBRCAP_CMD_START, size + sizeof(u32[2 * LBRCAP_MAX_IDS]));
+	u64 now = ktime_get_mono_fast_ns();
 	struct lbrcap_site_state *states;
 	unsigned int i;
 
@@ -77,6 +92,9 @@ static int reply_to_start(struct call *call, const struct session *session)
 	}
 	nla_put_u32(skb, LBRCAP_A_BUFFER, session->recorder.ring_size);
 	nla_put_u32(skb, LBRCAP_A_MAXACTIVE, session->maxactive);
+	nla_put(skb, LBRCAP_A_TIME, sizeof(now), &now);
+	if (task_pid(current)->level)
+		put_host_ids(skb, &session->config->filter);
 	states = nla_data(nla_reserve(skb, LBRCAP_A_SITE_STATES, size));
 	for (i = 0; i < session->nr_sites; i++)
 		states[i] = session->sites[i].state;
@@ -157,11 +175,24 @@ static int do_selftest(struct call *call)
 	return err;
 }
 
+static int do_await(struct call *call)
+{
+	struct sk_buff *skb = begin_reply(call, LBRCAP_CMD_AWAIT, 0);
+	const char *name = nla_data(call->attrs.by_type[LBRCAP_A_MODULE]);
+	int err = skb ? probes_allowed(&call->why) : refuse_memory(&call->why);
+
+	if (!err)
+		err = await_module(call->socket, &family, name, &call->why);
+	if (!err)
+		return send_reply(call, skb);
+	nlmsg_free(skb);
+	return err;
+}
+
 static int (*const commands[])(struct call *) = {
-	[LBRCAP_CMD_INFO] = do_info,
-	[LBRCAP_CMD_START] = do_start,
-	[LBRCAP_CMD_STOP] = do_stop,
-	[LBRCAP_CMD_SELFTEST] = do_selftest,
+	[LBRCAP_CMD_INFO] = do_info,   [LBRCAP_CMD_START] = do_start,
+	[LBRCAP_CMD_STOP] = do_stop,   [LBRCAP_CMD_SELFTEST] = do_selftest,
+	[LBRCAP_CMD_AWAIT] = do_await,
 };
 
 static int family_run(struct call *call, u8 command)
@@ -215,6 +246,7 @@ static const struct genl_ops ops[] = {
 	{ .cmd = LBRCAP_CMD_START, .doit = family_handle },
 	{ .cmd = LBRCAP_CMD_STOP, .doit = family_handle },
 	{ .cmd = LBRCAP_CMD_SELFTEST, .doit = family_handle },
+	{ .cmd = LBRCAP_CMD_AWAIT, .doit = family_handle },
 };
 
 /* No multicast group: any user may join one, and hits carry kernel addresses. */
@@ -224,6 +256,7 @@ static struct genl_family family = {
 	.module = THIS_MODULE,
 	.ops = ops,
 	.n_ops = ARRAY_SIZE(ops),
+	.netnsok = true,      /* for a privileged container */
 	.parallel_ops = true, /* attaching waits for grace periods */
 };
 

@@ -62,10 +62,24 @@ static int follow_set(struct hold *hold, const struct pid_set *set, enum heirs h
 	return err;
 }
 
+/* Only those that are born later inherit the ancestor's event. */
+static bool has_children(struct pid *pid)
+{
+	struct task_struct *task;
+	bool found;
+
+	rcu_read_lock();
+	task = pid_task(pid, PIDTYPE_PID);
+	found = task && !list_empty(&task->children);
+	rcu_read_unlock();
+	return found;
+}
+
 static int follow_all(struct hold *hold, const struct filter *filter)
 {
 	if (!filter->processes.nr && !filter->threads.nr)
-		return follow(hold, filter->ancestor, HEIRS_ALL);
+		return has_children(filter->ancestor) ? -EBUSY :
+							follow(hold, filter->ancestor, HEIRS_ALL);
 	return follow_set(hold, &filter->processes, HEIRS_THREADS) ?:
 		       follow_set(hold, &filter->threads, HEIRS_NONE);
 }

@@ -17,7 +17,7 @@ struct sender {
 	struct task_struct *thread;
 	struct merge *merge;
 	u64 deadline;
-	bool has_detached;
+	bool has_detached, has_outlived_tasks;
 };
 
 static bool has_sites_left(const struct session *session)
@@ -37,10 +37,12 @@ static void detach_if_over(struct sender *sender)
 
 	if (sender->has_detached)
 		return;
-	sender->has_detached = kthread_should_stop() || READ_ONCE(session->stopping) ||
-			       recorder_has_its_count(&session->recorder) ||
-			       ktime_get_mono_fast_ns() >= sender->deadline ||
-			       !has_sites_left(session);
+	sender->has_outlived_tasks = session->config->flags & LBRCAP_F_END_WITH_TASKS &&
+				     filter_has_outlived_tasks(&session->config->filter);
+	sender->has_detached =
+		kthread_should_stop() || READ_ONCE(session->stopping) ||
+		sender->has_outlived_tasks || recorder_has_its_count(&session->recorder) ||
+		ktime_get_mono_fast_ns() >= sender->deadline || !has_sites_left(session);
 	if (sender->has_detached)
 		session_detach(session);
 }
@@ -88,6 +90,12 @@ static bool queue_message(struct sender *sender, struct sk_buff *skb)
 	return !err;
 }
 
+static void send_message(struct sender *sender, struct sk_buff *skb)
+{
+	if (!queue_message(sender, skb))
+		kfree_skb(skb);
+}
+
 static void send_chunk(struct sender *sender, u32 id, const struct path_chunk *chunk)
 {
 	struct sk_buff *skb = begin_message(
@@ -97,8 +105,7 @@ static void send_chunk(struct sender *sender, u32 id, const struct path_chunk *c
 		return;
 	nla_put_u32(skb, LBRCAP_A_INDEX, id);
 	nla_put(skb, LBRCAP_A_STEPS, chunk->used, chunk->data);
-	if (!queue_message(sender, skb))
-		kfree_skb(skb);
+	send_message(sender, skb);
 }
 
 /* Those of all the hits that are in a ring, or have been. */
@@ -147,8 +154,7 @@ static void send_detached(struct sender *sender, struct session_site *site)
 	nla_put_u32(skb, LBRCAP_A_REASON, site->rec.tap.ended);
 	nla_put_string(skb, LBRCAP_A_TEXT, tap_end_text(site->rec.tap.ended));
 	nla_put(skb, LBRCAP_A_TIME, sizeof(time), &time);
-	if (!queue_message(sender, skb))
-		kfree_skb(skb);
+	send_message(sender, skb);
 }
 
 static void send_widened(struct sender *sender)
@@ -158,8 +164,7 @@ static void send_widened(struct sender *sender)
 	if (!skb)
 		return;
 	nla_put_u32(skb, LBRCAP_A_SCOPE, sender->session->hold.scope);
-	if (!queue_message(sender, skb))
-		kfree_skb(skb);
+	send_message(sender, skb);
 }
 
 /* Of the sites whose end hasn't been sent, the one that ended first, if that was by @until. */
@@ -206,7 +211,8 @@ static void send_end(struct sender *sender)
 
 	skb = begin_message(sender, LBRCAP_MSG_END,
 			    nla_total_size(sizeof(totals)) + nla_total_size(sizeof(stepped)) +
-				    nla_total_size(sizeof(bad_pointers)) + nla_total_size(size));
+				    nla_total_size(sizeof(bad_pointers)) +
+				    nla_total_size(sizeof(u32)) + nla_total_size(size));
 	if (!skb)
 		return;
 	session_totals(session, &totals);
@@ -216,13 +222,14 @@ static void send_end(struct sender *sender)
 		nla_put(skb, LBRCAP_A_STEP_TOTALS, sizeof(stepped), &stepped);
 	if (bad_pointers)
 		nla_put(skb, LBRCAP_A_BAD_POINTERS, sizeof(bad_pointers), &bad_pointers);
+	if (sender->has_outlived_tasks)
+		nla_put_u32(skb, LBRCAP_A_REASON, LBRCAP_REASON_NO_TASK);
 	sites = nla_data(nla_reserve(skb, LBRCAP_A_SITE_TOTALS, size));
 	for (i = 0; i < session->nr_sites; i++) {
 		session_site_totals(session, i, &site);
 		memcpy(sites + i * sizeof(site), &site, sizeof(site));
 	}
-	if (!queue_message(sender, skb))
-		kfree_skb(skb);
+	send_message(sender, skb);
 }
 
 static void wait_for_work(struct session *session)

@@ -63,10 +63,11 @@ static bool needs_entry(const struct session_config *config, const struct site_c
 				   where_uses(&wanted->where, LBRCAP_OP_ARGUMENT)));
 }
 
-static int open_site(struct session *session, struct session_site *site, struct refusal *why)
+static struct probe_config config_of(const struct session *session, const struct session_site *site)
 {
 	const struct site_config *wanted = &session->config->sites[site->rec.index];
-	const struct probe_config config = {
+
+	return (struct probe_config){
 		.route = wanted->route,
 		.maxactive = session->maxactive,
 		.needs_maxactive = session->config->maxactive,
@@ -75,6 +76,12 @@ static int open_site(struct session *session, struct session_site *site, struct 
 		.names_tasks = filter_names_tasks(&session->config->filter),
 		.has_other_sites = session->nr_sites > 1,
 	};
+}
+
+static int open_site(struct session *session, struct session_site *site, struct refusal *why)
+{
+	const struct site_config *wanted = &session->config->sites[site->rec.index];
+	const struct probe_config config = config_of(session, site);
 	struct site place;
 
 	if (site->rec.tap.probe)
@@ -101,9 +108,11 @@ static int open_sites(struct session *session, struct refusal *why)
 			return err;
 	}
 	for_each_site(site, session) {
+		const struct probe_config config = config_of(session, site);
+
 		if (attach_pause(why))
 			return -EINTR;
-		err = site->rec.tap.probe ? tap_settle(&site->rec.tap, why) : 0;
+		err = site->rec.tap.probe ? route_settle_tap(&site->rec.tap, &config, why) : 0;
 		if (err && site_failed(site, last_err = err, why))
 			return err;
 	}

@@ -182,7 +182,8 @@ static int pmu_tap_attach(struct pmu_tap *ptap, struct refusal *why)
 	if (err)
 		return err;
 
-	err = route_open_tap(&ptap->tap, &site, &config, why) ?: tap_settle(&ptap->tap, why);
+	err = route_open_tap(&ptap->tap, &site, &config, why) ?:
+		      route_settle_tap(&ptap->tap, &config, why);
 	if (err) {
 		pmu_tap_detach(ptap);
 		return err;
@@ -256,7 +257,7 @@ static DEFINE_WORK(destroying, WORK_TEARDOWN, pmu_taps_destroy_unused);
 /* May run under a perf context's mutex, which detaching would take again. */
 static void pmu_event_destroy(struct perf_event *event)
 {
-	struct pmu_tap *ptap = event->pmu_private;
+	struct pmu_tap *ptap = event_private(event);
 
 	if (atomic_dec_and_test(&ptap->users))
 		work_run_soon(&destroying);
@@ -270,6 +271,10 @@ static int pmu_event_open(struct perf_event *event, struct refusal *why)
 
 	if (err)
 		return err;
+	/* Attaching makes perf events, and waits for others who do. */
+	if (event_init_holds_context(event))
+		return refuse(why, FAILED, -EOPNOTSUPP,
+			      "on this kernel it would deadlock unless it leads its group");
 	work_flush_teardowns(); /* so that users who have just left don't count */
 	err = attach_begin(why);
 	if (err)
@@ -279,7 +284,7 @@ static int pmu_event_open(struct perf_event *event, struct refusal *why)
 	if (IS_ERR(ptap))
 		return PTR_ERR(ptap);
 
-	event->pmu_private = ptap;
+	event_private(event) = ptap;
 	event->destroy = pmu_event_destroy;
 	/* Has the core refuse a BPF program, which only perf_event_overflow() would run. */
 	if (!event->overflow_handler_context)
@@ -298,9 +303,8 @@ static int pmu_event_init(struct perf_event *event)
 	if (event->overflow_handler == reschedules)
 		return 0;
 	if (event->parent) {
-		event->pmu_private = event->parent->pmu_private;
-		/* Old kernels drop these, and then one event that has ended stops the others. */
-		event->event_caps = event->parent->event_caps;
+		event_private(event) = event_private(event->parent);
+		event_inherit_caps(event);
 		return 0;
 	}
 	/* The core lets in anyone who excludes the kernel, or whom perf_event_paranoid allows. */
@@ -326,7 +330,7 @@ static void pmu_event_stop(struct perf_event *event, int flags)
 
 static int pmu_event_add(struct perf_event *event, int flags)
 {
-	struct pmu_tap *ptap = event->pmu_private;
+	struct pmu_tap *ptap = event_private(event);
 
 	if (!ptap || READ_ONCE(ptap->tap.ended))
 		return -ENODEV;

@@ -42,7 +42,7 @@ static void convert_branch(struct perf_branch_entry *entry, const struct lbrcap_
 	if (caps & LBRCAP_CAP_CYCLES)
 		entry->cycles = branch->cycles;
 	if (caps & LBRCAP_CAP_TYPE)
-		entry->type = perf_types[LBRCAP_BRANCH_TYPE(branch->flags)];
+		branch_entry_set_type(entry, perf_types[LBRCAP_BRANCH_TYPE(branch->flags)]);
 }
 
 static struct perf_branch_stack *branch_stack(struct scratch *scratch, struct hit *hit)

@@ -22,12 +22,12 @@ static LIST_HEAD(retired); /* unused, and still attached */
 static bool may_yield = true;
 static bool taps_closed; /* since the last sync */
 
-/* The kernel leaves this check to the callers of register_kprobe() and of ftrace. */
+/* Neither ftrace nor a breakpoint would notice the ban. */
 int probes_allowed(struct refusal *why)
 {
 	if (kprobes_locked_down())
 		return refuse(why, LOCKDOWN, -EPERM,
-			      "the kernel is locked down for confidentiality");
+			      "the kernel is locked down, and forbids probes");
 	return 0;
 }
 
@@ -244,9 +244,9 @@ const char *tap_end_text(enum lbrcap_reason reason)
 {
 	switch (reason) {
 	case LBRCAP_REASON_UNLOADED:
-		return "its module was unloaded";
+		return "its module was unloaded, or has finished with its init code";
 	case LBRCAP_REASON_LIVEPATCH:
-		return "a live patch was loaded, which may take calls past the probe";
+		return "a live patch was loaded, which the probe might miss or block";
 	case LBRCAP_REASON_DISARMED:
 		return "ftrace or kprobes were turned off, so its hits would be missing";
 	case LBRCAP_REASON_SHADOWED:
@@ -281,52 +281,4 @@ void probe_end_taps(struct probe *probe, enum lbrcap_reason reason)
 	list_for_each_entry_safe(tap, next, &probe->users, opened)
 		if (tap->guarded || reason != LBRCAP_REASON_OVERLOAD)
 			tap_end(tap, reason);
-}
-
-/* A live patch diverts calls at ftrace's hook, so that they never reach the function's body. */
-static bool stands_for_hook(const struct probe *probe)
-{
-	const struct site *site = &probe->site;
-
-	if (site->at == LBRCAP_AT_RETURN)
-		return !probe->trigger->comes_after_return;
-	return site_is_past_hook(site);
-}
-
-/*
- * Neither ftrace's filters nor breakpoints notice an unload. A module that comes is checked too: a
- * probe in its text was set on one that was already on its way out.
- */
-static int probes_module_changed(struct notifier_block *nb, unsigned long state, void *data)
-{
-	struct module *mod = data;
-	struct probe *probe, *next;
-
-	probes_lock();
-	list_for_each_entry_safe(probe, next, &probes, node) {
-		unsigned long addr = probe->site.addr;
-
-		if (within_module_init(addr, mod) ||
-		    (state != MODULE_STATE_LIVE && within_module_core(addr, mod)))
-			probe_end_taps(probe, LBRCAP_REASON_UNLOADED);
-		else if (state == MODULE_STATE_COMING && is_livepatch_module(mod) &&
-			 stands_for_hook(probe))
-			probe_end_taps(probe, LBRCAP_REASON_LIVEPATCH);
-	}
-	probes_unlock();
-	return NOTIFY_DONE;
-}
-
-/* Before the notifier of kprobes, so that probes are taken out of text that is still there. */
-static struct notifier_block module_notifier = { .notifier_call = probes_module_changed,
-						 .priority = 1 };
-
-int __init probes_init(void)
-{
-	return register_module_notifier(&module_notifier);
-}
-
-void probes_exit(void)
-{
-	unregister_module_notifier(&module_notifier);
 }

@@ -80,9 +80,6 @@ extern struct list_head probes;
 extern unsigned int nr_probes;
 extern unsigned long attach_count; /* of the requests to attach, this one included */
 
-int probes_init(void);
-void probes_exit(void);
-
 int probes_allowed(struct refusal *why);
 void probes_unlock(void); /* reaps first */
 /* Lets those who wait for the lock have it. They may end any tap, and put the keepers. */

@@ -8,6 +8,7 @@
 #include "base/ksym.h"
 #include "compat/kprobes.h"
 #include "compat/tracepoint.h"
+#include "probe/modules.h"
 #include "probe/site.h"
 
 /* The rarely run part of a function, "name.cold", is as safe as the function. */
@@ -24,6 +25,13 @@ static bool is_cold_part_of_traceable(const struct symbol *symbol)
 	is_traceable = name && text_hook_by_name(name);
 	kfree(name);
 	return is_traceable;
+}
+
+/* Before Linux 4.15 a module's init text has no hooks. No trap is handled there. */
+static bool is_ordinary(const struct site *site, const struct symbol *symbol)
+{
+	return site->traceable || module_with_init_text(site->addr) ||
+	       is_cold_part_of_traceable(symbol);
 }
 
 /*
@@ -164,7 +172,7 @@ int site_init(struct site *site, const struct lbrcap_site *spec, enum lbrcap_rou
 	site_describe(site, &symbol, addr);
 	site->is_optional = spec->flags & LBRCAP_SITE_OPTIONAL;
 	err = spec->flags & LBRCAP_SITE_RETURN ? init_return(site, &symbol, why) : 0;
-	if (!err && !site->kprobe_hazard && !site->traceable && !is_cold_part_of_traceable(&symbol))
+	if (!err && !site->kprobe_hazard && !is_ordinary(site, &symbol))
 		judge_without_hook(site, route);
 	return err ?: init_exits(site, &symbol, spec, why);
 }

@@ -2,11 +2,13 @@
 #include "arch/x86/ladder.h"
 #include "compat/ftrace.h"
 #include "probe/gate.h"
+#include "probe/probe.h"
 #include "probe/switches.h"
 
 static unsigned int users;
 static bool has_gate, has_ops;
 static unsigned long spare_hook;
+static unsigned long ftrace_off_in; /* the attach_count at which it was last found off */
 static atomic_t kprobes_seen_off = ATOMIC_INIT(0);
 
 static bool kprobes_are_on(void)
@@ -75,8 +77,14 @@ static void watch_ftrace(void)
 		unwatch_ftrace();
 }
 
+bool switches_found_ftrace_off(void)
+{
+	return ftrace_off_in == attach_count;
+}
+
 int switches_refuse_ftrace(struct refusal *why)
 {
+	ftrace_off_in = attach_count;
 	return refuse(why, NO_ROUTE, -EOPNOTSUPP,
 		      "ftrace is turned off; see the sysctl kernel.ftrace_enabled");
 }
@@ -98,8 +106,15 @@ int switches_get(struct probe *probe, unsigned int needed, struct refusal *why)
 {
 	int err = needed & SWITCH_KPROBES ? require_kprobes(why) : 0;
 
-	if (err || !needed)
+	if (err)
 		return err;
+	if (needed & (SWITCH_FTRACE | SWITCH_HOOKS) && switches_found_ftrace_off())
+		return switches_refuse_ftrace(why);
+	/* A hook that can insist on ftrace needs nobody to watch the switch. */
+	if (needed & SWITCH_HOOKS && !FTRACE_OPS_NEEDS_FTRACE)
+		needed |= SWITCH_FTRACE;
+	if (!(needed & ~SWITCH_HOOKS))
+		return 0;
 	if (!has_ops)
 		watch_ftrace();
 	if (needed & SWITCH_FTRACE && !ftrace_is_on())

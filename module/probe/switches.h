@@ -11,6 +11,7 @@
 
 #define SWITCH_FTRACE  BIT(0)
 #define SWITCH_KPROBES BIT(1) /* also keeps the gate registered */
+#define SWITCH_HOOKS   BIT(2) /* ftrace's, which newer kernels check only as a hook is armed */
 
 /* Refuses unless the @needed switches are on. Where the kernel allows, ftrace then stays on. */
 int switches_get(struct probe *probe, unsigned int needed, struct refusal *why);
@@ -24,5 +25,7 @@ void switches_look(void);
 bool switches_were_off(const struct probe *probe);
 
 int switches_refuse_ftrace(struct refusal *why);
+/* Whether that has been called in this request to attach. */
+bool switches_found_ftrace_off(void);
 
 #endif

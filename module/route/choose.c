@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/cpu.h"
 #include "probe/health.h"
+#include "probe/switches.h"
 #include "route/choose.h"
 #include "route/selftest.h"
 #include "trigger/trigger.h"
@@ -261,4 +262,16 @@ int route_open_tap(struct tap *tap, const struct site *site, const struct probe_
 	tap_open(tap, probe);
 	health_wake();
 	return 0;
+}
+
+int route_settle_tap(struct tap *tap, const struct probe_config *config, struct refusal *why)
+{
+	int err = tap_settle(tap, why);
+	struct site site;
+
+	if (!err || !switches_found_ftrace_off())
+		return err;
+	site = tap->probe->site;
+	tap_close(tap);
+	return route_open_tap(tap, &site, config, why) ?: tap_settle(tap, why);
 }

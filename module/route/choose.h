@@ -9,6 +9,9 @@
 int route_open_tap(struct tap *tap, const struct site *site, const struct probe_config *config,
 		   struct refusal *why);
 
+/* As tap_settle(). If ftrace turns out to be off, it moves the tap to a probe that needs none. */
+int route_settle_tap(struct tap *tap, const struct probe_config *config, struct refusal *why);
+
 /* Makes sure that the probe's trigger is measured, under the branch filter if the user has one. */
 int route_prepare(struct probe *probe, const struct probe_config *config, struct refusal *why);
 

@@ -27,6 +27,10 @@ int kprobe_refusal(int err, struct refusal *why)
 			"the kernel allows no probe here: it isn't code, is blacklisted, or is patched at run time");
 	case -ENOMEM:
 		return refuse_memory(why);
+	case -EBUSY:
+		return refuse(
+			why, NO_ROUTE, err,
+			"a live patch or another tracer holds this instruction, and the kernel allows no kprobe beside it");
 	default:
 		return refuse(why, FAILED, err, "the kernel refused a kprobe (error %d)", err);
 	}
@@ -108,6 +112,19 @@ static bool jump_would_cover(unsigned long addr)
 	return false;
 }
 
+/* Kprobes on one hook hold it together. */
+static bool hook_is_taken(const struct kprobe *kp)
+{
+	struct kprobe *other;
+	bool is_armed = false;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(other, &kp->list, list)
+		is_armed |= !kprobe_disabled(other);
+	rcu_read_unlock();
+	return !is_armed && text_hook_is_diverted((unsigned long)kp->addr);
+}
+
 int armed_begin(struct armed *armed, struct probe *probe, struct kprobe *kp, struct refusal *why)
 {
 	int err = 0;
@@ -115,6 +132,9 @@ int armed_begin(struct armed *armed, struct probe *probe, struct kprobe *kp, str
 	armed->kp = kp;
 	armed->changed_at = jiffies;
 	probe->may_be_jump = !kprobe_ftrace(kp);
+	probe->blocks_patches = KPROBES_MAY_BLOCK_PATCHES && kprobe_ftrace(kp);
+	if (KPROBES_MAY_FAIL_SILENTLY && kprobe_ftrace(kp) && hook_is_taken(kp))
+		return kprobe_refusal(-EBUSY, why);
 	if (probe->may_be_jump && jump_would_cover((unsigned long)kp->addr))
 		err = stay_a_trap(armed, probe, why);
 	if (!err)

@@ -38,11 +38,6 @@ static struct hook *hook_of(struct probe *probe)
 	return &container_of(probe, struct ftrace_probe, probe)->hook;
 }
 
-static bool ftrace_is_shared(const struct probe *probe)
-{
-	return text_hook_is_shared(probe->site.insn);
-}
-
 static int ftrace_admit(const struct site *site, const struct probe_config *config,
 			struct refusal *why)
 {
@@ -55,9 +50,8 @@ static int ftrace_admit(const struct site *site, const struct probe_config *conf
 
 static int ftrace_attach(struct probe *probe, struct refusal *why)
 {
-	probe->has_company = ftrace_is_shared;
-	/* A hook that can insist on ftrace needs nobody to watch the switch. */
-	return switches_get(probe, FTRACE_OPS_NEEDS_FTRACE ? 0 : SWITCH_FTRACE, why) ?:
+	probe->has_company = hook_has_company;
+	return switches_get(probe, SWITCH_HOOKS, why) ?:
 		       hook_add(&entry_hooks, hook_of(probe), probe->site.insn, why);
 }
 

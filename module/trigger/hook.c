@@ -84,6 +84,11 @@ int hook_arm(struct hook *hook, struct refusal *why)
 	return err ? refuse(why, NO_ROUTE, -EOPNOTSUPP, "ftrace refused (error %d)", err) : 0;
 }
 
+bool hook_has_company(const struct probe *probe)
+{
+	return text_hook_is_shared(probe->site.insn);
+}
+
 void hook_disable(struct hook *hook)
 {
 	struct hook_batch *batch = batch_of(hook);

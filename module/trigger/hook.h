@@ -12,6 +12,7 @@
 
 #include "compat/ftrace.h"
 #include "base/refusal.h"
+#include "capture/hit.h"
 
 #define HOOK_BUCKETS 1024
 
@@ -31,6 +32,9 @@ struct hook {
 int hook_add(struct hook_table *table, struct hook *hook, unsigned long ip, struct refusal *why);
 /* Arms the hook's whole batch. After a failure the hook is still to be removed. */
 int hook_arm(struct hook *hook, struct refusal *why);
+
+/* For a probe that is a hook: whether another tracer is on it too. In a hit. */
+bool hook_has_company(const struct probe *probe);
 
 /* To remove hooks, disable them all and then release each, which may yield the lock. */
 void hook_disable(struct hook *hook);

@@ -7,6 +7,7 @@
  * its entry handler through the gate. Only a function with no hook has the kernel arm it.
  */
 #include "arch/x86/regs.h"
+#include "arch/x86/swaps.h"
 #include "base/own.h"
 #include "capture/capture.h"
 #include "capture/cpu.h"
@@ -51,12 +52,15 @@ static bool may_swap(void)
 
 static void kretprobe_enter(struct return_probe *retp, struct pt_regs *regs)
 {
+	unsigned long return_address = *regs_return_slot(regs);
 	unsigned int swaps = this_cpu_read(nr_swaps);
 
 	if (!may_swap() || !gate_pass(&retp->rp.kp, regs))
 		atomic_long_inc(&retp->skipped);
 	else if (this_cpu_read(nr_swaps) == swaps)
 		capture_missed(&retp->probe); /* the kernel has counted it */
+	else
+		swap_note(regs_return_slot(regs), return_address, retp);
 	capture_passed(&retp->probe, retp->hook.ip + REL32_INSN_SIZE);
 }
 
@@ -100,6 +104,7 @@ static int kretprobe_handle_return(struct kretprobe_instance *ri, struct pt_regs
 	struct hit hit __uninitialized;
 
 	capture_freeze(&hit);
+	swap_forget(regs_return_slot(regs) - 1);
 	rp = get_kretprobe(ri);
 	if (unlikely(!rp)) {
 		capture_abandon(&hit);
@@ -194,8 +199,10 @@ static void kretprobe_detach(struct list_head *probes)
 	list_for_each_entry(retp, probes, probe.node)
 		armed_retire(&retp->armed, &retp->rp);
 	kprobes_unregister_retired();
-	list_for_each_entry(retp, probes, probe.node)
+	list_for_each_entry(retp, probes, probe.node) {
 		armed_wait(&retp->armed);
+		swaps_drop(retp);
+	}
 }
 
 static unsigned long kretprobe_missed(const struct probe *probe)

@@ -20,7 +20,7 @@ static struct {
 
 static struct pending_call **row_of(const struct task_struct *task)
 {
-	return table->rows[hash_task(task, ROW_BITS)];
+	return table->rows[hash_pointer(task, ROW_BITS)];
 }
 
 static struct pending_call **place_of(const struct task_struct *task)
@@ -45,7 +45,7 @@ struct pending_call *pending_innermost(const struct task_struct *task)
 
 static struct pending_call *take_call(struct pending_call *outer)
 {
-	unsigned int tries, at = outer ? outer - table->calls : hash_task(current, CALL_BITS);
+	unsigned int tries, at = outer ? outer - table->calls : hash_pointer(current, CALL_BITS);
 	struct pending_call *call;
 
 	for (tries = 0; tries < MAX_TRIES; tries++) {

@@ -240,16 +240,11 @@ static unsigned int address_offer(const struct site *site, const struct probe_co
 	       !branch_filter_is_narrow(branch_filter) && lbr_may_stop_at_debug();
 }
 
-static bool address_is_shared(const struct probe *probe)
-{
-	return text_hook_is_shared(probe->site.insn);
-}
-
 static int address_attach(struct probe *probe, struct refusal *why)
 {
-	int err = switches_get(probe, FTRACE_OPS_NEEDS_FTRACE ? 0 : SWITCH_FTRACE, why);
+	int err = switches_get(probe, SWITCH_HOOKS, why);
 
-	probe->has_company = address_is_shared;
+	probe->has_company = hook_has_company;
 	if (!err && !users)
 		err = start(why);
 	if (err)

@@ -3,7 +3,7 @@
  * Single-stepping from a function's entry to its return, which is the hit. It needs no LBR.
  *
  * It begins at ftrace's hook. Old kernels have a few system calls with none, perf_event_open among
- * them, and those begin at a kprobe.
+ * them, and none in a module's init function. Those begin at a kprobe.
  */
 #include <xen/xen.h>
 
@@ -14,6 +14,7 @@
 #include "compat/kprobes.h"
 #include "compat/sched.h"
 #include "probe/gate.h"
+#include "probe/modules.h"
 #include "probe/switches.h"
 #include "trigger/stepper.h"
 #include "trigger/armed.h"
@@ -103,10 +104,13 @@ static void step_after_first_insn(struct kprobe *kp, struct pt_regs *regs, unsig
 }
 
 /* Only a task calls it, and in no delicate state. */
-static bool is_syscall(const struct site *site)
+static bool is_syscall_or_init(const struct site *site)
 {
+	const struct module *loading = module_with_init_text(site->addr);
 	struct symbol symbol;
 
+	if (loading)
+		return site->addr == (unsigned long)loading->init;
 	return symbol_find(&symbol, site->addr) && !symbol.module &&
 	       (strstarts(symbol.name, "__x64_sys_") ||
 		!strcmp(symbol.name, "sys_perf_event_open") || strstarts(symbol.name, "SyS_"));
@@ -127,7 +131,7 @@ static int step_admit(const struct site *site, const struct probe_config *config
 	if (site->at != LBRCAP_AT_RETURN || config->needs_history)
 		return refuse(why, MALFORMED, -EINVAL,
 			      "stepping needs a return site, in a session with no LBR");
-	if (!site->traceable && !is_syscall(site))
+	if (!site->traceable && !is_syscall_or_init(site))
 		return refuse(why, NO_ROUTE, -EOPNOTSUPP,
 			      "stepping begins at ftrace's hook, and this function has none");
 	if (xen_pv_domain())
@@ -181,7 +185,7 @@ static int attach_entry(struct step_probe *sp, struct refusal *why)
 static int step_attach(struct probe *probe, struct refusal *why)
 {
 	bool has_hook = probe->site.traceable;
-	unsigned int switches = (has_hook && !FTRACE_OPS_NEEDS_FTRACE ? SWITCH_FTRACE : 0) |
+	unsigned int switches = (has_hook ? SWITCH_HOOKS : 0) |
 				(has_hook && KERNEL_STEPS_KPROBES_BY_INT3 ? 0 : SWITCH_KPROBES);
 	int err = switches_get(probe, switches, why) ?: stepper_get(why);
 

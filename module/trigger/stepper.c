@@ -42,7 +42,7 @@ static bool holds_module;
 
 static unsigned int row_of(const struct task_struct *task)
 {
-	return hash_task(task, ROW_BITS) * ROW_SIZE;
+	return hash_pointer(task, ROW_BITS) * ROW_SIZE;
 }
 
 /* The owner is read again, in case the seat has changed hands meanwhile. */

@@ -10,16 +10,17 @@ COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 DKMS ?= dkms
 DKMS_MODULE := -m lbrcap -v $(RELEASE)
 DKMS_FOLDER = $(DESTDIR)/usr/src/lbrcap-$(RELEASE)
-DKMS_SOURCES = Makefile Kbuild VERSION include/uapi/linux/lbrcap.h module/compat/detect.sh \
-	$(sort $(shell find module -name '*.[ch]'))
+DKMS_SOURCES = Makefile Kbuild VERSION include/uapi/linux/lbrcap.h \
+	$(sort $(shell find module -name '*.[ch]' -o -name '*.sh' -o -name '*.mk'))
 
 PACKAGES := build/package
 TARBALL := $(PACKAGES)/lbrcap-$(RELEASE).tar.gz
 
-.PHONY: install install-module install-reader uninstall uninstall-module uninstall-reader \
-	dkms-sources dkms-install dkms-uninstall need-dkms static dist deb rpm
+.PHONY: install install-module install-reader modules_install uninstall uninstall-module \
+	uninstall-reader dkms-sources dkms-install dkms-uninstall need-dkms static dist deb rpm
 
 install: install-module install-reader
+modules_install: install-module
 uninstall: uninstall-module uninstall-reader
 
 # Where there are no headers, a module that was built elsewhere is installed as it is.

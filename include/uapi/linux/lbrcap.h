@@ -28,7 +28,8 @@
  *		 [COUNT], [BUFFER], [MAXACTIVE], [PIDS], [TIDS], [ANCESTOR], [COMM], [CPUS],
  *		 [ERRNOS], [DURATION], [MAX_STEPS], [SLOWER]
  *	reply:	 [LBR], [BRANCH] and [SCOPE] (absent with LBRCAP_F_NO_LBR), BUFFER, MAXACTIVE,
- *		 SITE_STATES. If BRANCH isn't the request's, LBRCAP_F_MAY_NARROW was used.
+ *		 SITE_STATES, TIME, [HOST_IDS] (only in another PID namespace than the initial one).
+ *		 If BRANCH isn't the request's, LBRCAP_F_MAY_NARROW was used.
  *
  * LBRCAP_CMD_STOP: detach this socket's session. There is no reply: the remaining hits follow,
  * and then LBRCAP_MSG_END. Stopping a session that has ended by itself is no error. However a
@@ -39,6 +40,12 @@
  *	request: ROUTE (kprobe, ftrace or breakpoint), AT (entry, offset or return), [BRANCH]
  *	reply:	 LBR, BRANCH, SELFTESTS, SNAPSHOT
  *
+ * LBRCAP_CMD_AWAIT: when a module of this name next loads, send LBRCAP_MSG_LOADING, and hold the
+ * load up before its init function until this socket is closed, or for LBRCAP_MAX_HOLD seconds.
+ * Meanwhile its symbols are in /proc/kallsyms, and a session on another socket can probe them.
+ *	request: MODULE
+ *	reply:	 nothing
+ *
  * LBRCAP_MSG_REFUSED: REASON, TEXT, [INDEX] (of the site at fault)
  * LBRCAP_MSG_HITS: HITS (which may be empty), [LOSSES]. A session's hits, losses and detached
  *	sites arrive in time order. While the socket is full, hits wait in the session's rings.
@@ -47,8 +54,10 @@
  *	its parts come before its hit.
  * LBRCAP_MSG_DETACHED: INDEX, REASON, TEXT, TIME. The module has detached one site.
  * LBRCAP_MSG_WIDENED: SCOPE. A wanted hit came where the LBR was off, so the scope has grown.
- * LBRCAP_MSG_END: TOTALS, SITE_TOTALS, [STEP_TOTALS], [BAD_POINTERS]. The session's last message:
- *	it was stopped, has reached COUNT or DURATION, or has no site left. Its probes are gone.
+ * LBRCAP_MSG_END: TOTALS, SITE_TOTALS, [STEP_TOTALS], [BAD_POINTERS], [REASON]. The session's last
+ *	message: it was stopped, has reached COUNT or DURATION, or has no site left; or, with the
+ *	reason NO_TASK, no task. Its probes are gone.
+ * LBRCAP_MSG_LOADING: nothing. The module of LBRCAP_CMD_AWAIT has come.
  *
  * perf
  * ====
@@ -90,6 +99,8 @@
 #define LBRCAP_MAX_TEXT	     1024 /* of a condition's strings together */
 #define LBRCAP_NR_SLOTS	     8
 #define LBRCAP_MAX_THUNKS    4
+#define LBRCAP_MAX_HOLD	     20
+#define LBRCAP_MODULE_LEN    56 /* of a name, with its NUL */
 
 enum lbrcap_cmd {
 	LBRCAP_CMD_UNSPEC,
@@ -103,6 +114,8 @@ enum lbrcap_cmd {
 	LBRCAP_MSG_END,
 	LBRCAP_MSG_PATH,
 	LBRCAP_MSG_WIDENED,
+	LBRCAP_CMD_AWAIT,
+	LBRCAP_MSG_LOADING,
 	__LBRCAP_CMD_MAX
 };
 
@@ -153,14 +166,17 @@ enum lbrcap_attr {
 	LBRCAP_A_BAD_POINTERS, /* u64, the filtered hits whose condition couldn't read memory */
 	LBRCAP_A_SCOPE,	       /* u32, enum lbrcap_scope */
 	LBRCAP_A_SNAPSHOT,     /* struct lbrcap_snapshot */
+	LBRCAP_A_HOST_IDS,     /* u32[], the numbers that hits have for PIDS, and then for TIDS */
+	LBRCAP_A_MODULE,       /* string, with underscores for dashes */
 	__LBRCAP_A_MAX
 };
 
-#define LBRCAP_F_ARGS	    (1U << 0) /* add the argument registers; a return has its entry's */
-#define LBRCAP_F_STACK	    (1U << 1) /* add the kernel stack */
-#define LBRCAP_F_NO_LBR	    (1U << 2) /* leave the LBR alone: hits have no branches */
-#define LBRCAP_F_ERRORS	    (1U << 3) /* keep only the returns that fail */
-#define LBRCAP_F_MAY_NARROW (1U << 4) /* use "cond" if "any" would leave under half of the LBR */
+#define LBRCAP_F_ARGS		(1U << 0) /* add the argument registers; a return has its entry's */
+#define LBRCAP_F_STACK		(1U << 1) /* add the kernel stack */
+#define LBRCAP_F_NO_LBR		(1U << 2) /* leave the LBR alone: hits have no branches */
+#define LBRCAP_F_ERRORS		(1U << 3) /* keep only the returns that fail */
+#define LBRCAP_F_MAY_NARROW	(1U << 4) /* use "cond" if "any" would leave under half of the LBR */
+#define LBRCAP_F_END_WITH_TASKS (1U << 5) /* end once all of PIDS and TIDS have exited */
 
 /* Where a session has the LBR on, and so whose context switches it slows. */
 enum lbrcap_scope {

@@ -180,8 +180,34 @@ unsigned long text_hook(const struct extent *function)
 	return first;
 }
 
-/* Of the exported functions, only a kprobe's registration looks up a name. */
-/* The kernel fills in a kprobe's address even if it goes on to refuse it. */
+static void ignore_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			struct ftrace_regs *fregs)
+{
+}
+
+/* ftrace allows one such tracer on a hook, so this tries to be it. */
+bool text_hook_is_diverted(unsigned long addr)
+{
+	static struct ftrace_ops rival = {
+		.func = ignore_call,
+		.flags = FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_IPMODIFY,
+	};
+	int err;
+
+	if (is_idle_hook(addr) || ftrace_set_filter_ip(&rival, addr, 0, 1))
+		return false;
+	err = register_ftrace_function(&rival);
+	if (!err)
+		unregister_ftrace_function(&rival);
+	ftrace_wait_for_callbacks();
+	ftrace_empty_filter(&rival);
+	return err == -EBUSY;
+}
+
+/*
+ * Of the exported functions, only a kprobe's registration looks up a name. The kernel fills in the
+ * address even if it goes on to refuse it.
+ */
 unsigned long text_function_named(const char *name)
 {
 	struct kprobe kp = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };

@@ -57,6 +57,8 @@ bool symbol_handles_probes(const struct symbol *symbol);
 
 /* These may sleep. The address of ftrace's hook in a function, or 0 if it has none. */
 unsigned long text_hook(const struct extent *function);
+/* Whether a tracer on the hook at @addr may send its calls elsewhere. ftrace has to be on. */
+bool text_hook_is_diverted(unsigned long addr);
 /* The start of the function "name" or "module:name", or 0. */
 unsigned long text_function_named(const char *name);
 unsigned long text_hook_by_name(const char *name);

@@ -1,38 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/sched.h>
 #include <uapi/linux/lbrcap.h>
-#include <asm/unwind.h>
 
+#include "arch/x86/regs.h"
+#include "arch/x86/swaps.h"
 #include "arch/x86/unwind.h"
+#include "compat/unwind.h"
 
-static unsigned int unwind_frames(struct pt_regs *regs, u64 *stack, unsigned int nr)
+struct frames {
+	u64 *stack;
+	unsigned int nr;
+};
+
+static unsigned long add_frame(unsigned long addr, const unsigned long *slot, void *data)
 {
-	struct unwind_state state;
-	unsigned long addr;
+	struct frames *frames = data;
 
-	for (unwind_start(&state, current, regs, NULL);
-	     !unwind_done(&state) && nr < LBRCAP_MAX_STACK; unwind_next_frame(&state)) {
-		addr = unwind_get_return_address(&state);
-		if (!addr)
-			break;
-		stack[nr++] = addr;
-	}
-	return nr;
+	if (frames->nr == LBRCAP_MAX_STACK)
+		return 0;
+	return frames->stack[frames->nr++] = swap_undo(slot, addr);
 }
 
 /* stack_trace_save() would start in the capture path, and stop at a trampoline. */
 unsigned int unwind_from(struct pt_regs *regs, bool has_frame, u64 *stack)
 {
-	unsigned int nr = 0;
+	struct frames frames = { stack };
 
-	stack[nr++] = regs->ip;
+	add_frame(regs->ip, NULL, &frames);
 	/* With no frame, a frame pointer leads past the caller. */
 	if (!has_frame && !IS_ENABLED(CONFIG_UNWINDER_ORC))
-		stack[nr++] = *(unsigned long *)regs->sp;
-	return unwind_frames(regs, stack, nr);
+		add_frame(*regs_return_slot(regs), regs_return_slot(regs), &frames);
+	walk_stack(regs, add_frame, &frames);
+	return frames.nr;
 }
 
 unsigned int unwind_here(u64 *stack)
 {
-	return unwind_frames(NULL, stack, 0);
+	struct frames frames = { stack };
+
+	walk_stack(NULL, add_frame, &frames);
+	return frames.nr;
 }

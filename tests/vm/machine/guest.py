@@ -121,7 +121,8 @@ class Guest:
     def has_lbr(self) -> bool:
         """Whether this kernel drives this CPU's LBR."""
         caps = self.run("cat /sys/bus/event_source/devices/cpu*/caps/branches", check=False)
-        return bool(self.cpu.lbr) and str(self.cpu.depth) in caps.stdout.split()
+        depths = caps.stdout.split() or re.findall(r"(\d+)-deep LBR", self.boot_log)  # before 4.14
+        return bool(self.cpu.lbr) and str(self.cpu.depth) in depths
 
     def load_modules(self) -> None:
         self.run(" && ".join(f"{{ [ -d /sys/module/{name} ] || insmod /modules/{name}.ko; }}"
