@@ -11,7 +11,7 @@ ifndef LIBDW
 LIBDW := $(call have,libdw)
 endif
 ifndef CAPSTONE
-CAPSTONE := $(call have,capstone)
+CAPSTONE := $(call have,'capstone >= 4')
 endif
 ifndef LIBBPF
 LIBBPF := $(call have,'libbpf >= 0.3')
@@ -41,6 +41,7 @@ READER_OBJECTS := $(READER_SOURCES:user/%.c=$(READER_BUILD)/%.o)
 
 lbrcap-read: $(READER_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(READER_LIBS)
+	@test $(CAPSTONE) = 1 || echo "lbrcap: built without capstone 4 or later, so --why won't work"
 
 $(READER_BUILD)/%.o: user/%.c $(READER_BUILD)/flags
 	@mkdir -p $(@D)

@@ -108,3 +108,12 @@ char *plain_copy(const char *text)
 	buf_plain(&copy, text);
 	return buf_string(&copy);
 }
+
+char *hex_string(const u8 *bytes, size_t size)
+{
+	struct buf hex = { 0 };
+
+	for (size_t i = 0; i < size; i++)
+		buf_printf(&hex, "%02x", bytes[i]);
+	return buf_string(&hex);
+}

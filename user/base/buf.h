@@ -63,4 +63,7 @@ void buf_plain(struct buf *buf, const char *text);
 /* The same as a new string. NULL stays NULL. */
 char *plain_copy(const char *text);
 
+/* Two digits for each byte. To be freed. */
+char *hex_string(const u8 *bytes, size_t size);
+
 #endif

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/klog.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -43,6 +44,19 @@ long read_number(const char *path, long fallback)
 	long number = text ? strtol(text, &end, 10) : 0;
 
 	return end == text ? fallback : number;
+}
+
+char *read_kernel_log(void)
+{
+	enum {
+		READ_ALL = 3,
+		SIZE = 10
+	}; /* no header names them */
+	int size = MAX(klogctl(SIZE, NULL, 0), 0);
+	char *log = xzalloc(size + 1);
+
+	klogctl(READ_ALL, log, size);
+	return log;
 }
 
 bool write_all(int fd, const void *data, size_t size)

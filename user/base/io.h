@@ -14,6 +14,8 @@ char *read_file(const char *path, size_t *size);
 bool file_has(const char *path, const char *text);
 /* The number that a file such as a sysctl holds, or @fallback. */
 long read_number(const char *path, long fallback);
+/* What dmesg shows; or "", as without root. To be freed. */
+char *read_kernel_log(void);
 /* Returns false with errno. */
 bool write_all(int fd, const void *data, size_t size);
 /* Turns a closed pipe and a file size limit into errors of write(). */

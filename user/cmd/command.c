@@ -111,6 +111,7 @@ bool command_start(struct command *command)
 {
 	int error;
 
+	command->has_started = true;
 	send_int(command->fd, true);
 	error = receive_int(command->fd, ECHILD);
 	if (error)
@@ -130,11 +131,16 @@ static bool ends_within(const struct command *command, int milliseconds)
 	return ready > 0;
 }
 
+bool command_has_ended(const struct command *command)
+{
+	return ends_within(command, GRACE_MS);
+}
+
 int command_finish(struct command *command)
 {
 	int status;
 
-	if (!ends_within(command, GRACE_MS)) {
+	if (!command_has_ended(command)) {
 		kill(command->supervisor, SIGTERM);
 		if (!ends_within(command, TERM_MS)) {
 			say("'%s' ignores SIGTERM, and goes on running", command->name);

@@ -8,6 +8,8 @@
 #include "cmd/option_values.h"
 #include "output/output.h"
 
+#define ONE_FILE "--read takes one file: run lbrcap-read once for each"
+
 static const struct {
 	const char *name;
 	const struct sink_ops *hits, *summary, *failures, *failure_summary;
@@ -147,10 +149,12 @@ static u32 session_flags(const struct options *options, const bool *given)
 		given[OPT_ARGS] || (options->query.wants_syscalls && options->mode == MODE_TRACE);
 	bool has_lbr = !given[OPT_NO_LBR] && !options->why && !options->step;
 	bool may_narrow = !options->session.route && !given[OPT_BRANCH] && has_lbr;
+	bool ends_with_tasks = (given[OPT_PID] || given[OPT_TID]) && !options->command;
 
 	return (has_args ? LBRCAP_F_ARGS : 0) | (given[OPT_STACK] ? LBRCAP_F_STACK : 0) |
 	       (has_lbr ? 0 : LBRCAP_F_NO_LBR) | (options->filter.errors ? LBRCAP_F_ERRORS : 0) |
-	       (may_narrow ? LBRCAP_F_MAY_NARROW : 0);
+	       (may_narrow ? LBRCAP_F_MAY_NARROW : 0) |
+	       (ends_with_tasks ? LBRCAP_F_END_WITH_TASKS : 0);
 }
 
 static void finish(struct options *options, const bool *given)
@@ -228,10 +232,23 @@ static bool may_be_errors(const char *word)
 	return *word != '-' || isdigit((u8)word[1]) || word[1] == 'E';
 }
 
+/* A later number overrides an earlier one, as an alias needs. Who repeats a name expects both. */
+static void check_repeat(enum option_id id, const char *earlier, const char *value)
+{
+	if (!earlier || !value || strcmp(earlier, value) == 0)
+		return;
+	if (id == OPT_READ)
+		die_usage(ONE_FILE);
+	if (id == OPT_COMM || id == OPT_WRITE || id == OPT_OUTPUT || id == OPT_VMLINUX)
+		say("ignoring --%s '%s': only the last --%s counts", rows[id].name, earlier,
+		    rows[id].name);
+}
+
 void options_parse(struct options *options, int argc, char **argv)
 {
 	struct option table[NR_OPTIONS + ARRAY_SIZE(abbreviations) + 1] = { { 0 } };
 	bool given[NR_OPTIONS] = { false };
+	const char *values[NR_OPTIONS] = { NULL };
 	int code, word = 1;
 
 	for (int id = 0; id < NR_OPTIONS; id++) {
@@ -259,12 +276,16 @@ void options_parse(struct options *options, int argc, char **argv)
 			optarg = argv[optind++];
 		if (optarg && (!*optarg || starts_with(optarg, "--")))
 			die_usage("--%s needs a value", rows[id].name);
+		check_repeat(id, values[id], optarg);
+		values[id] = optarg;
 		if (id == OPT_JSON || id == OPT_FORMAT)
 			set_format(options, optarg ?: "json");
 		else if (optarg)
 			set_value(options, id, optarg);
 	}
 	if (word < argc) {
+		if (strcmp(argv[word], "--") != 0 && argv[word - 1] == options->read)
+			die_usage(ONE_FILE);
 		if (strcmp(argv[word], "--") != 0)
 			die_usage(
 				"unexpected '%s'\n  a function goes after --func, and a command after --",

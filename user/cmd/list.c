@@ -99,7 +99,8 @@ int list_run(const struct options *options)
 	static struct pipeline pipeline;
 
 	pipeline_init(&pipeline, options);
-	pipeline_find_sites(&pipeline);
+	pipeline_open_kernel(&pipeline);
+	sites_resolve(&pipeline.trace, &pipeline.kernel, &options->query);
 	open_output(&pipeline.output, options);
 	if (options->mode == MODE_PERF_EVENT)
 		list_events(&pipeline.output, options);

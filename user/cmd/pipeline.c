@@ -8,7 +8,8 @@
 #include "cmd/pipeline.h"
 #include "output/totals.h"
 #include "recording/writer.h"
-#include "symbols/thunks.h"
+#include "sites/recorded.h"
+#include "symbols/generated.h"
 
 #define FLUSH_SIZE (64 << 10)
 
@@ -38,7 +39,7 @@ void open_output(struct output *output, const struct options *options)
 
 void pipeline_init(struct pipeline *pipeline, const struct options *options)
 {
-	*pipeline = (struct pipeline){ options, .kernel.paths = &options->debug };
+	*pipeline = (struct pipeline){ options, options->filter, .kernel.paths = &options->debug };
 	pipeline->locs.kernel = &pipeline->kernel;
 	pipeline->output = (struct output){ &pipeline->trace,	&pipeline->locs, &pipeline->summary,
 					    options->insn,	options->tree,	 options->verbose,
@@ -48,7 +49,7 @@ void pipeline_init(struct pipeline *pipeline, const struct options *options)
 	pipeline->summary = (struct summary){ &pipeline->trace, &pipeline->locs };
 }
 
-void pipeline_find_sites(struct pipeline *pipeline)
+void pipeline_open_kernel(struct pipeline *pipeline)
 {
 	const struct site_query *query = &pipeline->options->query;
 
@@ -56,7 +57,8 @@ void pipeline_find_sites(struct pipeline *pipeline)
 		    query->watches.len || query->tracepoints.len);
 	if (!pipeline->kernel.symtab.hidden && !debuginfo_check_paths(&pipeline->kernel))
 		exit(EXIT_FAILURE);
-	sites_resolve(&pipeline->trace, &pipeline->kernel, query);
+	if (access("/sys/kernel/notes", F_OK))
+		say("/sys isn't mounted, or is masked, so no debug information or types are used");
 }
 
 static void add_sink(struct pipeline *pipeline, const struct sink_ops *ops, void *state)
@@ -84,6 +86,13 @@ void pipeline_open(struct pipeline *pipeline)
 
 void pipeline_begin(struct pipeline *pipeline)
 {
+	const struct options *options = pipeline->options;
+
+	/* A log's reports may be of several kernels, and each names its own. */
+	if (options->format == FORMAT_TEXT && (options->read || options->write) &&
+	    !pipeline->kernel.is_from_log)
+		output_printf(&pipeline->output, FAINT, "recorded on Linux %s\n\n",
+			      pipeline->kernel.release);
 	vector_for_each(sink, &pipeline->sinks)
 		if (sink->ops->begin)
 			sink->ops->begin(sink->state);
@@ -104,6 +113,25 @@ static void forget_addresses(struct pipeline *pipeline)
 	output_forget(&pipeline->output);
 }
 
+static bool is_chosen(struct pipeline *pipeline, const struct hit *hit)
+{
+	struct site *site = hit->site;
+
+	if (!site->is_judged)
+		site->is_chosen =
+			query_chooses(&pipeline->options->query, &pipeline->kernel.symtab, site);
+	site->is_judged = true;
+	return site->is_chosen && filter_passes(&pipeline->filter, hit);
+}
+
+/* Returns whether any name has changed. */
+static bool name_generated_code(struct pipeline *pipeline, const struct hit *hit)
+{
+	bool has_changed = pipeline->kernel.has_stale_bpf && bpf_rename(&pipeline->kernel, hit);
+
+	return (pipeline->names_thunks && thunks_name(&pipeline->kernel, hit)) || has_changed;
+}
+
 static void take_hit(struct pipeline *pipeline, const struct event *event)
 {
 	const struct options *options = pipeline->options;
@@ -112,10 +140,9 @@ static void take_hit(struct pipeline *pipeline, const struct event *event)
 	pipeline->received++;
 	if (hit_is_stepped(hit))
 		stepped_calls_claim_path(&pipeline->stepped, hit);
-	if (pipeline->trace.is_full ||
-	    (options->mode == MODE_READ && !filter_passes(&options->filter, hit)))
+	if (pipeline->trace.is_full || (options->mode == MODE_READ && !is_chosen(pipeline, hit)))
 		return;
-	if (pipeline->names_thunks && thunks_name(&pipeline->kernel, hit)) {
+	if (name_generated_code(pipeline, hit)) {
 		forget_addresses(pipeline);
 		deliver(pipeline, &(struct event){ EVENT_FORGET });
 	}

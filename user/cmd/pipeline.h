@@ -10,6 +10,7 @@
 
 struct pipeline {
 	const struct options *options;
+	struct filter filter; /* the options', with the numbers that a recording's hits have */
 	struct kernel kernel;
 	struct trace trace;
 	struct locations locs;
@@ -28,8 +29,8 @@ struct pipeline {
 };
 
 void pipeline_init(struct pipeline *pipeline, const struct options *options);
-/* Opens the running kernel, and resolves the SPECs in it. Ends the program if that fails. */
-void pipeline_find_sites(struct pipeline *pipeline);
+/* Opens the running kernel. Ends the program if that fails. */
+void pipeline_open_kernel(struct pipeline *pipeline);
 /* Makes the sinks, once the kernel's symbols are there. Exits if a file can't be made. */
 void pipeline_open(struct pipeline *pipeline);
 /* Once the trace is described. Prints nothing before the next flush. */

@@ -9,6 +9,7 @@
 #include "cmd/modes.h"
 #include "cmd/read_log.h"
 #include "recording/reader.h"
+#include "sites/recorded.h"
 
 static void say_what_is_missing(const struct options *options, const struct trace *trace,
 				const char *name)
@@ -37,6 +38,34 @@ static bool choose_view(const struct options *options, struct trace *trace, cons
 	return true;
 }
 
+/* Returns whether each is known. */
+static bool translate_ids(struct ids *ids, const struct trace *trace)
+{
+	size_t known = 0;
+
+	for (size_t i = 0; i < ids->len; i++) {
+		vector_for_each(id, &trace->host_ids) {
+			if (id->own == ids->at[i]) {
+				ids->at[i] = id->host;
+				known++;
+				break;
+			}
+		}
+	}
+	return known == ids->len;
+}
+
+/* The numbers that chose the tasks while they were recorded choose them again. */
+static void use_host_ids(struct filter *filter, const struct trace *trace, const char *name)
+{
+	bool are_known = translate_ids(&filter->pids, trace);
+
+	are_known &= translate_ids(&filter->tids, trace);
+	if (trace->is_in_pid_namespace && !are_known)
+		say("%s was recorded in a PID namespace, and its hits have the host's numbers",
+		    name);
+}
+
 static bool read_recording(struct pipeline *pipeline, struct reader *reader)
 {
 	const struct options *options = pipeline->options;
@@ -46,10 +75,14 @@ static bool read_recording(struct pipeline *pipeline, struct reader *reader)
 	    !choose_view(options, &pipeline->trace, reader->name))
 		return false;
 	say_what_is_missing(options, &pipeline->trace, reader->name);
+	use_host_ids(&pipeline->filter, &pipeline->trace, reader->name);
 	pipeline_open(pipeline);
 	pipeline_begin(pipeline);
 	ok = reader_events(reader);
-	return pipeline_end(pipeline) && ok;
+	ok &= pipeline_end(pipeline);
+	return query_fits(&options->query, &pipeline->kernel.symtab, &pipeline->trace,
+			  reader->name) &&
+	       ok;
 }
 
 int read_fd(const struct options *options, int fd)

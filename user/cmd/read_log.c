@@ -5,6 +5,7 @@
 #include "base/say.h"
 #include "cmd/read_log.h"
 #include "crashlog/log.h"
+#include "sites/recorded.h"
 
 #define READ_SIZE (64 << 10)
 
@@ -51,6 +52,10 @@ bool read_log(struct pipeline *pipeline, const char *name, int fd, const struct 
 	struct crash_log log = { &pipeline->trace, &pipeline->locs, take_event, &run };
 	int error;
 
+	if (query_chooses_sites(&pipeline->options->query)) {
+		say("%s is not an lbrcap recording, and so has no sites to choose", name);
+		return false;
+	}
 	pipeline->kernel.is_from_log = true;
 	if (!debuginfo_check_paths(&pipeline->kernel))
 		return false;

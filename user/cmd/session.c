@@ -135,23 +135,67 @@ static void say_scope(const char *since, enum lbrcap_scope scope, const char *re
 	    scope == LBRCAP_SCOPE_CPUS ? "the CPUs of --cpu" : "the whole machine", remedy);
 }
 
-bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 ancestor)
+static struct nl_msg *make_request(struct module_socket *sock, struct pipeline *pipeline,
+				   u32 ancestor, u64 waited_ns)
+{
+	const struct options *options = pipeline->options;
+	struct session_config config = options->session;
+	struct nl_msg *request;
+
+	if (config.duration_ns)
+		config.duration_ns -= MIN(waited_ns, config.duration_ns - 1);
+	request = protocol_start(sock, &config, &options->filter, ancestor);
+	vector_for_each(site, &pipeline->trace.sites)
+		protocol_add_site(request, site,
+				  site_request(site, &pipeline->trace, &pipeline->kernel,
+					       options->query.route),
+				  strings_of(site, options->query.route));
+	return request;
+}
+
+/* Hits have the host's clock, which a time namespace shifts ours from. */
+static void take_clock(struct trace *trace, const struct message *reply, u64 asked_ns)
+{
+	u64 wall_ns = clock_ns(CLOCK_REALTIME), now_ns = clock_ns(CLOCK_MONOTONIC), host_ns;
+
+	if (message_copy(reply, LBRCAP_A_TIME, 0, &host_ns, sizeof(host_ns)) &&
+	    (host_ns < asked_ns || host_ns > now_ns))
+		now_ns = host_ns;
+	trace->boot_time_ns = wall_ns - now_ns;
+}
+
+static void take_host_ids(struct trace *trace, const struct message *reply,
+			  const struct filter *filter)
+{
+	AUTO_FREE struct buf pairs = { 0 };
+	struct host_id id;
+
+	trace->is_in_pid_namespace = reply->attrs[LBRCAP_A_HOST_IDS];
+	for (size_t i = 0; i < filter->pids.len + filter->tids.len &&
+			   message_copy(reply, LBRCAP_A_HOST_IDS, i, &id.host, sizeof(id.host));
+	     i++) {
+		id.own = i < filter->pids.len ? filter->pids.at[i] :
+						filter->tids.at[i - filter->pids.len];
+		*vector_add(&trace->host_ids) = id;
+		buf_printf(&pairs, "%s %u is %u", i ? "," : ":", id.own, id.host);
+	}
+	if (trace->is_in_pid_namespace)
+		say("this is a PID namespace, and hits have the host's numbers%s",
+		    buf_string(&pairs));
+}
+
+bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 ancestor,
+		   u64 waited_ns)
 {
 	const struct options *options = pipeline->options;
 	struct trace *trace = &pipeline->trace;
-	struct nl_msg *request =
-		protocol_start(sock, &options->session, &options->filter, ancestor);
+	struct nl_msg *request = make_request(sock, pipeline, ancestor, waited_ns);
+	u64 asked_ns = clock_ns(CLOCK_MONOTONIC);
 	struct message reply;
 	unsigned int wasted;
 	int error;
 
-	vector_for_each(site, &trace->sites)
-		protocol_add_site(
-			request, site,
-			site_request(site, trace, &pipeline->kernel, options->query.route),
-			strings_of(site, options->query.route));
 	trace->flags = options->session.flags;
-	trace->boot_time_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
 	error = socket_call(sock, request, &reply);
 	if (sock->is_cancelled) {
 		if (!error)
@@ -162,6 +206,8 @@ bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 an
 		say_refusal(pipeline, &reply, error, "can't probe");
 		exit(EXIT_FAILURE);
 	}
+	take_clock(trace, &reply, asked_ns);
+	take_host_ids(trace, &reply, &options->filter);
 	socket_set_queue(sock, message_u32(&reply, LBRCAP_A_BUFFER));
 	message_copy(&reply, LBRCAP_A_LBR, 0, &trace->lbr, sizeof(trace->lbr));
 	trace->branch_filter = message_u32(&reply, LBRCAP_A_BRANCH);
@@ -191,6 +237,12 @@ bool session_take(struct pipeline *pipeline, const struct message *message)
 	if (message->cmd == LBRCAP_MSG_WIDENED)
 		say_scope("a hit came where its task's LBR was off, so now ",
 			  message_u32(message, LBRCAP_A_SCOPE), "");
+	if (message->cmd == LBRCAP_MSG_END &&
+	    message_u32(message, LBRCAP_A_REASON) == LBRCAP_REASON_NO_TASK) {
+		pipeline_flush(pipeline);
+		say("ending, since all that --%s names has exited",
+		    pipeline->options->filter.pids.len ? "pid" : "tid");
+	}
 	if (message->cmd == LBRCAP_MSG_DETACHED) {
 		pipeline_flush(pipeline);
 		say_refusal(pipeline, message, 0, "detached");

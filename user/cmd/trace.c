@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/io.h"
 #include "base/say.h"
+#include "cmd/await.h"
 #include "cmd/command.h"
 #include "cmd/modes.h"
 #include "cmd/refusal.h"
@@ -216,12 +217,14 @@ static void receive_until_end(struct pipeline *pipeline, const struct command *c
 	is_stopping = true;
 }
 
-static bool has_sites_left(const struct trace *trace)
+/* With @may_unload, a site that has gone with its code counts too. */
+static bool has_sites_left(const struct trace *trace, bool may_unload)
 {
 	vector_for_each(site, &trace->sites)
-		if (!site->is_refused && !site->is_detached)
+		if (!site->is_refused &&
+		    (!site->is_detached ||
+		     (may_unload && site->detach_reason == LBRCAP_REASON_UNLOADED)))
 			return true;
-	say("no site is left to trace");
 	return false;
 }
 
@@ -232,17 +235,29 @@ static bool stdout_is_data(const struct options *options)
 	return !options->output && options->format != FORMAT_TEXT && options->format != FORMAT_NONE;
 }
 
+static void wait_for_module(struct await *await, struct pipeline *pipeline, struct command *command)
+{
+	catch_signals();
+	if (pipeline->options->command && !command_start(command))
+		exit(EXIT_FAILURE);
+	if (await_module(await, pipeline, command, &module.is_cancelled))
+		return;
+	if (command->has_started)
+		command_finish(command);
+	die("no module '%s' is loaded, and none came, so nothing was traced\n"
+	    "  check its name with modinfo; the kernel itself is '" CORE_IMAGE "'",
+	    await->module);
+}
+
 static void prepare(struct pipeline *pipeline)
 {
-	check_cpus(pipeline->options);
-	connect_to_module();
-	pipeline_find_sites(pipeline);
+	sites_resolve(&pipeline->trace, &pipeline->kernel, &pipeline->options->query);
 	read_sites_code(pipeline);
 	/* The first name opens the debug information, which mustn't hold up the first hits. */
 	locations_get(&pipeline->locs, pipeline->kernel.symtab.text_start);
 }
 
-static void attach(struct pipeline *pipeline)
+static void attach(struct pipeline *pipeline, u64 waited_ns)
 {
 	const struct options *options = pipeline->options;
 
@@ -251,18 +266,41 @@ static void attach(struct pipeline *pipeline)
 	if (options->session.branch_filter & BRANCH_USER)
 		pipeline->locs.mappings =
 			mappings_open(options->filter.pids.at, options->filter.pids.len);
-	if (!session_start(&module, pipeline, supervisor))
+	if (!session_start(&module, pipeline, supervisor, waited_ns))
 		die("interrupted before the trace began");
 	has_session = true;
 	pipeline_begin(pipeline);
 	session_announce(pipeline);
 }
 
+/* Returns whether all has gone well. */
+static bool finish(struct pipeline *pipeline, struct command *command, bool has_awaited)
+{
+	struct trace *trace = &pipeline->trace;
+	bool has_sites = has_sites_left(trace, has_awaited), ok;
+
+	/* An init function is gone as soon as it has run, which is no reason to end the command. */
+	if (command->has_started && has_sites && !has_sites_left(trace, false)) {
+		pipeline_flush(pipeline);
+		while (!module.is_cancelled && !command_has_ended(command))
+			;
+	}
+	if (command->has_started) {
+		trace->command_status = command_finish(command);
+		trace->has_command_status = trace->command_status >= 0;
+	}
+	ok = pipeline_end(pipeline);
+	if (!has_sites)
+		say("no site is left to trace");
+	return ok && has_sites;
+}
+
 int trace_run(const struct options *options)
 {
 	struct command command = { .fd = -1 };
 	static struct pipeline pipeline;
-	bool runs_command, ok;
+	struct await await = { 0 };
+	bool ok;
 
 	require_root();
 	if (options->command)
@@ -271,23 +309,22 @@ int trace_run(const struct options *options)
 	catch_reports();
 	ignore_write_signals();
 	pipeline_init(&pipeline, options);
+	check_cpus(options);
+	connect_to_module();
+	pipeline_open_kernel(&pipeline);
+	if (await_begin(&await, &pipeline))
+		wait_for_module(&await, &pipeline, &command);
 	prepare(&pipeline);
-	attach(&pipeline);
+	attach(&pipeline, await.came_ns - await.began_ns);
+	await_end(&await);
 
-	runs_command = options->command && !module.is_cancelled;
-	ok = !runs_command || command_start(&command);
+	ok = !options->command || command.has_started || module.is_cancelled ||
+	     command_start(&command);
 	if (!ok && (options->output || options->write)) { /* a refusal, which changes no file */
 		socket_abandon(&module);
 		exit(EXIT_FAILURE);
 	}
 	pipeline_flush(&pipeline);
 	receive_until_end(&pipeline, &command);
-
-	if (runs_command) {
-		pipeline.trace.command_status = command_finish(&command);
-		pipeline.trace.has_command_status = pipeline.trace.command_status >= 0;
-	}
-	ok &= pipeline_end(&pipeline);
-	ok &= has_sites_left(&pipeline.trace);
-	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+	return finish(&pipeline, &command, await.module) && ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -49,4 +49,5 @@ void trace_free(struct trace *trace)
 	vector_for_each(site, &trace->sites)
 		site_free(site);
 	free(trace->sites.at);
+	free(trace->host_ids.at);
 }

@@ -69,7 +69,13 @@ struct site {
 	bool is_from_glob;
 	bool is_refused;
 	bool is_detached;
-	bool may_be_inlined; /* it was named, and there may be copies without a probe */
+	bool is_judged, is_chosen; /* by the command line of --read */
+	bool may_be_inlined;	   /* it was named, and there may be copies without a probe */
+};
+
+/* A process or thread that the user has named, in the reader's PID namespace and on the host. */
+struct host_id {
+	u32 own, host;
 };
 
 struct trace {
@@ -79,6 +85,8 @@ struct trace {
 	u32 flags;	   /* LBRCAP_F_* */
 	VECTOR(struct site) sites;
 	bool is_about_failures; /* it was made with --why */
+	bool is_in_pid_namespace;
+	VECTOR(struct host_id) host_ids;
 
 	bool is_full;	 /* no more hits are shown: the count is reached, or a sink takes no more */
 	bool has_failed; /* a sink has lost data, and has said so */

@@ -1,24 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <poll.h>
-#include <stdio.h>
-#include <sys/klog.h>
 #include <sys/socket.h>
-#include <fcntl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
 
 #include "base/say.h"
+#include "netlink/autoload.h"
 #include "netlink/module_socket.h"
 
 #define MAX_REQUEST (512 << 10) /* each site has its own condition */
 #define MAX_QUEUE   (8 << 20)
-
-/* The commands of klogctl(), which no header names. */
-#define KLOG_READ_ALL 3
-#define KLOG_SIZE     10
 
 static struct nla_policy policy[__LBRCAP_A_MAX] = {
 	[LBRCAP_A_BRANCH] = { .type = NLA_U32 },
@@ -78,43 +71,6 @@ const char *message_string(const struct message *message, enum lbrcap_attr type)
 	return message->attrs[type] ? nla_data(message->attrs[type]) : "";
 }
 
-static void load_module(void)
-{
-	pid_t child = fork();
-
-	if (child == 0) {
-		int null = open("/dev/null", O_WRONLY);
-
-		dup2(null, STDOUT_FILENO);
-		dup2(null, STDERR_FILENO);
-		execlp("modprobe", "modprobe", LBRCAP_GENL_NAME, NULL);
-		execl("/sbin/modprobe", "modprobe", LBRCAP_GENL_NAME, NULL);
-		_exit(EXIT_FAILURE);
-	}
-	if (child > 0)
-		waitpid(child, NULL, 0);
-}
-
-/* The words are those of module/base/release.c. */
-const char *socket_mismatch(void)
-{
-	static const char words[] = LBRCAP_GENL_NAME ": built for kernel ";
-	static char problem[256];
-	int size = MAX(klogctl(KLOG_SIZE, NULL, 0), 0);
-	AUTO_FREE char *log = xzalloc(size + 1);
-	const char *last = NULL;
-
-	klogctl(KLOG_READ_ALL, log, size);
-	for (char *at = log; (at = strstr(at, words)); at += strlen(words))
-		last = at + strlen(words);
-	if (last)
-		snprintf(problem, sizeof(problem),
-			 "this kernel has refused an lbrcap.ko that was built for kernel %.*s\n"
-			 "  build one for this kernel with 'make install' or 'dkms autoinstall'",
-			 (int)MIN(strcspn(last, ",\n"), 64), last);
-	return last ? problem : NULL;
-}
-
 static void set_buffer(int fd, int forced, int plain, int size)
 {
 	if (setsockopt(fd, SOL_SOCKET, forced, &size, sizeof(size)))
@@ -123,6 +79,8 @@ static void set_buffer(int fd, int forced, int plain, int size)
 
 const char *socket_open(struct module_socket *sock, bool may_load)
 {
+	const char *problem = NULL;
+
 	memset(sock, 0, sizeof(*sock));
 	sock->socket = nl_socket_alloc();
 	if (!sock->socket || genl_connect(sock->socket))
@@ -131,21 +89,28 @@ const char *socket_open(struct module_socket *sock, bool may_load)
 	sock->fd = nl_socket_get_fd(sock->socket);
 	sock->family = genl_ctrl_resolve(sock->socket, LBRCAP_GENL_NAME);
 	if (sock->family < 0 && may_load && geteuid() == 0) {
-		load_module();
+		problem = autoload();
 		sock->family = genl_ctrl_resolve(sock->socket, LBRCAP_GENL_NAME);
 	}
 	if (sock->family < 0 && access("/sys/module/" LBRCAP_GENL_NAME, F_OK) == 0)
 		return "the lbrcap module is loaded, but out of this network namespace's reach\n"
 		       "  run lbrcap-read on the host, or under 'nsenter -t 1 -n'";
 	if (sock->family < 0)
-		return socket_mismatch() ?:
-					   "the lbrcap module isn't loaded\n"
-					   "  as root, run 'insmod lbrcap.ko', or 'modprobe lbrcap' if it is installed";
+		return problem			   ?:
+			       autoload_mismatch() ?:
+						     "the lbrcap module isn't loaded\n"
+						     "  as root, run 'insmod lbrcap.ko', or 'modprobe lbrcap' if it is installed";
 
 	nl_socket_disable_auto_ack(sock->socket);
 	set_buffer(sock->fd, SO_SNDBUFFORCE, SO_SNDBUF, 2 * MAX_REQUEST);
 	sock->buffer = xzalloc(LBRCAP_MAX_MESSAGE);
 	return NULL;
+}
+
+void socket_close(struct module_socket *sock)
+{
+	nl_socket_free(sock->socket);
+	free(sock->buffer);
 }
 
 void socket_set_queue(const struct module_socket *sock, u32 size)

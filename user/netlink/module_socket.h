@@ -39,8 +39,7 @@ struct module_socket {
 const char *socket_open(struct module_socket *sock, bool may_load);
 /* Sets the kernel memory that unread messages may take, within 64 KiB and 8 MiB. */
 void socket_set_queue(const struct module_socket *sock, u32 size);
-/* If the kernel's log shows a module refused for its release, the cause and the next step. */
-const char *socket_mismatch(void);
+void socket_close(struct module_socket *sock);
 
 /* A request with room for any attributes: add them with nla_put(). */
 struct nl_msg *socket_request(struct module_socket *sock, enum lbrcap_cmd cmd);

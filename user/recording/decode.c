@@ -97,6 +97,10 @@ static void take_trace(struct trace *trace, struct kernel *kernel, struct fields
 		trace->is_about_failures = get_u32(fields) & TRACE_FAILURES;
 	for (size_t i = 0; fields->at < fields->end && i < trace->sites.len; i++)
 		take_types(&trace->sites.at[i], fields);
+	trace->is_in_pid_namespace = fields->at < fields->end;
+	for (u32 count = trace->is_in_pid_namespace ? get_u32(fields) : 0;
+	     count && !fields->is_malformed; count--)
+		get(fields, vector_add(&trace->host_ids), sizeof(struct host_id));
 	/* It becomes part of the paths where debug information is looked for. */
 	fields->is_malformed |= strchr(kernel->release, '/') || *kernel->release == '.';
 }

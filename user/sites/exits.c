@@ -21,10 +21,11 @@ struct search {
 static bool is_patched(const char *name)
 {
 	AUTO_FREE char *pattern = xprintf(
-		"/sys/kernel/{livepatch/*/*/%s{,\\,*},kpatch/patches/*/*/%s*,kpatch/*/*/%s\\,*}",
+		"/sys/kernel/{livepatch/*/*/%s{,\\,*},kpatch/patches/*/*/%s*,kpatch/*/*/%s\\,*,kgraft/*/refs}",
 		name, name, name);
 	AUTO_GLOB paths = { 0 };
 
+	/* kGraft doesn't say which functions its patches replace. */
 	return glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &paths) == 0;
 }
 
@@ -147,7 +148,7 @@ const char *exits_find(struct kernel *kernel, struct lbrcap_site *site)
 	if (kernel->live && code_problem(&kernel->code))
 		return code_problem(&kernel->code);
 	if (is_patched(symbol_name(&kernel->symtab, function)))
-		return "it is live-patched";
+		return "it may be live-patched";
 
 	problem = search_exits(&search);
 	if (!problem)

@@ -53,10 +53,12 @@ static struct type function_type(struct prototypes *prototypes, const struct sym
 	const struct symtab *symtab = &prototypes->kernel->symtab;
 	const char *name = symbol_name(symtab, symbol), *image = symbol_module(symtab, symbol);
 	struct debuginfo *debuginfo = debuginfo_of(prototypes->kernel, symbol);
+	struct type described =
+		debuginfo ? debuginfo_function(debuginfo, symbol->addr) : (struct type){ 0 };
 	struct types *btf;
 
-	if (debuginfo)
-		return debuginfo_function(debuginfo, symbol->addr);
+	if (described.source)
+		return described;
 	btf = prototypes->kernel->live ? btf_of(prototypes, CORE_IMAGE, NULL) : NULL;
 	if (btf && strcmp(image, CORE_IMAGE) != 0)
 		btf = btf_of(prototypes, image, btf);

@@ -8,6 +8,7 @@
 #include "sites/tracepoints.h"
 #include "sites/typing.h"
 #include "sites/exits.h"
+#include "sites/offset.h"
 #include "sites/resolve.h"
 #include "sites/suggest.h"
 
@@ -37,14 +38,6 @@ static void add_site(struct resolver *resolver, struct site site)
 		return;
 	}
 	free(site.probe);
-}
-
-/* lbrcap's own functions can't be probed, and mustn't spoil a name that they happen to share. */
-static bool in_module(const struct spec *spec, const char *module)
-{
-	if (!spec->module)
-		return strcmp(module, LBRCAP_GENL_NAME) != 0;
-	return strcmp(spec->module, module) == 0;
 }
 
 static enum site_at kind_at(const struct symtab *symtab, const struct symbol *symbol, u64 addr)
@@ -77,26 +70,17 @@ static void resolve_address(struct resolver *resolver)
 static void resolve_offset(struct resolver *resolver)
 {
 	const struct spec *spec = resolver->spec;
-	struct symtab *symtab = &resolver->kernel->symtab;
+	u64 offset = 0;
+	struct symbol *symbol = offset_find(resolver->kernel, spec, &offset);
+	struct site site = { 0 };
 
-	vector_for_each(symbol, &symtab->symbols) {
-		struct site site = { .addr = symbol->addr + spec->number };
-
-		if (!symbol_is_named(symtab, symbol, spec->name) || !symbol->size ||
-		    !in_module(spec, symbol_module(symtab, symbol)))
-			continue;
-		if (spec->number >= symbol->size)
-			die("%s is past the end of %s, which has %#x bytes", spec->text, spec->name,
-			    symbol->size);
-		if (resolver->nr_found)
-			die("%s is ambiguous: several functions are named %s\n"
-			    "  give module:name or an address; --func %s --list shows them",
-			    spec->text, spec->name, spec->name);
-		symbol_prefer(symbol);
-		site.at = kind_at(symtab, symbol, site.addr);
-		site.probe = xprintf("%s+0x%llx", spec->name, spec->number);
-		add_site(resolver, site);
-	}
+	if (!symbol)
+		return;
+	symbol_prefer(symbol);
+	site.addr = symbol->addr + offset;
+	site.at = kind_at(&resolver->kernel->symtab, symbol, site.addr);
+	site.probe = xprintf(spec->seen_at && !offset ? "%s" : "%s+0x%llx", spec->name, offset);
+	add_site(resolver, site);
 }
 
 static bool matches_glob(const char *pattern, const char *name)
@@ -121,7 +105,7 @@ static void resolve_glob(struct resolver *resolver)
 		const char *name = symbol_name(symtab, symbol), *usual;
 
 		if (strncmp(name, spec->name, literal) != 0 || !symbol->size ||
-		    !in_module(spec, symbol_module(symtab, symbol)) ||
+		    !spec_allows_module(spec, symbol_module(symtab, symbol)) ||
 		    !matches_glob(spec->name, name) || !is_entry_name(name))
 			continue;
 		usual = symbol_name(symtab, symtab_find(symtab, symbol->addr));
@@ -153,7 +137,7 @@ static bool is_worth_searching(const struct resolver *resolver, const struct ima
 {
 	const struct kernel *kernel = resolver->kernel;
 
-	return in_module(resolver->spec, image->name) &&
+	return spec_allows_module(resolver->spec, image->name) &&
 	       (image == kernel->images.at[0] || kernel->images.at[0]->debuginfo ||
 		kernel->paths->folders.len || !with_symbol->len ||
 		table_get(with_symbol, hash_string(image->name)));
@@ -195,7 +179,7 @@ static void resolve_name(struct resolver *resolver)
 	vector_for_each(symbol, &symtab->symbols) {
 		if (*symbol_name(symtab, symbol) == *spec->name && symbol->size &&
 		    is_copy_of(symbol_name(symtab, symbol), spec->name) &&
-		    in_module(spec, symbol_module(symtab, symbol))) {
+		    spec_allows_module(spec, symbol_module(symtab, symbol))) {
 			*vector_add(&symbols) = symbol;
 			table_mark(&with_symbol, hash_string(symbol_module(symtab, symbol)));
 			symbol_prefer(symbol);
@@ -237,7 +221,7 @@ static void resolve_line(struct resolver *resolver)
 		struct debuginfo *debuginfo = NULL;
 		int next = -1;
 
-		if (in_module(spec, image->name))
+		if (spec_allows_module(spec, image->name))
 			debuginfo = debuginfo_get(kernel, image, spec->module || i == 0);
 		if (debuginfo)
 			next = debuginfo_find_line(debuginfo, spec->name, (int)spec->number,
@@ -292,22 +276,25 @@ static NORETURN void die_not_found(const struct resolver *resolver)
 	else if (spec->kind == SPEC_NAME && !kernel->images.at[0]->debuginfo)
 		buf_str(&message, "\n  it may be inlined: " GET_DEBUGINFO);
 	if (!spec->module)
-		buf_str(&message, "\n  if it belongs to a module, load that first");
+		buf_str(&message,
+			"\n  if it belongs to a module, load that first, or give module:name");
 	if (spec->kind != SPEC_GLOB)
 		buf_similar_names(&message, &kernel->symtab, spec->name);
 	die("%s", buf_string(&message));
 }
 
-static NORETURN void die_hidden(void)
+static NORETURN void die_hidden(const struct symtab *symtab)
 {
 	long setting = read_number("/proc/sys/kernel/kptr_restrict", 0);
 
+	if (!symtab->symbols.len)
+		die("/proc/kallsyms " IS_MASKED);
 	if (setting >= 2)
 		die("/proc/kallsyms hides its addresses, because kernel.kptr_restrict is %ld\n"
 		    "  run 'sysctl kernel.kptr_restrict=1', which shows them to root alone",
 		    setting);
 	die("/proc/kallsyms hides its addresses from this user\n"
-	    "  run lbrcap-read as root, with CAP_SYSLOG");
+	    "  run lbrcap-read as root, with CAP_SYSLOG, outside any user namespace");
 }
 
 static void resolve(struct resolver *resolver, const struct spec *spec)
@@ -319,9 +306,10 @@ static void resolve(struct resolver *resolver, const struct spec *spec)
 	};
 
 	if (resolver->kernel->symtab.hidden && spec->kind != SPEC_ADDRESS)
-		die_hidden();
+		die_hidden(&resolver->kernel->symtab);
 	if (spec->module && !kernel_image(resolver->kernel, spec->module))
-		die("no module '%s' is loaded\n  load it first; the kernel itself is '" CORE_IMAGE
+		die("no module '%s' is loaded\n"
+		    "  load it first, or wait for it with --duration or -- COMMAND; the kernel itself is '" CORE_IMAGE
 		    "'",
 		    spec->module);
 	resolver->spec = spec;
@@ -339,7 +327,7 @@ static void resolve_syscalls(struct resolver *resolver)
 	AUTO_FREE struct syscall_sites sites = { 0 };
 
 	if (resolver->kernel->symtab.hidden)
-		die_hidden();
+		die_hidden(&resolver->kernel->symtab);
 	sites = syscall_sites_of(&resolver->kernel->symtab, &resolver->query->syscalls);
 	vector_for_each(site, &sites)
 		add_site(resolver, *site);
@@ -352,7 +340,7 @@ static void resolve_others(struct trace *trace, const struct symtab *symtab,
 		tracepoints_add(trace, symtab, pattern);
 	vector_for_each(spec, &query->watches) {
 		if (spec->name && symtab->hidden)
-			die_hidden();
+			die_hidden(symtab);
 		*vector_add(&trace->sites) = watch_site(symtab, spec);
 	}
 	if (query->wants_warnings)

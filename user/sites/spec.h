@@ -19,6 +19,12 @@ struct spec {
 	char *module; /* NULL for any */
 	char *name;   /* of the function or the file */
 	u64 number;   /* the offset, address or line */
+
+	/* What else a pasted line has said; or 0. */
+	u64 size;	   /* of the function */
+	u64 seen_at;	   /* the address, in any boot */
+	char *build_id;	   /* of the module, in hex */
+	bool lacks_offset; /* only @seen_at tells where in the function it is */
 };
 
 /* Returns NULL, or what is wrong. Either way, call spec_free(). */

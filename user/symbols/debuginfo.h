@@ -41,7 +41,8 @@ static inline struct debuginfo *debuginfo_of(struct kernel *kernel, const struct
 }
 
 void debuginfo_srcline(struct debuginfo *debuginfo, u64 addr, struct srcline *srcline);
-/* The function that holds @addr, as its source declares it; or void. */
+/* The function that holds @addr, as its source declares it. Or void: with no source, if the
+ * file is silent about it. */
 struct type debuginfo_function(struct debuginfo *debuginfo, u64 addr);
 /* Adds each place where a call of @name begins. */
 void debuginfo_find_function(struct debuginfo *debuginfo, const char *name, struct copies *copies);

@@ -41,9 +41,11 @@ const char *code_problem(struct code *code)
 	open_kcore(code);
 	if (code->segments.len)
 		return NULL;
+	if (!code->error)
+		return "/proc/kcore " IS_MASKED;
 	if (code->error == ENOENT)
-		return "this kernel has no /proc/kcore";
-	return "/proc/kcore can't be read: that needs root, and no lockdown";
+		return "this kernel has no /proc/kcore, or this /proc hides it";
+	return "/proc/kcore can't be read: that needs root with CAP_SYS_RAWIO, and no lockdown";
 }
 
 void code_add_block(struct code *code, u64 addr, const u8 *bytes)

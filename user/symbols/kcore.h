@@ -5,6 +5,11 @@
 
 #include "base/table.h"
 
+/* Follows the name of a file in /proc. */
+#define IS_MASKED                                  \
+	"is empty, as when a container masks it\n" \
+	"  run lbrcap-read on the host, or in a privileged container"
+
 #define CODE_BLOCK 256
 
 struct code {

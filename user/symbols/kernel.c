@@ -120,7 +120,27 @@ void image_describe(const struct kernel *kernel, struct image *image)
 		read_sections(image);
 }
 
-/* Returns whether a module is new. A line is "name size users holders state address". */
+static void add_module(struct kernel *kernel, const char *name, u64 base, bool is_loading)
+{
+	struct image *image = kernel_add_image(kernel, name, base);
+
+	read_module_id(image, name);
+	image->is_loading = is_loading;
+}
+
+/* A module's init text keeps its names a while after it has gone, for hits still queued. */
+static bool is_current(struct image *image, u64 base, bool is_loading, bool compare_builds)
+{
+	if (!image || image->base != base || image->is_gone)
+		return false;
+	if (!image->is_loading)
+		return !compare_builds || !is_rebuilt(image);
+	if (!is_loading && !image->loaded_ns)
+		image->loaded_ns = clock_ns(CLOCK_MONOTONIC);
+	return is_loading || clock_ns(CLOCK_MONOTONIC) < image->loaded_ns + GRACE_NS;
+}
+
+/* Returns whether a module may be new. A line is "name size users holders state address". */
 static bool read_modules(struct kernel *kernel, bool compare_builds)
 {
 	AUTO_FREE char *text = read_file("/proc/modules", NULL);
@@ -128,9 +148,12 @@ static bool read_modules(struct kernel *kernel, bool compare_builds)
 	bool has_new = false;
 	AUTO_DROP struct table loaded = { 0 };
 
+	kernel->lacks_module_list = !text || !*text;
+	if (kernel->lacks_module_list)
+		return compare_builds;
 	while ((line = strsep(&rest, "\n"))) {
 		const char *address = strstr(line, " 0x");
-		const struct image *image;
+		bool is_loading = strstr(line, " Loading ");
 		u64 base;
 
 		if (!address)
@@ -138,10 +161,8 @@ static bool read_modules(struct kernel *kernel, bool compare_builds)
 		base = strtoull(address, NULL, 16);
 		*strchrnul(line, ' ') = '\0';
 		table_mark(&loaded, hash_string(line));
-		image = kernel_image(kernel, line);
-		if (!image || image->base != base || image->is_gone ||
-		    (compare_builds && is_rebuilt(image))) {
-			read_module_id(kernel_add_image(kernel, line, base), line);
+		if (!is_current(kernel_image(kernel, line), base, is_loading, compare_builds)) {
+			add_module(kernel, line, base, is_loading);
 			has_new = true;
 		}
 	}
@@ -156,14 +177,33 @@ static bool read_modules(struct kernel *kernel, bool compare_builds)
 	return has_new;
 }
 
+static void add_modules_of_symbols(struct kernel *kernel)
+{
+	AUTO_DROP struct table seen = { 0 };
+
+	vector_for_each(symbol, &kernel->symtab.symbols) {
+		const char *name = symbol_module(&kernel->symtab, symbol);
+
+		if (symbol->module && !is_generated_module(name) &&
+		    table_mark(&seen, hash_string(name)))
+			add_module(kernel, name, symbol->addr, false);
+	}
+}
+
 static void read_symbols(struct kernel *kernel, bool with_variables)
 {
+	bpf_programs_have_changed(&kernel->bpf);
+	kernel->has_stale_bpf = false;
+	kernel->stale_since_ns = 0;
+	code_forget(&kernel->code);
 	symtab_free(&kernel->symtab);
 	kernel->symtab.wants_variables = with_variables;
 	if (!symtab_load(&kernel->symtab, "/proc/kallsyms"))
 		die("can't read /proc/kallsyms: %s\n"
 		    "  mount /proc, and use a kernel with CONFIG_KALLSYMS",
 		    strerror(errno));
+	if (kernel->lacks_module_list)
+		add_modules_of_symbols(kernel);
 }
 
 void kernel_open(struct kernel *kernel, const struct debug_paths *paths, bool with_variables)
@@ -190,16 +230,24 @@ bool kernel_refresh(struct kernel *kernel)
 	bool may_have_loaded = has_new_uevents(kernel);
 
 	if (!may_have_loaded && !kernel->stale_since_ns &&
-	    now - kernel->checked_ns < CHECK_PERIOD_NS)
+	    now - kernel->checked_ns < CHECK_PERIOD_NS) {
+		kernel->has_stale_bpf =
+			kernel->has_stale_bpf || bpf_programs_have_grown(&kernel->bpf);
 		return false;
+	}
 	kernel->checked_ns = now;
+	kernel->has_stale_bpf = kernel->has_stale_bpf || bpf_programs_have_changed(&kernel->bpf);
 	if (!read_modules(kernel, may_have_loaded) &&
 	    !(kernel->stale_since_ns && now > kernel->stale_since_ns + GRACE_NS))
 		return false;
-	kernel->stale_since_ns = 0;
 	read_symbols(kernel, false);
-	code_forget(&kernel->code);
 	return true;
+}
+
+void kernel_read_again(struct kernel *kernel)
+{
+	read_modules(kernel, has_new_uevents(kernel));
+	read_symbols(kernel, kernel->symtab.wants_variables);
 }
 
 void kernel_free(struct kernel *kernel)
@@ -227,6 +275,17 @@ size_t kernel_read(struct kernel *kernel, u64 addr, u8 *bytes, size_t size)
 	if (!symbol)
 		return 0;
 	return code_read(&kernel->code, addr, bytes, MIN(size, symbol->addr + symbol->size - addr));
+}
+
+void kernel_keep_code(struct kernel *kernel, const char *module)
+{
+	vector_for_each(symbol, &kernel->symtab.symbols) {
+		if (strcmp(symbol_module(&kernel->symtab, symbol), module) != 0)
+			continue;
+		for (u64 addr = symbol->addr - symbol->addr % CODE_BLOCK;
+		     addr < symbol->addr + symbol->size; addr += CODE_BLOCK)
+			code_block(&kernel->code, addr);
+	}
 }
 
 enum role kernel_role(const struct kernel *kernel, u64 addr)

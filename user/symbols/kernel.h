@@ -4,6 +4,7 @@
 #define LBRCAP_SYMBOLS_KERNEL_H
 
 #include "arch/x86/abi.h"
+#include "symbols/bpf_programs.h"
 #include "symbols/kcore.h"
 #include "symbols/symtab.h"
 
@@ -27,6 +28,8 @@ struct image {
 	struct debuginfo *debuginfo;
 	void (*close_debuginfo)(struct debuginfo *debuginfo);
 	bool is_gone;
+	bool is_loading; /* when its symbols were read, so that they include its init text */
+	u64 loaded_ns;	 /* when that was seen to be over; or 0 */
 };
 
 /* Where the user says that debug information is. */
@@ -49,14 +52,19 @@ struct kernel {
 	bool has_debug_files;
 	u64 checked_ns; /* when the modules were last compared */
 	int uevents_fd;
-	u64 uevents;	    /* how many the kernel had sent by then */
-	u64 stale_since_ns; /* when a module that is still in @symtab was seen gone; or 0 */
+	u64 uevents;		/* how many the kernel had sent by then */
+	u64 stale_since_ns;	/* when a module that is still in @symtab was seen gone; or 0 */
+	bool lacks_module_list; /* /proc/modules is empty, or masked */
+	struct bpf_programs bpf;
+	bool has_stale_bpf; /* programs have come or gone since @symtab was read */
 };
 
 /* The running kernel, with its symbols. */
 void kernel_open(struct kernel *kernel, const struct debug_paths *paths, bool with_variables);
 /* Reads the symbols again, and returns true, if the modules have changed. */
 bool kernel_refresh(struct kernel *kernel);
+/* Reads them again in any case. */
+void kernel_read_again(struct kernel *kernel);
 void kernel_free(struct kernel *kernel);
 
 /* NULL if there is none. */
@@ -68,6 +76,8 @@ void image_describe(const struct kernel *kernel, struct image *image);
 
 /* The code of a known function from @addr on. Returns how many bytes it could read. */
 size_t kernel_read(struct kernel *kernel, u64 addr, u8 *bytes, size_t size);
+/* Reads all of a module's code now, since it may be gone when a hit needs it. */
+void kernel_keep_code(struct kernel *kernel, const char *module);
 /* The role of the function that holds @addr. */
 enum role kernel_role(const struct kernel *kernel, u64 addr);
 /* Of the function that holds @addr, or begins after its padding; or NULL. To be freed. */

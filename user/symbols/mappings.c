@@ -12,13 +12,13 @@
 #include <unistd.h>
 #include <linux/perf_event.h>
 
+#include "arch/x86/abi.h"
 #include "base/io.h"
 #include "base/say.h"
 #include "base/table.h"
 #include "symbols/elfsyms.h"
 #include "symbols/mappings.h"
 
-#define PAGE		4096
 #define RING_SIZE	(32UL * PAGE)
 #define MAX_PROCESSES	2048 /* in each of two generations */
 #define MAX_MAPPINGS	1024 /* of one process */

@@ -6,10 +6,14 @@
 #include "base/table.h"
 #include "symbols/symtab.h"
 
-#define PAGE	   4096ULL
 #define CHUNK_SIZE 65536
 #define IS_DATA	   0 /* the rank of a symbol that only marks where a function ends */
 #define IS_MARKER  1 /* such as __sched_text_start */
+
+bool is_generated_module(const char *name)
+{
+	return starts_with(name, "__builtin__") || strcmp(name, "bpf") == 0;
+}
 
 bool is_entry_name(const char *name)
 {
@@ -156,7 +160,7 @@ static u64 function_end(const struct loader *loader, const struct symbol *symbol
 
 	if (!symbol->module) /* what follows _etext was freed after boot */
 		return MAX(symbol->addr, MIN(end, loader->text_end));
-	if (starts_with(module, "__builtin__") || strcmp(module, "bpf") == 0)
+	if (is_generated_module(module))
 		return MIN(end, page_end);
 	if (next && next->module == symbol->module && next->rank != IS_DATA)
 		return end;

@@ -58,6 +58,8 @@ static inline void symbol_prefer(struct symbol *symbol)
 	symbol->rank = 0xff;
 }
 
+/* What kallsyms gives as the module of BPF programs and of trampolines. */
+bool is_generated_module(const char *name);
 /* Whether a call can arrive at this symbol: it is neither padding nor a cold part. */
 bool is_entry_name(const char *name);
 /* The length of the name that the source gave to a clone such as "name.isra.0". */

@@ -17,6 +17,11 @@
 #define ARGUMENT_REGISTERS 0x03c6 /* rcx, rdx, rsi, rdi, r8 and r9 */
 #define CALLER_SAVED	   0x0fc7 /* those, rax, r10 and r11 */
 
+#define KERNEL_MAP 0xffffffff80000000ULL /* all code lies above it */
+#define KERNEL_ALIGN \
+	0x200000ULL /* KASLR moves vmlinux by a multiple of it, and a module by pages */
+#define PAGE	     4096ULL
+#define SYSCALL_BPF  321
 #define UNMOVED_TEXT 0xffffffff81000000ULL /* _stext without KASLR */
 #define ARCH_FOLDER  "/arch/x86/"	   /* in the kernel's source */
 

@@ -12,7 +12,7 @@
 
 #define NEEDS_CAPSTONE                                                \
 	"needs capstone, and this lbrcap-read was built without it\n" \
-	"  install capstone-devel or libcapstone-dev, and build it again"
+	"  install capstone-devel or libcapstone-dev, version 4 or later, and build it again"
 
 extern const bool have_disassembler;
 

@@ -1,38 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What --check says about the module, the LBR and its other users. */
 #include <errno.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/io.h"
 #include "cmd/check/check.h"
 #include "cmd/refusal.h"
 #include "model/names.h"
+#include "netlink/autoload.h"
 
 #define PERF_EVENT_FILE "anon_inode:[perf_event]"
 #define MAX_SUSPECTS	8
 
-static bool is_installed(const char *release)
+static void explain_absence(struct check *check, const char *problem)
 {
-	AUTO_FREE char *path = xprintf("/lib/modules/%s/modules.dep", release);
-	bool found = file_has(path, "/" LBRCAP_GENL_NAME ".ko");
+	const char *mismatch = module_is_installed() && geteuid() == 0 ? NULL : autoload_mismatch();
 
-	return found;
-}
-
-static void explain_absence(struct check *check)
-{
-	const char *mismatch = socket_mismatch();
-	struct utsname system;
-
-	uname(&system);
 	if (read_number("/proc/sys/kernel/modules_disabled", 0))
 		finding(check, "module", STATUS_FAILED,
 			"not loaded, and kernel.modules_disabled is set\n"
 			"  only a reboot clears it: load lbrcap before it is set");
 	else if (mismatch)
 		finding(check, "module", STATUS_FAILED, "not loaded: %s", mismatch);
-	else if (!is_installed(system.release))
+	else if (!module_is_installed())
 		finding(check, "module", STATUS_FAILED,
 			"not loaded, and not installed for this kernel\n"
 			"  as root, run 'insmod lbrcap.ko', 'make install' or 'dkms autoinstall'");
@@ -40,10 +30,7 @@ static void explain_absence(struct check *check)
 		finding(check, "module", STATUS_UNKNOWN,
 			"installed, but not loaded\n  run lbrcap-read as root, and it loads it");
 	else
-		finding(check, "module", STATUS_FAILED, "installed, but it doesn't load\n  %s",
-			check->needs_signature ?
-				"it probably lacks a signature by an enrolled key: see 'modinfo lbrcap'" :
-				"run 'modprobe lbrcap' and 'dmesg' for the reason");
+		finding(check, "module", STATUS_FAILED, "%s", problem);
 }
 
 static void describe_module(struct check *check, const struct message *info)
@@ -77,7 +64,7 @@ void check_module(struct check *check)
 		if (loaded)
 			finding(check, "module", STATUS_FAILED, "%s", problem);
 		else
-			explain_absence(check);
+			explain_absence(check, problem);
 		return;
 	}
 	error = socket_call(&check->sock, socket_request(&check->sock, LBRCAP_CMD_INFO), &answer);

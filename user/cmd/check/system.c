@@ -20,7 +20,7 @@ static bool has_symbol(const struct symtab *symtab, const char *name)
 
 static const char *missing_option(const struct symtab *symtab)
 {
-	if (access("/proc/modules", F_OK))
+	if (!has_symbol(symtab, "module_put") && access("/proc/modules", F_OK))
 		return "CONFIG_MODULES";
 	if (!has_symbol(symtab, "perf_event_create_kernel_counter"))
 		return "CONFIG_PERF_EVENTS";
@@ -40,6 +40,9 @@ static void check_kernel(struct check *check, const struct kernel *kernel)
 		finding(check, "kernel", STATUS_FAILED,
 			"%s, with no /proc/kallsyms to read\n"
 			"  mount /proc, and use a kernel with CONFIG_KALLSYMS",
+			system.release);
+	else if (!kernel->symtab.symbols.len)
+		finding(check, "kernel", STATUS_FAILED, "%s, and /proc/kallsyms " IS_MASKED,
 			system.release);
 	else if (missing)
 		finding(check, "kernel", STATUS_FAILED,
@@ -66,6 +69,14 @@ static void check_cpu(struct check *check)
 	finding(check, "hypervisor", STATUS_OK, "%s", *cpu->hypervisor ? cpu->hypervisor : "none");
 }
 
+/* Before Linux 5.4, Debian's, SUSE's and Ubuntu's show only in the log. */
+static bool log_shows_lockdown(void)
+{
+	AUTO_FREE char *log = read_kernel_log();
+
+	return strstr(log, "Kernel is locked down from") || strstr(log, "] Lockdown: ");
+}
+
 /* RHEL 8's lockdown has the same file and no "confidentiality"; RHEL 7 has a securelevel. */
 static const char *lockdown_level(void)
 {
@@ -75,6 +86,8 @@ static const char *lockdown_level(void)
 		return "integrity";
 	if (read_number(SECURITY "securelevel", 0) > 0)
 		return "securelevel";
+	if (access(SECURITY "lockdown", F_OK) && log_shows_lockdown())
+		return "on";
 	return file_has("/proc/mounts", " securityfs ") ||
 			       !file_has("/proc/filesystems", "securityfs") ?
 		       "none" :
@@ -100,6 +113,10 @@ static bool check_lockdown(struct check *check)
 	if (strcmp(level, "confidentiality") == 0)
 		finding(check, "lockdown", STATUS_FAILED,
 			"confidentiality, which forbids probes\n  boot with lockdown=integrity");
+	else if (strcmp(level, "on") == 0)
+		finding(check, "lockdown", STATUS_WARNING,
+			"on, which stops unsigned modules, --why and --insn, and in some kernels probes\n"
+			"  the self-test tells; to lift it, boot without Secure Boot");
 	else
 		finding(check, "lockdown", STATUS_OK,
 			"%s, which stops unsigned modules but not probes", level);
@@ -219,7 +236,7 @@ void check_system(struct check *check)
 	check_kernel(check, has_symbols ? &kernel : NULL);
 	check_cpu(check);
 	check_signatures(check, check_lockdown(check));
-	if (has_symbols) {
+	if (kernel.symtab.symbols.len) {
 		check_kptr_restrict(check, &kernel);
 		check_debuginfo(check, &kernel);
 	}

@@ -24,16 +24,19 @@ struct debuginfo {
 	VECTOR(Dwarf_Die) type_dies;
 	struct table type_ids; /* by the entry's place in memory */
 	Dwfl *dwfl;
-	Dwarf *dwarf;
+	Dwarf *dwarf, *shared; /* the second has what dwz has moved out of the first */
+	int shared_fd;
 	VECTOR(struct relocation) relocations;
 	VECTOR(Dwarf_Die) units;
+	VECTOR(Dwarf_Die) shared_units;	  /* have no code, and are imported by those */
 	VECTOR(struct unit_range) ranges; /* by start */
 	char *source_root;		  /* of the kernel, if its files have absolute names */
 };
 
-/* Fills in the last three. */
-void debuginfo_index(struct debuginfo *debuginfo);
-/* For an image from a log: adds its relocations, if the file has its functions as they ran. */
+/* Fills in the last four. Returns the name of a .dwo file that is missing, or NULL. */
+const char *debuginfo_index(struct debuginfo *debuginfo);
+/* For an image with no build ID: adds its relocations, if the file has its functions as they ran.
+ */
 bool match_symbols(struct debuginfo *debuginfo, Dwfl_Module *module, const struct kernel *kernel,
 		   const char *image);
 /* 0 for code that isn't in the running kernel: init text, or what the linker has dropped. */
@@ -49,6 +52,6 @@ bool is_own_part(Dwarf_Die *die);
 /* An attribute of an entry, or of the one that it is a copy of. NULL or 0 if there is none. */
 const char *string_of(Dwarf_Die *die, unsigned int name);
 Dwarf_Word number_of(Dwarf_Die *die, unsigned int name);
-const char *file_of(Dwarf_Die *unit, Dwarf_Die *die, unsigned int attribute);
+const char *file_of(Dwarf_Die *die, unsigned int attribute);
 
 #endif

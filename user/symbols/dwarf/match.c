@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A log has no build ID. A file is taken for the code that ran if it has each function that the log
- * names, with the same size and at the same distance from the others. vmlinux has its release too.
+ * With no build ID, a file is taken for the code that ran if it has each function that is known by
+ * name, with the same size and at the same distance from the others. vmlinux has its release too.
  */
 #include "symbols/dwarf/dies.h"
 

@@ -115,13 +115,13 @@ static void add_duplicates(struct function_search *search, Dwarf_Die *unit)
 {
 	int line = (int)number_of(&search->inlined, DW_AT_decl_line);
 	int column = (int)number_of(&search->inlined, DW_AT_decl_column);
+	const char *file = file_of(&search->inlined, DW_AT_decl_file);
 	struct copies *copies = search->copies;
 	AUTO_FREE struct statements statements = { 0 };
 	size_t before = copies->len, known = 0;
 	AUTO_DROP struct table seen = { 0 };
 
-	find_statements(search->debuginfo, unit, file_of(unit, &search->inlined, DW_AT_decl_file),
-			&statements);
+	find_statements(search->debuginfo, unit, file ? basename(file) : NULL, &statements);
 	for (size_t i = 0; column && i < statements.len; i++) {
 		const struct statement *it = &statements.at[i];
 		Dwarf_Die functions[MAX_NESTING];
@@ -141,13 +141,10 @@ static void add_duplicates(struct function_search *search, Dwarf_Die *unit)
 		copies->len = before;
 }
 
-/* gcc describes a function at the top of each unit that has a copy, which saves most of a walk. */
-static bool may_have_copies(Dwarf_Die *unit, const char *name)
+static bool describes(Dwarf_Die *unit, const char *name)
 {
 	Dwarf_Die die;
 
-	if (!is_from_gcc(unit))
-		return true;
 	for (int end = dwarf_child(unit, &die); !end; end = dwarf_siblingof(&die, &die))
 		if (dwarf_tag(&die) == DW_TAG_subprogram &&
 		    !dwarf_hasattr(&die, DW_AT_declaration) && is_named(&die, name))
@@ -155,12 +152,20 @@ static bool may_have_copies(Dwarf_Die *unit, const char *name)
 	return false;
 }
 
+/*
+ * gcc describes a function at the top of each unit that has a copy, which saves most of a walk. But
+ * dwz may have moved that into a shared unit.
+ */
 void debuginfo_find_function(struct debuginfo *debuginfo, const char *name, struct copies *copies)
 {
+	bool is_shared = false;
+
+	vector_for_each(unit, &debuginfo->shared_units)
+		is_shared = is_shared || describes(unit, name);
 	vector_for_each(unit, &debuginfo->units) {
 		struct function_search search = { debuginfo, name, copies };
 
-		if (may_have_copies(unit, name))
+		if (is_shared || !is_from_gcc(unit) || describes(unit, name))
 			walk_unit(&search, unit);
 		if (search.entries.len && !search.is_split && is_from_gcc(unit))
 			add_duplicates(&search, unit);
@@ -182,7 +187,7 @@ static u64 copy_around(Dwarf_Die *unit, const struct statements *statements, siz
 	for (size_t next = index; next < statements->len && all[next].line == line; next++) {
 		for (size_t i = find_functions(unit, all[next].addr, functions); i--;)
 			if (!is_own_part(&functions[i]) &&
-			    is_file(file_of(unit, &functions[i], DW_AT_decl_file), file) &&
+			    is_file(file_of(&functions[i], DW_AT_decl_file), file) &&
 			    (int)number_of(&functions[i], DW_AT_decl_line) <= line &&
 			    (int)number_of(&functions[i], DW_AT_call_line) != line)
 				return dwarf_dieoffset(&functions[i]);

@@ -27,33 +27,6 @@ Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
 	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? 0 : number;
 }
 
-/* Not from .debug_aranges, which clang leaves out. */
-void debuginfo_index(struct debuginfo *debuginfo)
-{
-	Dwarf_Off offset = 0, next;
-	size_t header;
-
-	for (; !dwarf_nextcu(debuginfo->dwarf, offset, &next, &header, NULL, NULL, NULL);
-	     offset = next) {
-		Dwarf_Addr base, start, end;
-		const char *name;
-		Dwarf_Die unit;
-
-		if (!dwarf_offdie(debuginfo->dwarf, offset + header, &unit))
-			continue;
-		for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit, at, &base, &start, &end)) > 0;)
-			if (start < end && to_live(debuginfo, start))
-				*vector_add(&debuginfo->ranges) =
-					(struct unit_range){ start, end, debuginfo->units.len };
-		*vector_add(&debuginfo->units) = unit;
-		name = dwarf_diename(&unit);
-		if (!debuginfo->source_root && name && strstr(name, ARCH_FOLDER))
-			debuginfo->source_root =
-				xstrndup(name, strstr(name, ARCH_FOLDER) - name + 1);
-	}
-	vector_sort(&debuginfo->ranges, by_key);
-}
-
 Dwarf_Die *find_unit(struct debuginfo *debuginfo, u64 *addr)
 {
 	const struct relocation *text = debuginfo->relocations.at;
@@ -119,12 +92,17 @@ static char *line_text(const struct debuginfo *debuginfo, Dwarf_Die *unit, const
 	return xprintf("%s:%d", skip_folder(file, debuginfo->source_root), line);
 }
 
-const char *file_of(Dwarf_Die *unit, Dwarf_Die *die, unsigned int attribute)
+/* Each unit numbers its files, and an entry may be a copy of one in another unit. */
+const char *file_of(Dwarf_Die *die, unsigned int attribute)
 {
+	Dwarf_Attribute found;
 	Dwarf_Files *files;
+	Dwarf_Die unit;
 	size_t count;
 
-	if (dwarf_getsrcfiles(unit, &files, &count))
+	if (!dwarf_attr_integrate(die, attribute, &found) ||
+	    !dwarf_cu_die(found.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&unit, &files, &count))
 		return NULL;
 	return dwarf_filesrc(files, number_of(die, attribute), NULL, NULL);
 }
@@ -133,7 +111,8 @@ bool is_own_part(Dwarf_Die *die)
 {
 	return dwarf_tag(die) == DW_TAG_inlined_subroutine &&
 	       number_of(die, DW_AT_call_line) == number_of(die, DW_AT_decl_line) &&
-	       number_of(die, DW_AT_call_file) == number_of(die, DW_AT_decl_file);
+	       strcmp(basename(file_of(die, DW_AT_call_file) ?: ""),
+		      basename(file_of(die, DW_AT_decl_file) ?: "")) == 0;
 }
 
 void debuginfo_srcline(struct debuginfo *debuginfo, u64 addr, struct srcline *srcline)
@@ -153,9 +132,8 @@ void debuginfo_srcline(struct debuginfo *debuginfo, u64 addr, struct srcline *sr
 			continue;
 		frame.function = xstrdup(name ? name : "?");
 		*vector_add(srcline) = frame;
-		frame.line =
-			line_text(debuginfo, unit, file_of(unit, &functions[i], DW_AT_call_file),
-				  (int)number_of(&functions[i], DW_AT_call_line));
+		frame.line = line_text(debuginfo, unit, file_of(&functions[i], DW_AT_call_file),
+				       (int)number_of(&functions[i], DW_AT_call_line));
 	}
 	frame.function = NULL;
 	if (frame.line)

@@ -124,16 +124,24 @@ static void members(struct type type, struct members *members)
 						 number_of(&die, DW_AT_bit_size) };
 }
 
-static void definitions(struct types *source, const char *name, struct members *found)
+static void add_definitions(struct types *source, Dwarf_Die *unit, const char *name,
+			    struct members *found)
 {
 	Dwarf_Die die;
 
+	for (int end = dwarf_child(unit, &die); !end; end = dwarf_siblingof(&die, &die))
+		if ((kind_of(&die) == TYPE_STRUCT || kind_of(&die) == TYPE_UNION) &&
+		    !dwarf_hasattr(&die, DW_AT_declaration) &&
+		    strcmp(dwarf_diename(&die) ?: "", name) == 0)
+			vector_add(found)->type = number(source, &die);
+}
+
+static void definitions(struct types *source, const char *name, struct members *found)
+{
 	vector_for_each(unit, &own(source)->units)
-		for (int end = dwarf_child(unit, &die); !end; end = dwarf_siblingof(&die, &die))
-			if ((kind_of(&die) == TYPE_STRUCT || kind_of(&die) == TYPE_UNION) &&
-			    !dwarf_hasattr(&die, DW_AT_declaration) &&
-			    strcmp(dwarf_diename(&die) ?: "", name) == 0)
-				vector_add(found)->type = number(source, &die);
+		add_definitions(source, unit, name, found);
+	vector_for_each(unit, &own(source)->shared_units)
+		add_definitions(source, unit, name, found);
 }
 
 struct type debuginfo_function(struct debuginfo *debuginfo, u64 addr)
@@ -141,12 +149,14 @@ struct type debuginfo_function(struct debuginfo *debuginfo, u64 addr)
 	static const struct types_ops ops = { node, members, definitions };
 	Dwarf_Die *unit = find_unit(debuginfo, &addr), functions[MAX_NESTING];
 
-	/* An assembler's function has no type. clang marks those whose signature it has changed. */
-	if (!unit || dwarf_srclang(unit) == DW_LANG_Mips_Assembler ||
-	    !find_functions(unit, addr, functions) ||
-	    number_of(functions, DW_AT_calling_convention) == DW_CC_nocall)
+	/* An assembler gives no prototype, nor does -g1, and then every function looks void. */
+	if (!unit || !find_functions(unit, addr, functions) ||
+	    !dwarf_hasattr_integrate(functions, DW_AT_prototyped))
 		return (struct type){ 0 };
 	debuginfo->types.ops = &ops;
+	/* clang marks those whose signature it has changed. */
+	if (number_of(functions, DW_AT_calling_convention) == DW_CC_nocall)
+		return (struct type){ &debuginfo->types };
 	/* A copy may list the parameters in another order. */
 	follow(functions, DW_AT_abstract_origin, functions);
 	return number(&debuginfo->types, functions);

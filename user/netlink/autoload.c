@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <linux/lbrcap.h>
+
+#include "base/io.h"
+#include "netlink/autoload.h"
+
+#define MODPROBE "PATH=$PATH:/sbin LC_ALL=C modprobe " LBRCAP_GENL_NAME " 2>&1 </dev/null"
+#define SIGN_IT	 "sign it with a key that this machine trusts: see Secure Boot in docs/installing.md"
+
+static char problem[512];
+
+bool module_is_installed(void)
+{
+	AUTO_FREE char *path = NULL;
+	struct utsname system;
+
+	uname(&system);
+	path = xprintf("/lib/modules/%s/modules.dep", system.release);
+	return file_has(path, "/" LBRCAP_GENL_NAME ".ko");
+}
+
+/* The words are those of module/base/release.c. */
+const char *autoload_mismatch(void)
+{
+	static const char words[] = LBRCAP_GENL_NAME ": built for kernel ";
+	AUTO_FREE char *log = read_kernel_log();
+	const char *last = NULL;
+
+	for (char *at = log; (at = strstr(at, words)); at += strlen(words))
+		last = at + strlen(words);
+	if (last)
+		snprintf(problem, sizeof(problem),
+			 "this kernel has refused an lbrcap.ko that was built for kernel %.*s\n"
+			 "  build one for this kernel with 'make install' or 'dkms autoinstall'",
+			 (int)MIN(strcspn(last, ",\n"), 64), last);
+	return last ? problem : NULL;
+}
+
+static const char *remedy_for(const char *error)
+{
+	if (strcasestr(error, "key was rejected") || strcasestr(error, "key not available"))
+		return SIGN_IT;
+	if (strstr(error, "unsupported"))
+		return "SLES loads it with 'modprobe --allow-unsupported lbrcap'";
+	if (!strstr(error, "not permitted"))
+		return NULL;
+	if (read_number("/proc/sys/kernel/modules_disabled", 0))
+		return "kernel.modules_disabled is set, and only a reboot clears it";
+	return "load it on the host, outside any container; under lockdown, " SIGN_IT;
+}
+
+const char *autoload(void)
+{
+	FILE *modprobe = popen(MODPROBE, "re"); /* NOLINT(cert-env33-c): a constant */
+	char error[256] = "";
+	const char *remedy;
+
+	if (!modprobe)
+		return NULL;
+	error[fread(error, 1, sizeof(error) - 1, modprobe)] = '\0';
+	if (!pclose(modprobe) || !module_is_installed())
+		return NULL;
+	remedy = remedy_for(error);
+	if (!remedy && autoload_mismatch())
+		return problem;
+	snprintf(problem, sizeof(problem),
+		 "the lbrcap module is installed, but doesn't load: %.*s\n  %s",
+		 (int)strcspn(error, "\n"), error, remedy ?: "dmesg may say more");
+	return problem;
+}
