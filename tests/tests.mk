@@ -3,6 +3,7 @@
 
 GUESTS ?= 2
 LBRCAP_TORTURE_MINUTES ?= 30
+RESUME = --resume $(ALSO:%=--also %)
 
 .PHONY: demo test test-all torture bench lint test-tools
 
@@ -18,12 +19,12 @@ test:
 	@tests/vm/run test --unit -q -n $(GUESTS)
 
 test-all:
-	@tests/vm/run test --unit -q -n $(GUESTS) --all
+	@tests/vm/run test --unit -q -n $(GUESTS) --all $(RESUME)
 
 torture:
-	@tests/vm/run test -q -n $(GUESTS) --kernel torture
+	@tests/vm/run test -q -n $(GUESTS) --kernel torture $(RESUME)
 	@LBRCAP_TORTURE_MINUTES=$(LBRCAP_TORTURE_MINUTES) tests/vm/run test -q -n $(GUESTS) \
-		--kernel torture --slow tests/vm/cases/torture
+		--kernel torture $(RESUME) --slow tests/vm/cases/torture
 
 bench:
 	@tests/vm/run test -q tests/bench

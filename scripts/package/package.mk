@@ -86,5 +86,8 @@ deb:
 	$(MAKE) --no-print-directory install-reader dkms-sources DESTDIR=$(PACKAGES)/deb PREFIX=/usr
 	@scripts/package/deb.sh $(PACKAGES)/deb
 
+# With the libraries that a plain make would use here.
+rpm_library = --$(if $(call with,$(1),y),with,without) $(2)
 rpm: dist
-	@scripts/package/rpm.sh $(TARBALL)
+	@scripts/package/rpm.sh $(TARBALL) $(call rpm_library,LIBDW,libdw) $(call rpm_library,ZSTD,zstd) \
+		$(call rpm_library,CAPSTONE,capstone) $(call rpm_library,LIBBPF,libbpf)

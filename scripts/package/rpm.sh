@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# usage: rpm.sh TARBALL
+# usage: rpm.sh TARBALL [RPMBUILD-OPTION]...
 #
 # Builds the rpm and its source rpm, and leaves them beside the tarball.
 set -euo pipefail
@@ -19,7 +19,7 @@ cp "$1" "$work"
 
 # --nodeps: the machine's packages may not be rpms, and make names any library that is missing.
 unset MAKEFLAGS MAKELEVEL
-rpmbuild --nodeps --define "_topdir $work" -ta "$work/${1##*/}"
+rpmbuild --nodeps --define "_topdir $work" "${@:2}" -ta "$work/${1##*/}"
 for rpm in "$work"/SRPMS/*.rpm "$work"/RPMS/*/*.rpm; do
 	mv "$rpm" "$folder"
 	echo "made $(dirname "$1")/${rpm##*/}"

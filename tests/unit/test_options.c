@@ -81,7 +81,9 @@ TEST(wrong_usage_has_status_2_and_names_the_cause)
 		{ "--func f --attach step", "kprobe, ftrace or breakpoint" },
 		{ "--func f --tree", "--tree needs --why or --step" },
 		{ "--func f --max-steps 9", "--max-steps needs --why or --step" },
-		{ "--read x --func f", "--func can't be used with --read" },
+		{ "--read x --watch v", "--watch can't be used with --read" },
+		{ "--read x --read y", "--read takes one file" },
+		{ "--read x y", "--read takes one file" },
 		{ "--read x --write y", "--write can't be used with --read" },
 	};
 
@@ -170,6 +172,28 @@ static void random_word(char *word, size_t size, const char *first, const char *
 	for (size_t i = 0; i < len; i++)
 		word[i] = (i ? rest : first)[random_below(strlen(i ? rest : first))];
 	word[len] = '\0';
+}
+
+TEST(an_error_may_follow_its_option_after_a_space)
+{
+	static const char *const cases[] = { "--func f --errno 22", "--func f --errno einval",
+					     "--func f --errno -22 -- ls",
+					     "--read x --errno EINVAL" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const struct filter *filter = &fake_options(cases[i])->filter;
+
+		CHECK_EQUAL(filter->errnos.len, 1);
+		CHECK_EQUAL(filter->errnos.at[0], 22);
+	}
+}
+
+TEST(a_name_that_is_given_twice_isnt_dropped_in_silence)
+{
+	CHECK_EQUAL(run_apart(parse, "--func f --comm a --comm b"), 0);
+	CHECK_HAS(printed(), "ignoring --comm 'a'");
+	CHECK_EQUAL(run_apart(parse, "--func f --comm a --count 1 --comm a --count 2"), 0);
+	CHECK_TEXT(printed(), "");
 }
 
 TEST(every_spec_parses_into_its_parts)

@@ -90,6 +90,8 @@ static bool sweep_part(struct sweep *sweep, u64 start)
 	if (end - start > MAX_FUNCTION)
 		return false;
 	for (u64 addr = start; addr < end; addr = insn_end(insn)) {
+		if ((!previous || previous->is_nop) && code_has_ended(sweep->kernel, addr))
+			break;
 		insn = insn_at(sweep->kernel, addr);
 		if (!insn)
 			return end - addr < MAX_PADDING;

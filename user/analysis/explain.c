@@ -2,7 +2,7 @@
 /*
  * The error is followed back to the instruction that made it, and find_fork() names the fork that
  * chose it there. If that fork only tests what a helper has answered, such as a false or a NULL,
- *the same is done with the answer:
+ * the same is done with the answer:
  *
  *	bind() fails             <- if (get_port(sk)) err = -EADDRINUSE    passes on
  *	get_port() returns 1     <- if (port_in_use(...)) goto fail        the check

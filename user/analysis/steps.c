@@ -44,6 +44,8 @@ struct path path_of(const struct hit *hit, struct locations *locs)
 		struct location *from = locations_in_hit(locs, hit, branch.from);
 		struct location *to = locations_in_hit(locs, hit, branch.to);
 
+		if (to->role == ROLE_PADDING)
+			to = locations_get(locs, kernel_past_padding(locs->kernel, to->addr));
 		if (!step || !is_thunk(step->to->role) || !is_thunk(from->role)) {
 			step = vector_add(&path);
 			*step = (struct step){ from, to,

@@ -45,7 +45,7 @@ static const struct {
 	[LBRCAP_REASON_NO_BREAKPOINT] = { "the four debug registers are taken",
 					  "probe fewer sites, or use --attach auto or kprobe" },
 	[LBRCAP_REASON_UNLOADED] = { "its module has gone",
-				     "to trace its next load, give module:name before it is loaded" },
+				     "start lbrcap-read again for its next load" },
 	[LBRCAP_REASON_OVERLOAD] = { "it took over a quarter of a CPU",
 				     "probe a function that runs less often, or fewer tasks, as with --pid; --rate 0 turns this guard off" },
 	[LBRCAP_REASON_LIVEPATCH] = { "a live patch may bypass it", "start lbrcap-read again" },

@@ -18,7 +18,7 @@ bool module_is_installed(void)
 
 	uname(&system);
 	path = xprintf("/lib/modules/%s/modules.dep", system.release);
-	return file_has(path, "/" LBRCAP_GENL_NAME ".ko");
+	return file_has(path, LBRCAP_GENL_NAME ".ko");
 }
 
 /* The words are those of module/base/release.c. */

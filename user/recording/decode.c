@@ -97,12 +97,16 @@ static void take_trace(struct trace *trace, struct kernel *kernel, struct fields
 		trace->is_about_failures = get_u32(fields) & TRACE_FAILURES;
 	for (size_t i = 0; fields->at < fields->end && i < trace->sites.len; i++)
 		take_types(&trace->sites.at[i], fields);
-	trace->is_in_pid_namespace = fields->at < fields->end;
-	for (u32 count = trace->is_in_pid_namespace ? get_u32(fields) : 0;
-	     count && !fields->is_malformed; count--)
-		get(fields, vector_add(&trace->host_ids), sizeof(struct host_id));
 	/* It becomes part of the paths where debug information is looked for. */
 	fields->is_malformed |= strchr(kernel->release, '/') || *kernel->release == '.';
+}
+
+static void take_pid_namespace(struct trace *trace, struct fields *fields)
+{
+	fields->is_malformed = trace->is_in_pid_namespace;
+	trace->is_in_pid_namespace = true;
+	for (u32 count = get_u32(fields); count && !fields->is_malformed; count--)
+		get(fields, vector_add(&trace->host_ids), sizeof(struct host_id));
 }
 
 static void take_image(struct kernel *kernel, struct fields *fields)
@@ -296,10 +300,12 @@ static void take_record(struct reader *reader, u32 type, struct fields *fields)
 
 	/* First the trace, and only once; then vmlinux's image, with which the output begins. */
 	if ((type == RECORD_TRACE) == (kernel->release != NULL) ||
-	    (type > RECORD_IMAGE && !reader->has_begun))
+	    (type > RECORD_IMAGE && type != RECORD_PID_NAMESPACE && !reader->has_begun))
 		fields->is_malformed = true;
 	else if (type == RECORD_TRACE)
 		take_trace(reader->trace, kernel, fields);
+	else if (type == RECORD_PID_NAMESPACE)
+		take_pid_namespace(reader->trace, fields);
 	else if (type == RECORD_IMAGE)
 		take_image(kernel, fields);
 	else if (type == RECORD_SYMBOL)

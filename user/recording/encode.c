@@ -63,10 +63,14 @@ void encode_beginning(struct buf *buf, const struct trace *trace, const char *ke
 		put_u32(buf, trace->is_about_failures ? TRACE_FAILURES : 0);
 	vector_for_each(site, &trace->sites)
 		put_types(buf, site);
-	if (trace->is_in_pid_namespace) {
-		put_u32(buf, trace->host_ids.len);
-		buf_add(buf, trace->host_ids.at, trace->host_ids.len * sizeof(struct host_id));
-	}
+	record_close(buf, start);
+
+	if (!trace->is_in_pid_namespace)
+		return;
+	start = record_open(buf, RECORD_PID_NAMESPACE);
+	put_u32(buf, trace->host_ids.len);
+	vector_for_each(id, &trace->host_ids)
+		buf_add(buf, id, sizeof(*id));
 	record_close(buf, start);
 }
 

@@ -85,6 +85,9 @@ static void add_function(struct metadata *meta, const struct symbol *function)
 	if (table_get(&meta->symbols, function->addr))
 		return;
 	add_part(meta, function->addr);
+	if (kernel_role(meta->locs->kernel, function->addr - 1) ==
+	    ROLE_PADDING) /* calls may go there */
+		add_part(meta, function->addr - 1);
 	hash = function_hash(name);
 	vector_for_each(part, &meta->cold_parts)
 		if (part->hash == hash)
@@ -175,6 +178,9 @@ static void add_names(struct metadata *meta, const struct hit *hit)
 
 		add_location(meta, from);
 		add_location(meta, to);
+		if (to->role == ROLE_PADDING)
+			add_location(meta, locations_get(locs, kernel_past_padding(locs->kernel,
+										   to->addr)));
 		add_run(meta, to, run_end);
 		run_end = from;
 	}

@@ -97,10 +97,8 @@ static const char *check_part(struct search *search, const struct symbol *part)
 
 	for (u64 addr = part->addr; addr < part->addr + part->size; addr += insn.size) {
 		const char *problem;
-		u32 ahead = 0;
 
-		kernel_read(search->kernel, addr, (u8 *)&ahead, sizeof(ahead));
-		if (!reachable && !ahead) /* zeros follow the last function of a section */
+		if (!reachable && code_has_ended(search->kernel, addr))
 			break;
 		if (!insn_decode(search->kernel, addr, &insn))
 			return "it has an instruction that capstone doesn't know";

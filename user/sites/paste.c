@@ -7,6 +7,7 @@
 
 #define HEX_DIGITS     DIGITS "abcdefABCDEF"
 #define ADDRESS_DIGITS 16
+#define KERNEL_SEGMENT "0010:" /* before the address of an oops */
 #define NO_WORD	       (~0UL)
 
 NAMED_VECTOR(words, char *);
@@ -27,7 +28,7 @@ static void blank_out(char *text)
 	}
 }
 
-/* Without the punctuation around each, and the "0010:" before an oops's address. */
+/* Without the punctuation around each. */
 static struct words split(char *text)
 {
 	struct words words = { 0 };
@@ -36,8 +37,7 @@ static struct words split(char *text)
 	for (; (word = strtok_r(text, " \t\r\n", &rest)); text = NULL) {
 		size_t len;
 
-		if (strspn(word, DIGITS) == 4 && word[4] == ':')
-			word += 5;
+		word += starts_with(word, KERNEL_SEGMENT) ? strlen(KERNEL_SEGMENT) : 0;
 		word += starts_with(word, "[<") ? 2 : strspn(word, "'\"`(<");
 		len = ends_with(word, ">]") ? strlen(word) - 2 : strlen(word);
 		while (len && strchr("'\"`()>,;!", word[len - 1]))

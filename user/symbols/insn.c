@@ -8,9 +8,20 @@ struct branch branch_at(struct kernel *kernel, u64 addr)
 		decode_branch(addr, bytes, kernel_read(kernel, addr, bytes, MAX_INSN));
 	enum role role = branch.target ? kernel_role(kernel, branch.target) : ROLE_FUNCTION;
 
+	if (role == ROLE_PADDING) {
+		branch.target = kernel_past_padding(kernel, branch.target);
+		role = kernel_role(kernel, branch.target);
+	}
 	if (branch.flow == FLOW_JUMP && role == ROLE_RETURN_THUNK)
 		return (struct branch){ FLOW_RETURN, 0 };
 	return (struct branch){ branch.flow, role == ROLE_INDIRECT_THUNK ? 0 : branch.target };
+}
+
+bool code_has_ended(struct kernel *kernel, u64 addr)
+{
+	u32 ahead = 0;
+
+	return kernel_read(kernel, addr, (u8 *)&ahead, sizeof(ahead)) && !ahead;
 }
 
 static bool is_ftrace_call(struct kernel *kernel, const struct insn *call)

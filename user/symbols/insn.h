@@ -25,4 +25,8 @@ static inline bool insn_same_function(const struct kernel *kernel, const struct 
 	return a->symbol == b->symbol || kernel_same_function(kernel, a->addr, b->addr);
 }
 
+/* Where no instruction runs on into @addr: whether it has the zeros after a module's last function.
+ */
+bool code_has_ended(struct kernel *kernel, u64 addr);
+
 #endif

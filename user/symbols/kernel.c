@@ -295,6 +295,16 @@ enum role kernel_role(const struct kernel *kernel, u64 addr)
 	return symbol ? name_role(symbol_name(&kernel->symtab, symbol)) : ROLE_FUNCTION;
 }
 
+u64 kernel_past_padding(const struct kernel *kernel, u64 addr)
+{
+	const struct symbol *symbol = symtab_find(&kernel->symtab, addr);
+
+	if (!symbol || addr == symbol->addr ||
+	    name_role(symbol_name(&kernel->symtab, symbol)) != ROLE_PADDING)
+		return addr;
+	return symbol->addr + symbol->size;
+}
+
 char *kernel_function_name(const struct kernel *kernel, u64 addr)
 {
 	const struct symbol *symbol = symtab_find(&kernel->symtab, addr);

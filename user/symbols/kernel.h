@@ -80,6 +80,11 @@ size_t kernel_read(struct kernel *kernel, u64 addr, u8 *bytes, size_t size);
 void kernel_keep_code(struct kernel *kernel, const char *module);
 /* The role of the function that holds @addr. */
 enum role kernel_role(const struct kernel *kernel, u64 addr);
+/*
+ * With call depth tracking, a direct call goes to one instruction in the padding before a function,
+ * and runs on into that. Returns the function for such an address, and any other as it is.
+ */
+u64 kernel_past_padding(const struct kernel *kernel, u64 addr);
 /* Of the function that holds @addr, or begins after its padding; or NULL. To be freed. */
 char *kernel_function_name(const struct kernel *kernel, u64 addr);
 /* Whether both addresses are in one known function, its cold part included. */

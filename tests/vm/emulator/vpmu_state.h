@@ -36,6 +36,7 @@ struct model {
 	unsigned version; /* of the counters; from 2 on they have global controls */
 	bool call_stack;
 	bool hybrid;
+	bool topdown; /* a fourth fixed counter of slots, and their shares */
 };
 
 struct record {

@@ -59,6 +59,7 @@ def project(kernel: Kernel) -> bytes:
         "usr/bin/reset-guest": TOP / "tests/vm/agent/reset",
         **{f"usr/bin/{name}": path for name, path in build.programs().items() if name != "agent"},
         **{f"modules/{path.name}": path for path in build.modules(kernel).values()},
+        **{f"modules/{path.name}": path for path in build.spare_modules(kernel)},
     })
 
 

@@ -41,6 +41,12 @@ def modules(kernel: Kernel) -> dict[str, Path]:
     return {"fixture": top / "tests/fixture/fixture.ko", "lbrcap": top / "lbrcap.ko"}
 
 
+def spare_modules(kernel: Kernel) -> list[Path]:
+    """Those that only some cases load."""
+    return [modules(kernel)["fixture"].with_name(name)
+            for name in ("late.ko", "livepatch_fixture.ko")]
+
+
 @functools.cache
 def programs() -> dict[str, Path]:
     """lbrcap-read and the guest's other programs, by name. They run on the host too."""

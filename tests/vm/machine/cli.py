@@ -101,8 +101,10 @@ class Tally:
         self.counts = counts
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        from .results import passed_earlier  # which needs pytest
+
         if report.when == "call" or not report.passed:
-            self.counts[report.outcome] += 1
+            self.counts["passed" if passed_earlier(report) else report.outcome] += 1
 
 
 def test(options: argparse.Namespace) -> int:
@@ -120,7 +122,8 @@ def test(options: argparse.Namespace) -> int:
         arguments.append(str(TOP / "tests/vm/cases"))
     os.environ["PYTHONPATH"] = str(TOP / "tests/vm")  # for the workers of -n
     status = pytest.main(["-c", str(TOP / "tests/vm/pytest.ini"), "-p", "machine.plugin",
-                          f"--rootdir={TOP}", "--dist=loadgroup", *arguments], [Tally(counts)])
+                          "-p", "machine.results", f"--rootdir={TOP}", "--dist=loadgroup",
+                          *arguments], [Tally(counts)])
     if status:
         counts["failed"] = max(counts["failed"], 1)
     print(f"{counts['passed']} passed, {counts['failed']} failed"
@@ -143,6 +146,8 @@ def parse() -> argparse.Namespace:
     add = parsers[test].add_argument
     add("--all", action="store_true", help="every kernel and CPU pair, and the slow cases")
     add("--slow", action="store_true", help="the slow cases too")
+    add("--resume", action="store_true", help="keep the results, and run only what has none")
+    add("--also", action="append", metavar="COMMIT", help="take that commit's results too")
     add("--unit", action="store_true", help="the unit tests too")
     add = parsers[shell].add_argument
     add("--install", action="append", default=[], metavar="PROGRAM",

@@ -12,6 +12,7 @@ class Cpu:
     depth: int = 0
     cycles: bool = False
     recent: bool = False  # Linux 5.10 has no driver for its LBR
+    has_own_lbr: bool = True  # or else that of a model before it
 
     @property
     def vendor(self) -> str:
@@ -23,6 +24,8 @@ CPUS = {cpu.name: cpu for cpu in (
     Cpu("sandybridge", "SandyBridge,pmu=on", "intel-format-3", 16),
     Cpu("haswell", "Haswell-noTSX,pmu=on", "intel-format-4", 16),
     Cpu("skylake", "Skylake-Server,pmu=on", "intel-format-5", 32, cycles=True),
+    Cpu("icelake", "Skylake-Server,model=106,pmu=on", "intel-format-5", 32, cycles=True,
+        has_own_lbr=False),
     Cpu("goldmont", "Haswell-noTSX,model=92,pmu=on", "intel-format-6", 32, cycles=True),
     Cpu("tremont", "Haswell-noTSX,model=134,pmu=on", "intel-format-7", 32, cycles=True,
         recent=True),
@@ -37,4 +40,4 @@ CPUS = {cpu.name: cpu for cpu in (
 )}
 
 DEFAULT_CPU = "skylake"
-CPUS_WITH_LBR = tuple(name for name, cpu in CPUS.items() if cpu.lbr)
+CPUS_WITH_LBR = tuple(name for name, cpu in CPUS.items() if cpu.lbr and cpu.has_own_lbr)

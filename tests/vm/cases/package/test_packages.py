@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """What make install, dist, deb, rpm and static produce. Nothing is installed on the host."""
 
+import gzip
+import re
 import shutil
 import tarfile
 
@@ -36,7 +38,7 @@ def assert_holds_the_product(names):
         f"{SOURCES}/{name}" for name in ("dkms.conf", "Makefile", "Kbuild", "VERSION",
                                          "include/uapi/linux/lbrcap.h")} | {
         f"{SOURCES}/module/{name}" for name in files(TOP / "module")
-        if name.endswith((".c", ".h", ".sh"))}
+        if name.endswith((".c", ".h", ".sh", ".mk"))}
     assert {name.removesuffix(".gz") for name in names
             if not name.startswith(("usr/share/doc/", "usr/share/licenses/"))} == wanted
     assert any(name.endswith("/installing.md") for name in names)
@@ -103,12 +105,16 @@ def test_dkms_makes_no_weak_links():
 
 
 def test_deb(top, tmp_path):
-    make(top, "deb")
+    make(top, "deb", "DEBFULLNAME=Kernel & Support", "DEBEMAIL=packages@example.org")
     deb = top / f"build/package/lbrcap_{RELEASE}_amd64.deb"
     tool("dpkg-deb", "-x", deb, tmp_path)
     assert_holds_the_product(files(tmp_path))
     depends = tool("dpkg-deb", "-f", deb, "Depends")
     assert "dkms" in depends and "libnl-genl-3" in depends
+    maintainer = "Kernel & Support <packages@example.org>"
+    assert tool("dpkg-deb", "-f", deb, "Maintainer").strip() == maintainer
+    assert maintainer in gzip.open(tmp_path / "usr/share/doc/lbrcap/changelog.gz", "rt").read()
+    assert {line.split()[1] for line in tool("dpkg-deb", "-c", deb).splitlines()} == {"root/root"}
 
 
 def test_rpm(top, tmp_path):
@@ -126,6 +132,31 @@ def test_rpm(top, tmp_path):
     assert "dkms" in query("--requires").split() and "libnl-genl-3.so" in query("--requires")
     for action in ("install", "remove"):
         assert f"dkms {action} -m lbrcap -v {RELEASE}" in query("--scripts")
+
+
+@pytest.mark.slow
+def test_the_source_rpm_builds_with_what_it_declares(top, tmp_path):
+    make(top, "rpm")
+    source, = (top / "build/package").glob("*.src.rpm")
+    query = ("rpm", "--dbpath", tmp_path / "db", "-qp", "--requires")
+    declared = re.findall(r"pkgconfig\((.*)\)", tool(*query, source))
+    for name in declared:  # which grows by what each requires, as an installer's list does
+        shutil.copy(tool("pkg-config", "--path", name).strip(), tmp_path)
+        needed = tool("pkg-config", "--print-requires", "--print-requires-private", name)
+        declared += {line.split()[0] for line in needed.splitlines()} - set(declared)
+
+    def rebuild():
+        tool("env", f"PKG_CONFIG_LIBDIR={tmp_path}", "rpmbuild", "--nodeps", "--rebuild",
+             "--define", f"_topdir {tmp_path}/top", source)
+        return tool(*query, *tmp_path.glob("top/RPMS/*/*.rpm"))
+
+    requires = rebuild()
+    for name in ("libdw.so", "libzstd.so", "libcapstone.so", "libbpf.so", "kernel-devel",
+                 "elfutils-libelf-devel"):
+        assert name in requires
+    (tmp_path / "capstone.pc").unlink()
+    with pytest.raises(MachineError):
+        rebuild()
 
 
 def test_the_static_reader_needs_no_library(guest, top):

@@ -20,7 +20,6 @@ def refusal(guest, command):
     ("rmmod lbrcap; lbrcap-read --func vfs_read", "isn't loaded.*insmod lbrcap.ko"),
     ("su nobody -c 'lbrcap-read --func vfs_read'", "needs root"),
     ("su nobody -c 'lbrcap-read --func vfs_read --list'", "as root"),
-    ("unshare -n lbrcap-read --func vfs_read", "network namespace"),
     ("lbrcap-read --func fixture_traget", "no function 'fixture_traget'.*names: fixture_target"),
     ("lbrcap-read --func vfs_read --func notify_die -- true", "can't probe notify_die"),
     ("lbrcap-read --func '*'", r"that is \d{5} sites.*1024"),

@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A module that loads after the reader has started."""
+
+import errno
+import signal
+import time
+
+import pytest
+
+from expect import assert_nothing_attached, eventually
+from machine.host import TOP
+
+MAX_HOLD = 20
+INSMOD = "insmod /modules/late.ko"
+CALL = "echo 1 >/sys/module/late/parameters/call"
+CHECK = next(f"late.c:{number}" for number, line
+             in enumerate((TOP / "tests/fixture/late.c").read_text().splitlines(), 1)
+             if "the check that refuses" in line)
+
+
+@pytest.mark.every_kernel
+def test_its_init_function_has_a_hit_and_the_command_runs_on(guest):
+    trace = guest.capture(f"--func late:late_init -- sh -c '{INSMOD}; sleep 1; exit 3'")
+    hit, = trace.hits
+    assert (hit["branches"][0]["to_sym"], hit["branches"][0]["to_module"], hit["flags"]) == (
+        "late_init+0x0", "late", [])
+    assert any(branch.get("from_sym", "").startswith("do_one_initcall+")
+               for branch in hit["branches"])
+    assert trace.totals["command_status"] == 3
+
+
+@pytest.mark.every_kernel
+def test_why_its_init_function_fails(guest):
+    trace = guest.capture("--why --func late:late_init --debug-dir /modules --write recording "
+                          f"-- {INSMOD} error={errno.EBUSY}")
+    failure, = trace.failures
+    assert failure["errno"] == "ENODEV" and failure["origin"]["src"].endswith(CHECK)
+    assert guest.capture("--read recording").failures == [failure]
+
+
+def test_a_glob_in_it_is_traced_from_its_first_call_by_any_task(guest):
+    with guest.trace("--func 'late:late_w*' --duration 10m") as trace:
+        guest.run(f"{INSMOD} && sleep 1.5 && {CALL}")
+    assert [hit["branches"][0]["to_sym"] for hit in trace.hits] == ["late_work+0x0"] * 2
+    assert [hit["branches"][0]["from_sym"].partition("+")[0] for hit in trace.hits] == [
+        "late_init", "late_call"]
+
+
+@pytest.mark.parametrize("options, cause", [
+    ("--func late:late_work -- true", "none came"),
+    ("--func late:late_work --duration 0.3", "none came"),
+    ("--func late:late_work", "wait for it with --duration"),
+    ("--func late:late_work --func later:work -- true", "can wait for only one"),
+])
+def test_it_doesnt_come(guest, options, cause):
+    done = guest.run(f"lbrcap-read {options}", check=False)
+    assert done.status == 1 and "no module 'late' is loaded" in done.stderr and cause in done.stderr
+
+
+def test_a_refusal_lets_the_load_go_on(guest):
+    done = guest.run(f"lbrcap-read --func late:late_wrok -- {INSMOD}", check=False)
+    assert done.status == 1 and "similar names: late_work" in done.stderr
+    eventually(lambda: guest.run("grep 'late .* Live' /proc/modules", check=False).stdout, 10)
+    assert_nothing_attached(guest)
+
+
+@pytest.mark.parametrize("end", ["the reader is killed", "the loader is killed",
+                                 pytest.param("the time is up", marks=pytest.mark.slow)])
+def test_a_stopped_reader_holds_the_load_up_only_until(guest, end):
+    reader = guest.start("exec lbrcap-read --func late:late_work --duration 10m")
+    reader.wait_for("tracing once")
+    reader.signal(signal.SIGSTOP)
+    began, loader = time.monotonic(), guest.start(f"exec {INSMOD}")
+    eventually(lambda: guest.run("sleep 0.5; grep 'late .* Loading' /proc/modules",
+                                 check=False).stdout)
+    if end == "the time is up":
+        loader.wait()
+        reader.signal(signal.SIGCONT)
+        reader.wait_for("first hits are in no count")
+    else:
+        (reader if "reader" in end else loader).signal(signal.SIGKILL)
+        loader.wait(check=False)
+    assert (time.monotonic() - began >= MAX_HOLD) == (end == "the time is up")

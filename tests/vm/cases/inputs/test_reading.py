@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0
+"""--read, with the options that choose sites; and a SPEC as this kernel itself prints it."""
+
+import re
+
+import pytest
+
+
+def test_sites_of_a_recording_are_chosen(guest):
+    def read(options):
+        return guest.capture(f"--read recording {options}")
+
+    guest.run("lbrcap-read --func fixture_target --func fixture_inner --syscall rmdir "
+              "--tracepoint sched_process_exit --write recording "
+              "-- sh -c 'fixture walk; fixture outer --count 2; rmdir /etc; true'")
+    for options, probes in {
+            "--func fixture_inner": ["fixture_inner"] * 2,
+            "--func 'fixture:*target'": ["fixture_target"],
+            "--func 'fixture_target+0x0 [fixture]' --syscall rmdir": ["fixture_target", "rmdir"],
+            "--tracepoint 'sched_*' --count 1": ["sched:sched_process_exit"]}.items():
+        assert [hit["probe"] for hit in read(options).hits] == probes
+    other = guest.run("lbrcap-read --read recording --func vfs_read", check=False)
+    assert other.status == 1 and re.search("no site of recording\n  it has .*fixture_inner",
+                                           other.stderr)
+
+
+@pytest.mark.parametrize("options", ["", "--summary"])
+def test_the_text_of_a_recording_names_its_kernel(guest, options):
+    guest.run("lbrcap-read --func fixture_target --write recording -- fixture walk")
+    text = guest.run(f"lbrcap-read --read recording {options}").stdout
+    assert text.startswith(f"recorded on Linux {guest.kernel.release}\n")
+
+
+@pytest.mark.every_kernel
+def test_every_frame_of_a_warning_can_be_pasted(guest):
+    guest.may_warn = True
+    guest.run("fixture warn 1")
+    frames = {line for line in guest.take_log().splitlines()
+              for offset, size in re.findall(r"\+0x(\w+)/0x(\w+)", line) if offset != size}
+    assert len(frames) > 5 and any("[fixture]" in line for line in frames)
+    guest.put("/tmp/frames", "\n".join(frames) + "\n")
+    listed = guest.run('while read -r line; do set -- "$@" --func "$line"; done <frames; '
+                       'lbrcap-read --list "$@"').stdout
+    for line in frames:
+        assert re.search(r"[\w.]+\+0x\w+", line)[0] in listed
