@@ -43,11 +43,13 @@ int await_module(struct sock *socket, struct genl_family *family, const char *na
 /* Returns whether the message is in the socket. */
 static bool tell(const struct waiter *waiter)
 {
-	struct sk_buff *skb = genlmsg_new(0, GFP_ATOMIC);
+	struct sk_buff *skb = genlmsg_new(nla_total_size(sizeof(u64)), GFP_ATOMIC);
+	u64 now = ktime_get_mono_fast_ns();
 
 	if (!skb)
 		return false;
 	genlmsg_put(skb, 0, 0, waiter->family, 0, LBRCAP_MSG_LOADING);
+	nla_put(skb, LBRCAP_A_TIME, sizeof(now), &now);
 	nlmsg_end(skb, nlmsg_hdr(skb));
 	if (!sock_queue_rcv_skb(waiter->socket, skb))
 		return true;

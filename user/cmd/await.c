@@ -58,7 +58,6 @@ bool await_begin(struct await *await, struct pipeline *pipeline)
 	if (error)
 		die("%s", refusal_explain(&reply, error));
 
-	await->began_ns = await->came_ns = clock_ns(CLOCK_MONOTONIC);
 	if (is_in_sysfs(await->module)) { /* it has just come */
 		kernel_read_again(&pipeline->kernel);
 		return false;
@@ -73,26 +72,29 @@ bool await_module(struct await *await, struct pipeline *pipeline, const struct c
 	struct pollfd fds[] = { { .fd = await->socket.fd, .events = POLLIN },
 				{ .fd = command->fd, .events = POLLIN } };
 	u64 duration_ns = pipeline->options->session.duration_ns;
+	u64 began_ns = clock_ns(CLOCK_MONOTONIC);
 	struct message message = { 0 };
 
 	while (socket_receive(&await->socket, &message) || message.cmd != LBRCAP_MSG_LOADING) {
 		if (*is_cancelled || fds[1].revents ||
-		    (duration_ns && clock_ns(CLOCK_MONOTONIC) - await->began_ns >= duration_ns))
+		    (duration_ns && await->waited_ns >= duration_ns))
 			return false;
 		poll(fds, ARRAY_SIZE(fds), POLL_MS);
+		await->waited_ns = clock_ns(CLOCK_MONOTONIC) - began_ns;
 	}
-	await->came_ns = clock_ns(CLOCK_MONOTONIC);
+	message_copy(&message, LBRCAP_A_TIME, 0, &await->held_ns, sizeof(await->held_ns));
 	kernel_read_again(&pipeline->kernel);
 	kernel_keep_code(&pipeline->kernel, await->module);
 	return true;
 }
 
-void await_end(struct await *await)
+void await_end(struct await *await, const struct pipeline *pipeline)
 {
 	if (!await->module)
 		return;
 	socket_close(&await->socket);
-	if (clock_ns(CLOCK_MONOTONIC) - await->came_ns >= LBRCAP_MAX_HOLD * NSEC_PER_SEC)
+	if (await->held_ns &&
+	    pipeline->attached_ns - await->held_ns >= LBRCAP_MAX_HOLD * NSEC_PER_SEC)
 		say("attaching took over %d s, so %s has gone on loading, and its first hits are in no count",
 		    LBRCAP_MAX_HOLD, await->module);
 }

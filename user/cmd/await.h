@@ -9,7 +9,8 @@
 struct await {
 	const char *module; /* NULL if none is awaited */
 	struct module_socket socket;
-	u64 began_ns, came_ns;
+	u64 waited_ns;
+	u64 held_ns; /* since when the load is held up, by the host's clock; or 0 */
 };
 
 /* Returns whether there is a module to wait for. Ends the program if it can't wait for them. */
@@ -20,7 +21,7 @@ bool await_begin(struct await *await, struct pipeline *pipeline);
  */
 bool await_module(struct await *await, struct pipeline *pipeline, const struct command *command,
 		  const volatile sig_atomic_t *is_cancelled);
-/* Lets the load go on. */
-void await_end(struct await *await);
+/* Lets the load go on, once the sites are attached. */
+void await_end(struct await *await, const struct pipeline *pipeline);
 
 #endif

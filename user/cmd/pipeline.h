@@ -23,6 +23,7 @@ struct pipeline {
 	})
 	sinks;
 
+	u64 attached_ns;	    /* by the host's clock */
 	u64 received, shown, stale; /* hits */
 	u64 lost;		    /* in the losses so far */
 	bool names_thunks;

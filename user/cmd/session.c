@@ -154,14 +154,15 @@ static struct nl_msg *make_request(struct module_socket *sock, struct pipeline *
 }
 
 /* Hits have the host's clock, which a time namespace shifts ours from. */
-static void take_clock(struct trace *trace, const struct message *reply, u64 asked_ns)
+static void take_clock(struct pipeline *pipeline, const struct message *reply, u64 asked_ns)
 {
-	u64 wall_ns = clock_ns(CLOCK_REALTIME), now_ns = clock_ns(CLOCK_MONOTONIC), host_ns;
+	u64 wall_ns = clock_ns(CLOCK_REALTIME), now_ns = clock_ns(CLOCK_MONOTONIC);
+	u64 host_ns = now_ns;
 
-	if (message_copy(reply, LBRCAP_A_TIME, 0, &host_ns, sizeof(host_ns)) &&
-	    (host_ns < asked_ns || host_ns > now_ns))
-		now_ns = host_ns;
-	trace->boot_time_ns = wall_ns - now_ns;
+	message_copy(reply, LBRCAP_A_TIME, 0, &host_ns, sizeof(host_ns));
+	pipeline->attached_ns = host_ns;
+	pipeline->trace.boot_time_ns =
+		wall_ns - (host_ns < asked_ns || host_ns > now_ns ? host_ns : now_ns);
 }
 
 static void take_host_ids(struct trace *trace, const struct message *reply,
@@ -206,7 +207,7 @@ bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 an
 		say_refusal(pipeline, &reply, error, "can't probe");
 		exit(EXIT_FAILURE);
 	}
-	take_clock(trace, &reply, asked_ns);
+	take_clock(pipeline, &reply, asked_ns);
 	take_host_ids(trace, &reply, &options->filter);
 	socket_set_queue(sock, message_u32(&reply, LBRCAP_A_BUFFER));
 	message_copy(&reply, LBRCAP_A_LBR, 0, &trace->lbr, sizeof(trace->lbr));

@@ -315,8 +315,8 @@ int trace_run(const struct options *options)
 	if (await_begin(&await, &pipeline))
 		wait_for_module(&await, &pipeline, &command);
 	prepare(&pipeline);
-	attach(&pipeline, await.came_ns - await.began_ns);
-	await_end(&await);
+	attach(&pipeline, await.waited_ns);
+	await_end(&await, &pipeline);
 
 	ok = !options->command || command.has_started || module.is_cancelled ||
 	     command_start(&command);

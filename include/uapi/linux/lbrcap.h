@@ -57,7 +57,7 @@
  * LBRCAP_MSG_END: TOTALS, SITE_TOTALS, [STEP_TOTALS], [BAD_POINTERS], [REASON]. The session's last
  *	message: it was stopped, has reached COUNT or DURATION, or has no site left; or, with the
  *	reason NO_TASK, no task. Its probes are gone.
- * LBRCAP_MSG_LOADING: nothing. The module of LBRCAP_CMD_AWAIT has come.
+ * LBRCAP_MSG_LOADING: TIME. The module of LBRCAP_CMD_AWAIT has come.
  *
  * perf
  * ====

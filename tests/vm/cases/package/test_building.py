@@ -56,7 +56,7 @@ def test_capstone_3_is_left_out(tmp_path):
 
 
 def test_the_manuals_key_can_sign_code(tmp_path):
-    kernel = named_kernel(DEFAULT_KERNEL)
+    kernel = named_kernel("6.1")  # whose sign-file has the host's OpenSSL
     manual = (TOP / "docs/installing.md").read_text()
     make_key = re.search(r"^    printf .*?lbrcap\.der$", manual, re.S | re.M)[0]
     sign = re.search(r"/scripts/sign-file .*", manual)[0]
