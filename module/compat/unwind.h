@@ -3,7 +3,7 @@
 #ifndef LBRCAP_COMPAT_UNWIND_H
 #define LBRCAP_COMPAT_UNWIND_H
 
-#include <linux/sched.h>
+#include "compat/sched.h"
 
 /*
  * @slot is where the stack holds @addr, or NULL if that is unknown. Returns the address to go on
@@ -48,6 +48,7 @@ static __always_inline void walk_stack(struct pt_regs *regs, frame_fn *take, voi
 struct stack_walk {
 	frame_fn *take;
 	void *data;
+	unsigned long bp; /* follows the walk, which doesn't tell where it is */
 };
 
 static inline int walk_any_stack(void *walk, char *name)
@@ -58,8 +59,13 @@ static inline int walk_any_stack(void *walk, char *name)
 static inline int walk_frame(void *data, unsigned long addr, int is_reliable)
 {
 	struct stack_walk *walk = data;
+	const unsigned long *frame = (void *)walk->bp;
+	bool is_known = is_on_task_stack(walk->bp) &&
+			is_on_task_stack((unsigned long)(frame + 2) - 1) && frame[1] == addr;
 
-	return is_reliable && !walk->take(addr, NULL, walk->data);
+	if (is_known)
+		walk->bp = frame[0];
+	return is_reliable && !walk->take(addr, is_known ? frame + 1 : NULL, walk->data);
 }
 
 static __always_inline void walk_stack(struct pt_regs *regs, frame_fn *take, void *data)
@@ -70,7 +76,8 @@ static __always_inline void walk_stack(struct pt_regs *regs, frame_fn *take, voi
 		.walk_stack = print_context_stack_bp,
 	};
 
-	dump_trace(current, regs, NULL, 0, &ops, &(struct stack_walk){ take, data });
+	dump_trace(current, regs, NULL, 0, &ops,
+		   &(struct stack_walk){ take, data, regs ? regs->bp : 0 });
 }
 
 #endif

@@ -74,10 +74,14 @@ static void use_snapshot(struct tap *tap, struct hit *hit)
 		warn_history(hit);
 }
 
-static struct lookout report[] = { { "__warn", .tap.hit = use_snapshot } };
+/* Linux 4.6 renamed it. */
+static struct lookout reports[] = {
+	{ "__warn", .tap.hit = use_snapshot },
+	{ "warn_slowpath_common", .is_fallback = true, .tap.hit = use_snapshot },
+};
 
 static struct lookouts at_beginnings = LOOKOUTS(beginnings, true);
-static struct lookouts at_report = LOOKOUTS(report, false);
+static struct lookouts at_report = LOOKOUTS(reports, false);
 
 int warn_get(struct warn_user *user, struct tap *tap, bool needs_history, bool is_resident,
 	     struct refusal *why)
@@ -98,7 +102,7 @@ int warn_get(struct warn_user *user, struct tap *tap, bool needs_history, bool i
 	if (err)
 		warn_put(user);
 	else
-		tap_open(tap, report->tap.probe);
+		tap_open(tap, reports[0].tap.probe ?: reports[1].tap.probe);
 	return err;
 }
 

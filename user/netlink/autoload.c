@@ -67,6 +67,7 @@ const char *autoload(void)
 		return problem;
 	snprintf(problem, sizeof(problem),
 		 "the lbrcap module is installed, but doesn't load: %.*s\n  %s",
-		 (int)strcspn(error, "\n"), error, remedy ?: "dmesg may say more");
+		 (int)strcspn(error, "\n"), error,
+		 remedy ?: "'modprobe -v lbrcap' and 'dmesg' may say more");
 	return problem;
 }

@@ -131,7 +131,8 @@ struct prototype prototype_of(struct prototypes *prototypes, const struct site *
 	struct prototype prototype = { .no_names = NO_TYPES };
 
 	if (site->at == AT_WARN)
-		symbol = function_named(prototypes, "__warn");
+		symbol = function_named(prototypes, "__warn") ?:
+				 function_named(prototypes, "warn_slowpath_common");
 	if (site->at == AT_TRACEPOINT)
 		find_tracepoint(prototypes, site_tracepoint(site), &prototype);
 	else if (site->is_syscall)

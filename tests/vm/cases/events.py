@@ -6,6 +6,8 @@ import signal
 import struct
 from types import SimpleNamespace
 
+import pytest
+
 IP, TID, READ, CALLCHAIN, PERIOD, BRANCH_STACK, REGS_INTR = (
     1 << bit for bit in (0, 1, 4, 5, 8, 11, 18))
 USER, KERNEL, ANY, ANY_CALL, COND, CALL_STACK = (1 << bit for bit in (0, 1, 3, 4, 10, 11))
@@ -52,7 +54,14 @@ def hardware(config=CYCLES, **fields):
     return Event(0, config, **fields)
 
 
+def needs_sampling(guest):
+    if "perf_event_output_forward" not in guest.kernel_symbols:
+        pytest.skip("before Linux 4.7 a module's perf events can count, but not sample")
+
+
 def probe(guest, function, config=0, route="auto", **fields):
+    if fields.get("period"):
+        needs_sampling(guest)
     pmu = int(guest.get("/sys/bus/event_source/devices/lbrcap/type"))
     addr = guest.symbol(function) if isinstance(function, str) else function
     return Event(pmu, config | ROUTES[route] << 4, addr, **fields)

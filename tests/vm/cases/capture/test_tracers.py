@@ -154,6 +154,8 @@ def test_a_switch_stays_on_or_its_probes_are_detached(guest, switch, site):
 
 @pytest.mark.parametrize("options", ["", "--all --cpu 0"], ids=["task", "cpu"])
 def test_perf_sees_the_running_time_stop_at_a_detach(guest, options):
+    if (4,) < guest.kernel.version < (4, 15):
+        pytest.skip("before Linux 4.15, perf stops the enabled time of such an event too")
     events = [probe(guest, name, read_format=FORMAT_TIMES, inherit=True)
               for name in ("fixture_long", "do_exit")]
     gone, whole = measure(guest, events, "sh -c 'fixture long --cpu 0; rmmod fixture; i=0; "

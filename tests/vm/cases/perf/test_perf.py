@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from events import needs_sampling
 from machine.fixture import inputs
 
 MANUAL = Path(__file__).parents[4] / "docs/perf.md"
@@ -18,6 +19,7 @@ def shell(guest, script):
 
 
 def test_script_gives_the_fixtures_path(guest, fixture, perf):
+    needs_sampling(guest)
     event = guest.run("lbrcap-read --func fixture_target --perf-event").stdout.strip()
     assert event == f"lbrcap/addr={fixture.address('fixture_target'):#x}/"
     lines = shell(guest, f"perf record {QUICK} -j any,k -e {event} -- fixture walk --seed 8 "
@@ -31,6 +33,7 @@ def test_script_gives_the_fixtures_path(guest, fixture, perf):
 
 @pytest.mark.slow
 def test_the_manuals_recipes(guest, perf):
+    needs_sampling(guest)
     if "do_epoll_wait" not in guest.kernel_symbols:
         pytest.skip("the recipes name do_epoll_wait, which this kernel has inlined or lacks")
     recipes = re.findall(r"```sh\n(.*?)```", MANUAL.read_text(), re.S)

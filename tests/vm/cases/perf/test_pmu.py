@@ -226,3 +226,11 @@ def test_counting_needs_no_lbr(guest):
                                        probe(guest, "fixture_target", **BRANCHES)],
                                "fixture walk --cpu 0 --count 9")
     assert (counted.count, refused.errno) == (9, errno.EOPNOTSUPP)
+
+@pytest.mark.parametrize("leader", ["hardware", "software"])
+def test_a_member_of_a_group_never_deadlocks(guest, leader):
+    """Attaching makes events on the CPU whose context Linux 4.0 to 4.16 have locked by then."""
+    group = [hardware() if leader == "hardware" else probe(guest, "fixture_inner"),
+             probe(guest, "fixture_target", route="breakpoint", branch=ANY | KERNEL)]
+    _, seen = measure(guest, group, "fixture walk --cpu 0", "--group --all --cpu 0")
+    assert seen.count == 1 or (seen.errno == errno.EOPNOTSUPP and guest.kernel.version < (4, 17))

@@ -118,18 +118,26 @@ def test_zen2_is_named(guest):
     assert "Zen 2, which is unsupported" in Check(guest)["lbr"]["text"]
 
 
+def assert_depth_is_from_sysfs(guest, check):
+    """Before Linux 4.14 it isn't there."""
+    if guest.run("test -d /sys/bus/event_source/devices/cpu/caps", check=False).status:
+        assert check["lbr"]["status"] == "unknown"
+    else:
+        assert check["lbr"]["depth"] == guest.cpu.depth
+
+
 def test_without_root(guest):
     check = Check(guest, user="nobody")
     assert check.verdict == "unknown" and not check.trials
     assert check["module"]["loaded"] and "as root" in check["module"]["remedy"]
-    assert check["lbr"]["depth"] == guest.cpu.depth
+    assert_depth_is_from_sysfs(guest, check)
 
 
 def test_without_the_module(guest):
     guest.run("rmmod lbrcap")
     check = Check(guest)
     assert check.failed == {"module"} and "insmod" in check["module"]["remedy"]
-    assert check["lbr"]["depth"] == guest.cpu.depth
+    assert_depth_is_from_sysfs(guest, check)
 
 
 def test_an_installed_module(guest):
