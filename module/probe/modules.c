@@ -67,8 +67,10 @@ static int module_changed(struct notifier_block *nb, unsigned long state, void *
 	list_for_each_entry_safe(probe, next, &probes, node) {
 		unsigned long addr = probe->site.addr;
 
-		if (within_module_init(addr, mod) ||
-		    (state != MODULE_STATE_LIVE && within_module_core(addr, mod)))
+		if (state == MODULE_STATE_LIVE && within_module_init(addr, mod))
+			probe_end_taps(probe, LBRCAP_REASON_INIT_OVER);
+		else if (state != MODULE_STATE_LIVE &&
+			 (within_module_init(addr, mod) || within_module_core(addr, mod)))
 			probe_end_taps(probe, LBRCAP_REASON_UNLOADED);
 		else if (is_coming && is_patch(mod) && conflicts_with_patches(probe))
 			probe_end_taps(probe, LBRCAP_REASON_LIVEPATCH);

@@ -244,7 +244,9 @@ const char *tap_end_text(enum lbrcap_reason reason)
 {
 	switch (reason) {
 	case LBRCAP_REASON_UNLOADED:
-		return "its module was unloaded, or has finished with its init code";
+		return "its module was unloaded";
+	case LBRCAP_REASON_INIT_OVER:
+		return "its module has run its init code, which is now freed";
 	case LBRCAP_REASON_LIVEPATCH:
 		return "a live patch was loaded, which the probe might miss or block";
 	case LBRCAP_REASON_DISARMED:

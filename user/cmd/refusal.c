@@ -44,8 +44,7 @@ static const struct {
 				     "leave out any --attach, or probe its caller or a function that it calls" },
 	[LBRCAP_REASON_NO_BREAKPOINT] = { "the four debug registers are taken",
 					  "probe fewer sites, or use --attach auto or kprobe" },
-	[LBRCAP_REASON_UNLOADED] = { "its module has gone",
-				     "start lbrcap-read again for its next load" },
+	[LBRCAP_REASON_UNLOADED] = { "its module has gone", "load the module again" },
 	[LBRCAP_REASON_OVERLOAD] = { "it took over a quarter of a CPU",
 				     "probe a function that runs less often, or fewer tasks, as with --pid; --rate 0 turns this guard off" },
 	[LBRCAP_REASON_LIVEPATCH] = { "a live patch may bypass it", "start lbrcap-read again" },
@@ -55,6 +54,8 @@ static const struct {
 				     "see /sys/kernel/debug/kprobes/list; --attach kprobe works beside that probe" },
 	[LBRCAP_REASON_NO_TRACEPOINT] = { "it is no tracepoint of this kernel",
 					  "--tracepoint '*' --list shows them" },
+	[LBRCAP_REASON_INIT_OVER] = { "its module has run its init code",
+				      "start lbrcap-read before the module loads" },
 };
 
 const char *reason_text(unsigned int reason)

@@ -244,7 +244,8 @@ bool session_take(struct pipeline *pipeline, const struct message *message)
 		say("ending, since all that --%s names has exited",
 		    pipeline->options->filter.pids.len ? "pid" : "tid");
 	}
-	if (message->cmd == LBRCAP_MSG_DETACHED) {
+	if (message->cmd == LBRCAP_MSG_DETACHED &&
+	    message_u32(message, LBRCAP_A_REASON) != LBRCAP_REASON_INIT_OVER) {
 		pipeline_flush(pipeline);
 		say_refusal(pipeline, message, 0, "detached");
 	}

@@ -220,11 +220,13 @@ static void receive_until_end(struct pipeline *pipeline, const struct command *c
 /* With @may_unload, a site that has gone with its code counts too. */
 static bool has_sites_left(const struct trace *trace, bool may_unload)
 {
-	vector_for_each(site, &trace->sites)
-		if (!site->is_refused &&
-		    (!site->is_detached ||
-		     (may_unload && site->detach_reason == LBRCAP_REASON_UNLOADED)))
+	vector_for_each(site, &trace->sites) {
+		bool has_gone = site->detach_reason == LBRCAP_REASON_UNLOADED ||
+				site->detach_reason == LBRCAP_REASON_INIT_OVER;
+
+		if (!site->is_refused && (!site->is_detached || (may_unload && has_gone)))
 			return true;
+	}
 	return false;
 }
 

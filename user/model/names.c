@@ -63,7 +63,7 @@ const char *detach_reason_name(unsigned int reason)
 	static const char *const names[] = {
 		[LBRCAP_REASON_UNLOADED] = "unloaded",	 [LBRCAP_REASON_OVERLOAD] = "overload",
 		[LBRCAP_REASON_LIVEPATCH] = "livepatch", [LBRCAP_REASON_DISARMED] = "disarmed",
-		[LBRCAP_REASON_SHADOWED] = "shadowed",
+		[LBRCAP_REASON_SHADOWED] = "shadowed",	 [LBRCAP_REASON_INIT_OVER] = "init_over",
 	};
 
 	return reason < ARRAY_SIZE(names) && names[reason] ? names[reason] : "other";

@@ -71,7 +71,7 @@ void totals_advise(const struct trace *trace, u64 stale)
 	size_t detached = 0;
 
 	vector_for_each(site, &trace->sites)
-		detached += site->is_detached;
+		detached += site->is_detached && site->detach_reason != LBRCAP_REASON_INIT_OVER;
 	if (trace_is_stepped(trace) && !trace->is_cut_short)
 		say("stepping took %.2f s, for %llu instructions in %llu call%s%s",
 		    (double)trace->stepped.time_ns / NSEC_PER_SEC, trace->stepped.steps,

@@ -234,6 +234,7 @@ enum lbrcap_reason {
 	LBRCAP_REASON_DISARMED,	     /* someone has turned ftrace or kprobes off */
 	LBRCAP_REASON_SHADOWED, /* EBUSY: a kprobe runs the breakpoint's instruction elsewhere */
 	LBRCAP_REASON_NO_TRACEPOINT, /* ENOENT: none has that name, or several have */
+	LBRCAP_REASON_INIT_OVER,     /* the site was in init code, which its module has run */
 	__LBRCAP_REASON_MAX
 };
 

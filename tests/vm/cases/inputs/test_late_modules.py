@@ -26,7 +26,7 @@ def test_its_init_function_has_a_hit_and_the_command_runs_on(guest):
         "late_init+0x0", "late", [])
     assert any(branch.get("from_sym", "").startswith("do_one_initcall+")
                for branch in hit["branches"])
-    assert trace.totals["command_status"] == 3
+    assert trace.totals["command_status"] == 3 and trace.records[-1]["reason"] == "init_over"
 
 
 @pytest.mark.every_kernel
