@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <linux/lbrcap.h>
 
 #include "base/io.h"
 #include "netlink/autoload.h"
 
-#define MODPROBE "PATH=$PATH:/sbin LC_ALL=C modprobe " LBRCAP_GENL_NAME " 2>&1 </dev/null"
-#define SIGN_IT	 "sign it with a key that this machine trusts: see Secure Boot in docs/installing.md"
+#define SIGN_IT "sign it with a key that this machine trusts: see Secure Boot in docs/installing.md"
 
 static char problem[512];
 
@@ -51,16 +53,42 @@ static const char *remedy_for(const char *error)
 	return "load it on the host, outside any container; under lockdown, " SIGN_IT;
 }
 
+/* Returns what it has printed, or NULL. To be freed. */
+static char *run_modprobe(void)
+{
+	char *said = NULL;
+	size_t size = 0;
+	FILE *output;
+	pid_t child;
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		return NULL;
+	child = fork();
+	if (child == 0) {
+		dup2(ends[1], STDOUT_FILENO);
+		dup2(ends[1], STDERR_FILENO);
+		execlp("modprobe", "modprobe", LBRCAP_GENL_NAME, NULL);
+		execl("/sbin/modprobe", "modprobe", LBRCAP_GENL_NAME, NULL);
+		_exit(EXIT_FAILURE);
+	}
+	close(ends[1]);
+	output = fdopen(ends[0], "r");
+	if (output && getdelim(&said, &size, '\0', output) <= 0 && said)
+		*said = '\0';
+	if (output)
+		fclose(output);
+	if (child > 0)
+		waitpid(child, NULL, 0);
+	return said;
+}
+
 const char *autoload(void)
 {
-	FILE *modprobe = popen(MODPROBE, "re"); /* NOLINT(cert-env33-c): a constant */
-	char error[256] = "";
+	AUTO_FREE char *error = run_modprobe();
 	const char *remedy;
 
-	if (!modprobe)
-		return NULL;
-	error[fread(error, 1, sizeof(error) - 1, modprobe)] = '\0';
-	if (!pclose(modprobe) || !module_is_installed())
+	if (!error || !*error || !module_is_installed())
 		return NULL;
 	remedy = remedy_for(error);
 	if (!remedy && autoload_mismatch())

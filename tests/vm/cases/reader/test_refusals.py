@@ -19,7 +19,8 @@ def refusal(guest, command):
 @pytest.mark.parametrize("command, words", [
     ("rmmod lbrcap; lbrcap-read --func vfs_read", "isn't loaded.*insmod lbrcap.ko"),
     ("su nobody -c 'lbrcap-read --func vfs_read'", "needs root"),
-    ("su nobody -c 'lbrcap-read --func vfs_read --list'", "as root"),
+    ("echo 1 >/proc/sys/kernel/kptr_restrict; su nobody -c 'lbrcap-read --func vfs_read --list'",
+     "as root"),
     ("lbrcap-read --func fixture_traget", "no function 'fixture_traget'.*names: fixture_target"),
     ("lbrcap-read --func vfs_read --func notify_die -- true", "can't probe notify_die"),
     ("lbrcap-read --func '*'", r"that is \d{5} sites.*1024"),

@@ -66,7 +66,7 @@ def test_a_recording_reads_as_the_live_trace_did(guest, reader):
     kinds = [json.loads(line) for line in read("--json", "--summary").splitlines()[1:-1]]
     assert [(kind["type"], kind["errno"], kind["count"]) for kind in kinds] == [
         ("failures", "ENOENT", 2), ("failures", "ESRCH", 1)]
-    assert read("--summary").startswith("2 failures, such as open")
+    assert read("--summary").partition("\n\n")[2].startswith("2 failures, such as open")
     assert json.loads(read("--step", "--json").splitlines()[1])["branches"]
 
 
