@@ -26,7 +26,7 @@ void hit_regs(const struct hit *hit, struct pt_regs *regs)
 /* With no registers the walk begins in lbrcap, whose frames lead up to the handler's caller. */
 static unsigned int stack_of_caller(const struct hit *hit, u64 *stack)
 {
-	unsigned int own = 0, nr = unwind_here(stack);
+	unsigned int own = 0, nr = unwind_here(stack, 0);
 
 	while (own < nr && stack[own] != hit->ip)
 		own++;

@@ -19,11 +19,14 @@ static noinline struct extent caller_at(unsigned long addr)
 	return text;
 }
 
-/* The self-test can't raise an NMI, so the first real one shows the way. */
+/*
+ * The self-test can't raise an NMI, so the first real one shows the way. The code that it has
+ * interrupted may have no frame, over which the kernel's unwinder would warn.
+ */
 static noinline void learn_callers(struct nmi_log *log, struct pt_regs *regs)
 {
 	u64 frames[LBRCAP_MAX_STACK];
-	unsigned int i, nr = unwind_here(frames);
+	unsigned int i, nr = unwind_here(frames, instruction_pointer(regs));
 
 	for (i = 0;
 	     i < nr && frames[i] != instruction_pointer(regs) && log->nr_callers < NMI_CALLERS; i++)

@@ -29,7 +29,7 @@ static __always_inline void walk_stack(struct pt_regs *regs, frame_fn *take, voi
 			break;
 #if defined(CONFIG_UNWINDER_ORC)
 		addr = take(addr, (unsigned long *)state.sp - 1, data);
-		if (!KERNEL_UNWINDS_KRETPROBES && addr != unwind_get_return_address(&state))
+		if (!KERNEL_UNWINDS_KRETPROBES && addr && addr != unwind_get_return_address(&state))
 			state.ip = addr;
 #elif defined(CONFIG_FRAME_POINTER)
 		addr = take(addr, state.bp + 1, data);

@@ -51,7 +51,7 @@ int lookouts_get(struct lookouts *lookouts, bool is_resident, struct refusal *wh
 		return refuse_memory(why);
 	lookouts->users++;
 	for (lookout = lookouts->all; lookout < lookouts->all + lookouts->nr; lookout++) {
-		if (lookout->is_fallback && !err)
+		if (!lookout->name || (lookout->is_fallback && !err))
 			continue;
 		config.route = lookout->route;
 		err = lookout_open(lookout, &config, why);

@@ -6,7 +6,7 @@
 #include "probe/probe.h"
 
 struct lookout {
-	const char *name; /* of a function; a kernel that lacks it doesn't need the lookout */
+	const char *name; /* of a function, or NULL; a kernel that lacks it needs no lookout */
 	enum lbrcap_route route;
 	bool is_tracepoint;
 	bool is_fallback; /* for the one before it */

@@ -86,7 +86,8 @@ static void save(struct saved_history *to, const struct history *history)
 
 void snapshot_take(struct hit *hit, enum snapshot_kind kind, unsigned long ip)
 {
-	bool is_call = kind == SNAPSHOT_WARN_CALL || kind == SNAPSHOT_PANIC_CALL;
+	bool is_call = kind == SNAPSHOT_PRINTK_CALL || kind == SNAPSHOT_WARN_CALL ||
+		       kind == SNAPSHOT_PANIC_CALL;
 	struct snapshot *slot = slot_of(kind);
 	struct history history;
 

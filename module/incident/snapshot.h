@@ -11,6 +11,7 @@
 
 /* A task has one snapshot of each kind, since one event can pass several lookouts. */
 enum snapshot_kind {
+	SNAPSHOT_PRINTK_CALL,
 	SNAPSHOT_WARN_CALL, /* the call with which some WARNs begin */
 	SNAPSHOT_PANIC_CALL,
 	SNAPSHOT_BAD_OPCODE, /* BUG, and the other WARNs */

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Every WARN that is reported comes to __warn(), and no BUG does. It began in one of four ways:
+ * Every WARN that is reported comes to __warn(), and no BUG does. It began in one of five ways:
  *
  *	call warn_slowpath_*()			before Linux 4.12
+ *	call printk(), and then ud2		in some kernels from 4.12 to 4.18
  *	call __warn_printk(), and then ud2	with a message
  *	ud2					without
  *	ud1					with a message, since Linux 6.19
  */
 #include "capture/cpu.h"
+#include "compat/panic.h"
 #include "incident/lookout.h"
 #include "incident/snapshot.h"
 #include "incident/warn.h"
@@ -19,6 +21,12 @@ static void note_call(struct tap *tap, struct hit *hit)
 {
 	if (hit->kind == HIT_NORMAL)
 		snapshot_take(hit, SNAPSHOT_WARN_CALL, hit_return_address(hit));
+}
+
+static void note_printk(struct tap *tap, struct hit *hit)
+{
+	if (hit->kind == HIT_NORMAL)
+		snapshot_take(hit, SNAPSHOT_PRINTK_CALL, hit_return_address(hit));
 }
 
 static void note_bad_opcode(struct hit *hit, unsigned int regs_arg)
@@ -41,6 +49,7 @@ static void note_invalid_op(struct tap *tap, struct hit *hit)
 
 /* report_bug() has no hook, and a kprobe's trap there would waste what is left. */
 static struct lookout beginnings[] = {
+	{ PRINTK_BEFORE_WARN, LBRCAP_ROUTE_FTRACE, .tap.hit = note_printk },
 	{ "warn_slowpath_null", .tap.hit = note_call },
 	{ "warn_slowpath_fmt", .tap.hit = note_call },
 	{ "warn_slowpath_fmt_taint", .tap.hit = note_call },
@@ -61,7 +70,9 @@ const struct history *warn_history(struct hit *hit)
 	hit_args(hit, args);
 	caller = args[ARG_CALLER];
 	at_ud2 = snapshot_recall(SNAPSHOT_BAD_OPCODE, caller, 0);
-	hit->recalled = snapshot_recall(SNAPSHOT_WARN_CALL, caller, UD2_REACH) ?: at_ud2;
+	hit->recalled = snapshot_recall(SNAPSHOT_WARN_CALL, caller, UD2_REACH);
+	if (!hit->recalled)
+		hit->recalled = snapshot_recall(SNAPSHOT_PRINTK_CALL, caller, UD2_REACH) ?: at_ud2;
 	if (!hit->recalled)
 		hit->recalled = snapshot_missing(caller);
 	return hit->recalled;

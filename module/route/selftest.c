@@ -66,7 +66,7 @@ static void selftest_hit(struct tap *tap, struct hit *hit)
 	} else if (test.reading == READ_UNTRIMMED) {
 		test.history.nr = hit_untrimmed(hit, test.branches);
 	} else if (test.reading == READ_STACK) {
-		test.nr_frames = unwind_here(test.frames);
+		test.nr_frames = unwind_here(test.frames, 0);
 	} else if (test.reading == READ_SNAPSHOT) {
 		take_snapshot(hit);
 	}

@@ -78,6 +78,17 @@ TEST(an_alias_for_the_startup_code_doesnt_hide_a_thunk)
 	CHECK_TEXT(name_at(&symtab, 0xffffffff81000006), "__x86_indirect_thunk_rax");
 }
 
+TEST(a_bpf_program_is_named_where_kallsyms_gives_it_no_module)
+{
+	struct symtab symtab = { { 0 } };
+
+	load(&symtab, "ffffffff81000000 T bpf_prog_put\n"
+		      "ffffffff81000100 T _etext\n"
+		      "ffffffffc0000dda t bpf_prog_6eeb_filter\n");
+	CHECK_TEXT(name_at(&symtab, 0xffffffffc0000e16), "bpf_prog_6eeb_filter");
+	CHECK_TEXT(symbol_module(&symtab, symtab_find(&symtab, 0xffffffff81000000)), CORE_IMAGE);
+}
+
 TEST(a_new_symbol_replaces_those_that_it_overlaps)
 {
 	struct symtab symtab = { { 0 } };

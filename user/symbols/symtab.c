@@ -79,7 +79,7 @@ static void add_line(struct loader *loader, char *line)
 {
 	struct symtab *symtab = loader->symtab;
 	struct symbol *symbol;
-	char type, *name, *module;
+	char type, *name, *module, bpf[] = "[bpf]";
 	u64 addr = 0;
 	bool is_text;
 
@@ -97,6 +97,9 @@ static void add_line(struct loader *loader, char *line)
 		return;
 	*line = '\0';
 
+	if (!module && loader->text_end && addr > loader->text_end &&
+	    starts_with(name, "bpf_prog_"))
+		module = bpf; /* which old kernels leave out */
 	if (module) {
 		*strchrnul(++module, ']') = '\0';
 		if (strcmp(module, symtab->strings.data + loader->module) != 0)

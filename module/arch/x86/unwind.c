@@ -8,6 +8,7 @@
 
 struct frames {
 	u64 *stack;
+	unsigned long last;
 	unsigned int nr;
 };
 
@@ -17,7 +18,8 @@ static unsigned long add_frame(unsigned long addr, const unsigned long *slot, vo
 
 	if (frames->nr == LBRCAP_MAX_STACK)
 		return 0;
-	return frames->stack[frames->nr++] = swap_undo(slot, addr);
+	addr = frames->stack[frames->nr++] = swap_undo(slot, addr);
+	return addr == frames->last ? 0 : addr;
 }
 
 /* stack_trace_save() would start in the capture path, and stop at a trampoline. */
@@ -33,9 +35,9 @@ unsigned int unwind_from(struct pt_regs *regs, bool has_frame, u64 *stack)
 	return frames.nr;
 }
 
-unsigned int unwind_here(u64 *stack)
+unsigned int unwind_here(u64 *stack, unsigned long last)
 {
-	struct frames frames = { stack };
+	struct frames frames = { stack, last };
 
 	walk_stack(NULL, add_frame, &frames);
 	return frames.nr;

@@ -7,7 +7,8 @@
 
 /* From @regs. A function has no frame of its own at its entry or its return. */
 unsigned int unwind_from(struct pt_regs *regs, bool has_frame, u64 *stack);
-/* From here, and so through the code that has called a handler. */
-unsigned int unwind_here(u64 *stack);
+/* From here, and so through the code that has called a handler; as far as @last, unless that is 0.
+ */
+unsigned int unwind_here(u64 *stack, unsigned long last);
 
 #endif
