@@ -3,8 +3,11 @@
 #define LBRCAP_COMPAT_PROCESSOR_H
 
 #include <asm/msr.h>
-#include <asm/nospec-branch.h>
 #include <asm/processor.h>
+
+#ifdef HAVE_NOSPEC_HEADER
+#include <asm/nospec-branch.h>
+#endif
 
 #ifdef HAVE_CPUID_API
 #include <asm/cpuid/api.h>
