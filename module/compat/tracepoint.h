@@ -51,7 +51,7 @@ static inline int tracepoint_match_module(struct notifier_block *nb, unsigned lo
 	struct module *mod = ((struct tp_module *)data)->mod;
 	unsigned int i;
 
-	for (i = 0; mod->state == MODULE_STATE_LIVE && i < mod->num_tracepoints; i++)
+	for (i = 0; mod->state != MODULE_STATE_GOING && i < mod->num_tracepoints; i++)
 		tracepoint_match(tracepoint_ptr_deref(&mod->tracepoints_ptrs[i]),
 				 container_of(nb, struct tracepoint_search, nb));
 	return NOTIFY_DONE;

@@ -71,8 +71,8 @@ const struct history *warn_history(struct hit *hit)
 	caller = args[ARG_CALLER];
 	at_ud2 = snapshot_recall(SNAPSHOT_BAD_OPCODE, caller, 0);
 	hit->recalled = snapshot_recall(SNAPSHOT_WARN_CALL, caller, UD2_REACH);
-	if (!hit->recalled)
-		hit->recalled = snapshot_recall(SNAPSHOT_PRINTK_CALL, caller, UD2_REACH) ?: at_ud2;
+	if (!hit->recalled) /* Any printk() leaves one, so it has to return to the ud2 itself. */
+		hit->recalled = snapshot_recall(SNAPSHOT_PRINTK_CALL, caller, 0) ?: at_ud2;
 	if (!hit->recalled)
 		hit->recalled = snapshot_missing(caller);
 	return hit->recalled;

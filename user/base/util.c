@@ -113,6 +113,12 @@ bool ends_with(const char *text, const char *suffix)
 	return len >= suffix_len && strcmp(text + len - suffix_len, suffix) == 0;
 }
 
+bool path_ends_with(const char *path, const char *file)
+{
+	return path && ends_with(path, file) &&
+	       (strlen(path) == strlen(file) || path[strlen(path) - strlen(file) - 1] == '/');
+}
+
 bool consists_of(const char *text, const char *set)
 {
 	return *text && !text[strspn(text, set)];

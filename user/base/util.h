@@ -77,6 +77,8 @@ void sort(void *at, size_t len, size_t size, int (*compare)(const void *, const 
 
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
+/* Whether @path is @file, or ends in a slash and @file. @path may be NULL. */
+bool path_ends_with(const char *path, const char *file);
 /* Whether @text has at least one character, and only those of @set. */
 bool consists_of(const char *text, const char *set);
 /* All of @text as a decimal number, or a hexadecimal one after "0x". */

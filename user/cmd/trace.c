@@ -18,8 +18,8 @@
 #include "cmd/session.h"
 #include "symbols/mappings.h"
 
-#define MAPPINGS_PERIOD_MS 50
-#define MESSAGES_A_POLL	   16 /* while they come without a pause */
+#define POLL_PERIOD_MS	50
+#define MESSAGES_A_POLL 16 /* while they come without a pause */
 
 /* Signal handlers stop the session themselves: the reader may be blocked in a write for long. */
 static struct module_socket module;
@@ -173,13 +173,16 @@ static void wait_for_message(struct pipeline *pipeline, const struct command *co
 		{ .fd = report_fd, .events = POLLIN },
 	};
 	const struct pollfd *command_end = &fds[1], *output = &fds[2], *report = &fds[3];
+	bool is_polling = pipeline->locs.mappings || pipeline->kernel.has_init_code;
 	struct signalfd_siginfo signal;
 
 	if (poll(fds, ARRAY_SIZE(fds), 0) == 0) {
 		pipeline_flush(pipeline);
 		if (pipeline->trace.is_full)
 			stop();
-		poll(fds, ARRAY_SIZE(fds), pipeline->locs.mappings ? MAPPINGS_PERIOD_MS : -1);
+		/* The names of init code have to expire even if no hit comes. */
+		if (poll(fds, ARRAY_SIZE(fds), is_polling ? POLL_PERIOD_MS : -1) == 0)
+			refresh_names(pipeline);
 	}
 	if (report->revents && read(report_fd, &signal, sizeof(signal)) > 0)
 		pipeline_report(pipeline);
@@ -276,7 +279,8 @@ static void attach(struct pipeline *pipeline, u64 waited_ns)
 }
 
 /* Returns whether all has gone well. */
-static bool finish(struct pipeline *pipeline, struct command *command, bool has_awaited)
+static bool finish(struct pipeline *pipeline, struct command *command, bool has_awaited,
+		   u64 deadline_ns)
 {
 	struct trace *trace = &pipeline->trace;
 	bool has_sites = has_sites_left(trace, has_awaited), ok;
@@ -284,7 +288,8 @@ static bool finish(struct pipeline *pipeline, struct command *command, bool has_
 	/* An init function is gone as soon as it has run, which is no reason to end the command. */
 	if (command->has_started && has_sites && !has_sites_left(trace, false)) {
 		pipeline_flush(pipeline);
-		while (!module.is_cancelled && !command_has_ended(command))
+		while (!module.is_cancelled && !trace->is_full &&
+		       clock_ns(CLOCK_MONOTONIC) < deadline_ns && !command_has_ended(command))
 			;
 	}
 	if (command->has_started) {
@@ -302,6 +307,7 @@ int trace_run(const struct options *options)
 	struct command command = { .fd = -1 };
 	static struct pipeline pipeline;
 	struct await await = { 0 };
+	u64 deadline_ns = ~0ULL;
 	bool ok;
 
 	require_root();
@@ -319,6 +325,9 @@ int trace_run(const struct options *options)
 	prepare(&pipeline);
 	attach(&pipeline, await.waited_ns);
 	await_end(&await, &pipeline);
+	if (options->session.duration_ns)
+		deadline_ns =
+			clock_ns(CLOCK_MONOTONIC) - await.waited_ns + options->session.duration_ns;
 
 	ok = !options->command || command.has_started || module.is_cancelled ||
 	     command_start(&command);
@@ -328,5 +337,6 @@ int trace_run(const struct options *options)
 	}
 	pipeline_flush(&pipeline);
 	receive_until_end(&pipeline, &command);
-	return finish(&pipeline, &command, await.module) && ok ? EXIT_SUCCESS : EXIT_FAILURE;
+	return finish(&pipeline, &command, await.module, deadline_ns) && ok ? EXIT_SUCCESS :
+									      EXIT_FAILURE;
 }

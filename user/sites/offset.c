@@ -16,12 +16,14 @@ bool spec_allows_module(const struct spec *spec, const char *module)
 }
 
 /* Only the kernel knows where a module's last function ends. */
-static bool has_size(const struct symtab *symtab, const struct symbol *symbol, u64 size)
+bool spec_allows_size(const struct spec *spec, const struct symtab *symtab,
+		      const struct symbol *symbol)
 {
 	const struct symbol *next = symtab_find(symtab, symbol->addr + symbol->size);
 
-	return size == symbol->size ||
-	       (size < symbol->size && symbol->module && !(next && next->module == symbol->module));
+	return !spec->size || spec->size == symbol->size ||
+	       (spec->size < symbol->size && symbol->module &&
+		!(next && next->module == symbol->module));
 }
 
 /* Of the pasted address. If that is from another boot, only its low bits tell. */
@@ -49,7 +51,7 @@ static char *misfit(const struct kernel *kernel, const struct spec *spec,
 {
 	u64 offset = offset_in(spec, symbol), moved = spec->seen_at - offset - symbol->addr;
 
-	if (spec->size && !has_size(&kernel->symtab, symbol, spec->size))
+	if (!spec_allows_size(spec, &kernel->symtab, symbol))
 		return xprintf(
 			"is from another build: %s has %#x bytes in this kernel (%s)" OTHER_BUILD,
 			spec->name, symbol->size, kernel->release);

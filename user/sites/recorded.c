@@ -29,11 +29,12 @@ static bool spec_chooses(const struct spec *spec, const struct symtab *symtab,
 		return site->addr == spec->number;
 	case SPEC_OFFSET:
 		return symbol_is_named(symtab, symbol, spec->name) &&
+		       spec_allows_size(spec, symtab, symbol) &&
 		       site->addr ==
 			       (spec->lacks_offset ? spec->seen_at : symbol->addr + spec->number);
 	case SPEC_LINE:
-		line = xprintf("%s:%llu", basename(spec->name), spec->number);
-		return strcmp(basename(site->probe), line) == 0;
+		line = xprintf("%s:%llu", spec->name, spec->number);
+		return path_ends_with(site->probe, line) || path_ends_with(line, site->probe);
 	default:
 		return (!strchr(site->probe, ':') && names(spec->name, site->probe)) ||
 		       (site->at != AT_INLINE && names(spec->name, symbol_name(symtab, symbol)));

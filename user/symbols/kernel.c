@@ -148,6 +148,7 @@ static bool read_modules(struct kernel *kernel, bool compare_builds)
 	bool has_new = false;
 	AUTO_DROP struct table loaded = { 0 };
 
+	kernel->has_init_code = false;
 	kernel->lacks_module_list = !text || !*text;
 	if (kernel->lacks_module_list)
 		return compare_builds;
@@ -171,8 +172,15 @@ static bool read_modules(struct kernel *kernel, bool compare_builds)
 
 		if (!image->is_gone && !table_get(&loaded, hash_string(image->name))) {
 			image->is_gone = true;
-			kernel->stale_since_ns = clock_ns(CLOCK_MONOTONIC);
+			kernel->stale_since_ns = image->loaded_ns = clock_ns(CLOCK_MONOTONIC);
 		}
+		/* Its init function has failed. */
+		if (image->is_gone && image->is_loading &&
+		    clock_ns(CLOCK_MONOTONIC) >= image->loaded_ns + GRACE_NS) {
+			image->is_loading = false;
+			has_new = true;
+		}
+		kernel->has_init_code |= image->is_loading;
 	}
 	return has_new;
 }
@@ -190,20 +198,57 @@ static void add_modules_of_symbols(struct kernel *kernel)
 	}
 }
 
+static void carry_over(struct kernel *kernel, const struct symtab *old_symtab,
+		       const struct table *old_blocks, const struct symbol *symbol)
+{
+	const struct symtab *now = &kernel->symtab;
+	size_t next = vector_count_below(&now->symbols, symbol->addr);
+	u64 room =
+		next < now->symbols.len ? now->symbols.at[next].addr - symbol->addr : symbol->size;
+
+	symtab_insert(&kernel->symtab, symbol->addr, MIN(symbol->size, room),
+		      symbol_name(old_symtab, symbol), symbol_module(old_symtab, symbol));
+	for (u64 addr = symbol->addr - symbol->addr % CODE_BLOCK;
+	     addr < symbol->addr + symbol->size; addr += CODE_BLOCK)
+		if (table_get(old_blocks, addr))
+			code_add_block(&kernel->code, addr, table_get(old_blocks, addr));
+}
+
+/* Init code may be freed before its hits are read. It stays known where nothing else has come. */
+static void keep_init_code(struct kernel *kernel, const struct symtab *old_symtab,
+			   const struct table *old_blocks)
+{
+	vector_for_each(symbol, &old_symtab->symbols) {
+		const struct image *image =
+			symbol->module ? kernel_image(kernel, symbol_module(old_symtab, symbol)) :
+					 NULL;
+
+		if (image && image->is_loading && symtab_find(old_symtab, symbol->addr) == symbol &&
+		    !symtab_find(&kernel->symtab, symbol->addr))
+			carry_over(kernel, old_symtab, old_blocks, symbol);
+	}
+}
+
 static void read_symbols(struct kernel *kernel, bool with_variables)
 {
+	struct symtab old_symtab = kernel->symtab;
+	struct table old_blocks = kernel->code.blocks;
+
 	bpf_programs_have_changed(&kernel->bpf);
 	kernel->has_stale_bpf = false;
 	kernel->stale_since_ns = 0;
-	code_forget(&kernel->code);
-	symtab_free(&kernel->symtab);
-	kernel->symtab.wants_variables = with_variables;
+	kernel->code.blocks = (struct table){ 0 };
+	kernel->symtab = (struct symtab){ .wants_variables = with_variables };
 	if (!symtab_load(&kernel->symtab, "/proc/kallsyms"))
 		die("can't read /proc/kallsyms: %s\n"
 		    "  mount /proc, and use a kernel with CONFIG_KALLSYMS",
 		    strerror(errno));
 	if (kernel->lacks_module_list)
 		add_modules_of_symbols(kernel);
+	if (kernel->has_init_code)
+		keep_init_code(kernel, &old_symtab, &old_blocks);
+	symtab_free(&old_symtab);
+	table_clear(&old_blocks, free);
 }
 
 void kernel_open(struct kernel *kernel, const struct debug_paths *paths, bool with_variables)

@@ -54,6 +54,7 @@ struct kernel {
 	int uevents_fd;
 	u64 uevents;		/* how many the kernel had sent by then */
 	u64 stale_since_ns;	/* when a module that is still in @symtab was seen gone; or 0 */
+	bool has_init_code;	/* some image @is_loading */
 	bool lacks_module_list; /* /proc/modules is empty, or masked */
 	struct bpf_programs bpf;
 	bool has_stale_bpf; /* programs have come or gone since @symtab was read */

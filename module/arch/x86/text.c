@@ -185,7 +185,10 @@ static void ignore_call(unsigned long ip, unsigned long parent_ip, struct ftrace
 {
 }
 
-/* ftrace allows one such tracer on a hook, so this tries to be it. */
+/*
+ * ftrace allows one such tracer on a hook, so this tries to be it. After a refusal an old kernel
+ * keeps the trampoline, which is one for each load of lbrcap, since the ops is static.
+ */
 bool text_hook_is_diverted(unsigned long addr)
 {
 	static struct ftrace_ops rival = {

@@ -17,13 +17,6 @@ struct statement {
 
 NAMED_VECTOR(statements, struct statement); /* by address */
 
-/* Whether @path is @file, or ends in a slash and @file. */
-static bool is_file(const char *path, const char *file)
-{
-	return path && ends_with(path, file) &&
-	       (strlen(path) == strlen(file) || path[strlen(path) - strlen(file) - 1] == '/');
-}
-
 static void find_statements(const struct debuginfo *debuginfo, Dwarf_Die *unit, const char *file,
 			    struct statements *statements)
 {
@@ -40,9 +33,9 @@ static void find_statements(const struct debuginfo *debuginfo, Dwarf_Die *unit, 
 
 		if (!dwarf_linebeginstatement(row, &is_statement) && is_statement &&
 		    !dwarf_lineendsequence(row, &is_end) && !is_end &&
-		    is_file(dwarf_linesrc(row, NULL, NULL), file) && !dwarf_lineno(row, &line) &&
-		    !dwarf_linecol(row, &column) && !dwarf_lineaddr(row, &addr) &&
-		    to_live(debuginfo, addr))
+		    path_ends_with(dwarf_linesrc(row, NULL, NULL), file) &&
+		    !dwarf_lineno(row, &line) && !dwarf_linecol(row, &column) &&
+		    !dwarf_lineaddr(row, &addr) && to_live(debuginfo, addr))
 			*vector_add(statements) = (struct statement){ addr, line, column };
 	}
 }
@@ -187,7 +180,7 @@ static u64 copy_around(Dwarf_Die *unit, const struct statements *statements, siz
 	for (size_t next = index; next < statements->len && all[next].line == line; next++) {
 		for (size_t i = find_functions(unit, all[next].addr, functions); i--;)
 			if (!is_own_part(&functions[i]) &&
-			    is_file(file_of(&functions[i], DW_AT_decl_file), file) &&
+			    path_ends_with(file_of(&functions[i], DW_AT_decl_file), file) &&
 			    (int)number_of(&functions[i], DW_AT_decl_line) <= line &&
 			    (int)number_of(&functions[i], DW_AT_call_line) != line)
 				return dwarf_dieoffset(&functions[i]);
@@ -251,9 +244,9 @@ int debuginfo_find_line(struct debuginfo *debuginfo, const char *file, int line,
 
 	/* Only an included file is worth decoding every line table for. */
 	for (size_t i = 0; i < debuginfo->units.len; i++)
-		is_unit |= is_file(dwarf_diename(&units[i]), file);
+		is_unit |= path_ends_with(dwarf_diename(&units[i]), file);
 	for (size_t i = 0; i < debuginfo->units.len; i++)
-		if (!is_unit || is_file(dwarf_diename(&units[i]), file))
+		if (!is_unit || path_ends_with(dwarf_diename(&units[i]), file))
 			next_line =
 				search_unit(debuginfo, &units[i], file, line, next_line, copies);
 	return next_line;

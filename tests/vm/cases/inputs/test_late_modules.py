@@ -9,6 +9,7 @@ import pytest
 
 from expect import assert_nothing_attached, eventually
 from machine.host import TOP
+from machine.trace import Trace
 
 MAX_HOLD = 20
 INSMOD = "insmod /modules/late.ko"
@@ -22,8 +23,8 @@ CHECK = next(f"late.c:{number}" for number, line
 def test_its_init_function_has_a_hit_and_the_command_runs_on(guest):
     trace = guest.capture(f"--func late:late_init -- sh -c '{INSMOD}; sleep 1; exit 3'")
     hit, = trace.hits
-    assert (hit["branches"][0]["to_sym"], hit["branches"][0]["to_module"], hit["flags"]) == (
-        "late_init+0x0", "late", [])
+    site, = trace.totals["sites"]
+    assert (site["sym"], site["module"], hit["flags"]) == ("late_init+0x0", "late", [])
     assert any(branch.get("from_sym", "").startswith("do_one_initcall+")
                for branch in hit["branches"])
     assert trace.totals["command_status"] == 3 and trace.records[-1]["reason"] == "init_over"
@@ -36,6 +37,26 @@ def test_why_its_init_function_fails(guest):
     failure, = trace.failures
     assert failure["errno"] == "ENODEV" and failure["origin"]["src"].endswith(CHECK)
     assert guest.capture("--read recording").failures == [failure]
+
+
+def test_init_code_stays_known_though_another_module_loads(guest):
+    """The reader is stopped once it has let the load go on, so both are over before it reads."""
+    guest.run("rmmod fixture")
+    reader = guest.start("exec lbrcap-read --json --why --func late:late_init --debug-dir /modules "
+                         f"-- sh -c '{INSMOD} error={errno.EBUSY} stall=3000; sleep 600'")
+    reader.wait_for("tracing the return")
+    time.sleep(0.3)
+    reader.signal(signal.SIGSTOP)
+    guest.run("insmod /modules/fixture.ko; while [ -d /sys/module/late ]; do sleep 0.1; done")
+    reader.signal(signal.SIGCONT)
+    reader.signal(signal.SIGINT)
+    failure, = Trace(reader).finish(60).failures
+    assert failure["origin"]["src"].endswith(CHECK)
+
+
+def test_the_duration_outlasts_the_init_function_and_ends_the_command(guest):
+    trace = guest.capture(f"--func late:late_init --duration 6 -- sh -c '{INSMOD}; sleep 600'")
+    assert len(trace.hits) == 1 and trace.totals["command_status"] == 128 + signal.SIGTERM
 
 
 def test_a_glob_in_it_is_traced_from_its_first_call_by_any_task(guest):

@@ -19,9 +19,10 @@ def test_sites_of_a_recording_are_chosen(guest):
             "--func 'fixture_target+0x0 [fixture]' --syscall rmdir": ["fixture_target", "rmdir"],
             "--tracepoint 'sched_*' --count 1": ["sched:sched_process_exit"]}.items():
         assert [hit["probe"] for hit in read(options).hits] == probes
-    other = guest.run("lbrcap-read --read recording --func vfs_read", check=False)
-    assert other.status == 1 and re.search("no site of recording\n  it has .*fixture_inner",
-                                           other.stderr)
+    for spec in ("vfs_read", "fixture_inner+0x0/0x9999"):
+        other = guest.run(f"lbrcap-read --read recording --func {spec}", check=False)
+        assert other.status == 1
+        assert re.search("no site of recording\\n  it has .*fixture_inner", other.stderr)
 
 
 @pytest.mark.parametrize("options", ["", "--summary"])
