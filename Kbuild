@@ -3,7 +3,7 @@
 obj-m := lbrcap.o
 
 lbrcap-y := module/main.o $(patsubst %,module/%.o, \
-	$(addprefix base/,cpu_events ksym lock own refusal release work) \
+	$(addprefix base/,cpu_events ksym loading lock own refusal release work) \
 	$(addprefix arch/x86/,callers debug_address ladder lbr lbr_read lbr_xsave) \
 	$(addprefix arch/x86/,mark peek step swaps text unwind) \
 	$(addprefix capture/,capture cpu history hit nmi overhead path trim_any trim_narrow) \

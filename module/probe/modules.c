@@ -1,31 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/loading.h"
 #include "probe/modules.h"
 #include "probe/probe.h"
-
-/* Under the probe lock. Any more that load at once have no init text that we know of. */
-static const struct module *loading[16];
-
-static void replace_loading(const struct module *old, const struct module *new)
-{
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(loading); i++) {
-		if (loading[i] == old) {
-			loading[i] = new;
-			return;
-		}
-	}
-}
-
-const struct module *module_with_init_text(unsigned long addr)
-{
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(loading); i++)
-		if (loading[i] && within_module_init(addr, loading[i]))
-			return loading[i];
-	return NULL;
-}
 
 /* Only the kernel's own kind is marked, and only since Linux 4.7. */
 static bool is_patch(struct module *mod)
@@ -63,7 +39,7 @@ static int module_changed(struct notifier_block *nb, unsigned long state, void *
 	struct probe *probe, *next;
 
 	probes_lock();
-	replace_loading(is_coming ? NULL : mod, is_coming ? mod : NULL);
+	loading_note(mod, is_coming);
 	list_for_each_entry_safe(probe, next, &probes, node) {
 		unsigned long addr = probe->site.addr;
 

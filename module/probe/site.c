@@ -6,9 +6,9 @@
 #include "arch/x86/callers.h"
 #include "arch/x86/ladder.h"
 #include "base/ksym.h"
+#include "base/loading.h"
 #include "compat/kprobes.h"
 #include "compat/tracepoint.h"
-#include "probe/modules.h"
 #include "probe/site.h"
 
 /* The rarely run part of a function, "name.cold", is as safe as the function. */

@@ -9,12 +9,12 @@
 
 #include "arch/x86/step.h"
 #include "base/ksym.h"
+#include "base/loading.h"
 #include "capture/capture.h"
 #include "capture/cpu.h"
 #include "compat/kprobes.h"
 #include "compat/sched.h"
 #include "probe/gate.h"
-#include "probe/modules.h"
 #include "probe/switches.h"
 #include "trigger/stepper.h"
 #include "trigger/armed.h"

@@ -227,6 +227,7 @@ def test_counting_needs_no_lbr(guest):
                                "fixture walk --cpu 0 --count 9")
     assert (counted.count, refused.errno) == (9, errno.EOPNOTSUPP)
 
+
 @pytest.mark.parametrize("leader", ["hardware", "software"])
 def test_a_member_of_a_group_never_deadlocks(guest, leader):
     """Attaching makes events on the CPU whose context Linux 4.0 to 4.16 have locked by then."""
