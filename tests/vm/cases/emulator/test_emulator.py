@@ -13,15 +13,15 @@ BRANCH_SAMPLE_TYPES = {"any": 1 << 3, "cond": 1 << 10}
 WRONG_PATH = 1
 
 # A register of each kind, and the CPU models that have it.
-LEGACY = {"silvermont", "sandybridge", "haswell", "skylake", "goldmont", "tremont"}
+LEGACY = {"silvermont", "sandybridge", "haswell", "skylake", "icelake", "goldmont", "tremont"}
 REGISTERS = {
     0x040: {"silvermont"},  # FROM
     0x1c8: LEGACY,  # LBR_SELECT
     0x1c9: LEGACY,  # TOS
-    0x690: {"haswell", "skylake", "goldmont", "tremont"},  # a 17th FROM, or something else
+    0x690: LEGACY - {"silvermont", "sandybridge"},  # a 17th FROM, or something else
     0x6c0: LEGACY - {"silvermont"},  # TO
-    0x6d0: {"skylake", "goldmont", "tremont"},  # a 17th TO
-    0xdc0: {"skylake", "tremont"},  # INFO
+    0x6d0: {"skylake", "icelake", "goldmont", "tremont"},  # a 17th TO
+    0xdc0: {"skylake", "icelake", "tremont"},  # INFO
     0x14ce: {"sapphirerapids", "alderlake"},  # LBR_CTL
     0xc000010f: {"zen4"},  # DBG_EXTN_CFG
     0xc0010300: {"zen4"},  # FROM
