@@ -116,6 +116,17 @@ function preloaded
 	at pre_work, xor %ebx, %ebx
 	at pre_worked, jmp pre_out
 
+/* The same, where gcc makes the second error out of the first. */
+function adds
+	mov $-9, %eax
+	test %edi, %edi
+	jz adds_out
+	add $8, %eax
+	test %esi, %esi
+	at adds_check, jz adds_out
+	xor %eax, %eax
+	at adds_out, ret
+
 /* The caller only hands on the callee's error. */
 function outer
 	at outer_call, call inner

@@ -62,6 +62,7 @@ TEST(one_failing_history_shows_its_check)
 		  "pre_check", "taken" },
 		{ "preloaded", "the_call>preloaded pre_call>helper helper_ret>pre_back", -22,
 		  "pre_check2", "not_taken" },
+		{ "adds", "the_call>adds adds_check>adds_out", -1, "adds_check", "taken" },
 		{ "outer",
 		  "outer_call>inner inner_check>inner_fail inner_ret>outer_back outer_check>outer_fail",
 		  -12, "inner_check", "taken" },

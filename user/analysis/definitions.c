@@ -13,6 +13,7 @@ struct storage {
 };
 
 struct search {
+	struct kernel *kernel;
 	const struct cfg *cfg;
 	struct definitions found;
 	VECTOR(struct question {
@@ -85,6 +86,23 @@ static void follow_operand(struct search *search, const struct insn *insn,
 		search->found.kinds |= DEFINED_AS_DATA;
 }
 
+/* A compiler may make one error out of another, as in "mov $-EBADF, %ebx ... add $8, %ebx". */
+static bool follow_sum(struct search *search, const struct insn *insn)
+{
+	u32 term = (u32)insn->source.number;
+	struct definitions before;
+
+	if (insn->dest.kind != OPERAND_REGISTER || insn->dest.size < 4 ||
+	    insn->source.kind != OPERAND_NUMBER)
+		return false;
+	before = definitions_at(search->kernel, insn, &insn->dest);
+	if (before.kinds != DEFINED_AS_CONSTANT)
+		return false;
+	found_constant(&search->found,
+		       (s32)((u32)before.constant + (insn->operation == OP_ADD ? term : -term)));
+	return true;
+}
+
 static void follow_write(struct search *search, const struct insn *insn)
 {
 	const struct operand *dest = &insn->dest, *source = &insn->source;
@@ -104,7 +122,7 @@ static void follow_write(struct search *search, const struct insn *insn)
 	} else if (operation == OP_OR && source->kind == OPERAND_NUMBER && dest->size >= 4 &&
 		   (s32)source->number == -1) {
 		found_constant(&search->found, -1);
-	} else {
+	} else if ((operation != OP_ADD && operation != OP_SUBTRACT) || !follow_sum(search, insn)) {
 		search->found.kinds |= DEFINED_AS_DATA;
 		/* A counter or a set of flags still tells of the constant that it began as. */
 		if (operation >= OP_ADD)
@@ -171,9 +189,10 @@ static void follow_slot(struct search *search, const struct insn *insn, struct s
 	}
 }
 
-static struct definitions search_back(const struct cfg *cfg, u64 addr, struct storage storage)
+static struct definitions search_back(struct kernel *kernel, const struct cfg *cfg, u64 addr,
+				      struct storage storage)
 {
-	struct search search = { cfg };
+	struct search search = { kernel, cfg };
 
 	ask(&search, addr, storage);
 	for (size_t next = 0; next < search.questions.len; next++) {
@@ -209,8 +228,9 @@ struct definitions definitions_at(struct kernel *kernel, const struct insn *insn
 	key = key_of(insn->addr, storage_of(storage));
 	found = table_get(&cfg->definitions, key);
 	if (!found) {
+		/* Entered first, as empty: the sum of a loop's counter asks about itself. */
 		table_put(&cfg->definitions, key, found = xzalloc(sizeof(*found)));
-		*found = search_back(cfg, insn->addr, storage_of(storage));
+		*found = search_back(kernel, cfg, insn->addr, storage_of(storage));
 	}
 	return *found;
 }
