@@ -13,7 +13,6 @@ struct storage {
 };
 
 struct search {
-	struct kernel *kernel;
 	const struct cfg *cfg;
 	struct definitions found;
 	VECTOR(struct question {
@@ -86,21 +85,45 @@ static void follow_operand(struct search *search, const struct insn *insn,
 		search->found.kinds |= DEFINED_AS_DATA;
 }
 
-/* A compiler may make one error out of another, as in "mov $-EBADF, %ebx ... add $8, %ebx". */
+/* What @insn adds to all of @reg, if that is a number and all that it does to it. Otherwise 0. */
+static u32 term_of(const struct insn *insn, int reg)
+{
+	u32 number = (u32)insn->source.number;
+
+	if (!is_register(&insn->dest, reg) || insn->dest.size < 4 ||
+	    insn->source.kind != OPERAND_NUMBER)
+		return 0;
+	return insn->operation == OP_ADD ? number : insn->operation == OP_SUBTRACT ? -number : 0;
+}
+
+/*
+ * A compiler may make one error out of another, as in "mov $-EBADF, %ebx ... add $8, %ebx".
+ * Returns whether @insn is such a sum, with only one way from the constant to it.
+ */
 static bool follow_sum(struct search *search, const struct insn *insn)
 {
-	u32 term = (u32)insn->source.number;
-	struct definitions before;
+	int reg = insn->dest.reg;
+	u32 sum = term_of(insn, reg);
 
-	if (insn->dest.kind != OPERAND_REGISTER || insn->dest.size < 4 ||
-	    insn->source.kind != OPERAND_NUMBER)
+	if (!sum)
 		return false;
-	before = definitions_at(search->kernel, insn, &insn->dest);
-	if (before.kinds != DEFINED_AS_CONSTANT)
-		return false;
-	found_constant(&search->found,
-		       (s32)((u32)before.constant + (insn->operation == OP_ADD ? term : -term)));
-	return true;
+	for (size_t steps = 0; steps < search->cfg->edges.len; steps++) {
+		size_t count;
+		const struct edge *edge = cfg_edges_to(search->cfg, insn->addr, &count);
+
+		if (count != 1 || insn->addr == search->cfg->entry)
+			return false;
+		insn = edge->from;
+		sum += term_of(insn, reg);
+		if (term_of(insn, reg) || !(insn->clobbers & 1 << reg))
+			continue;
+		if (insn->operation != OP_MOVE || insn->source.kind != OPERAND_NUMBER ||
+		    insn->dest.size < 4)
+			return false;
+		found_constant(&search->found, (s32)(sum + (u32)insn->source.number));
+		return true;
+	}
+	return false;
 }
 
 static void follow_write(struct search *search, const struct insn *insn)
@@ -122,7 +145,7 @@ static void follow_write(struct search *search, const struct insn *insn)
 	} else if (operation == OP_OR && source->kind == OPERAND_NUMBER && dest->size >= 4 &&
 		   (s32)source->number == -1) {
 		found_constant(&search->found, -1);
-	} else if ((operation != OP_ADD && operation != OP_SUBTRACT) || !follow_sum(search, insn)) {
+	} else if (!follow_sum(search, insn)) {
 		search->found.kinds |= DEFINED_AS_DATA;
 		/* A counter or a set of flags still tells of the constant that it began as. */
 		if (operation >= OP_ADD)
@@ -189,10 +212,9 @@ static void follow_slot(struct search *search, const struct insn *insn, struct s
 	}
 }
 
-static struct definitions search_back(struct kernel *kernel, const struct cfg *cfg, u64 addr,
-				      struct storage storage)
+static struct definitions search_back(const struct cfg *cfg, u64 addr, struct storage storage)
 {
-	struct search search = { kernel, cfg };
+	struct search search = { cfg };
 
 	ask(&search, addr, storage);
 	for (size_t next = 0; next < search.questions.len; next++) {
@@ -228,9 +250,8 @@ struct definitions definitions_at(struct kernel *kernel, const struct insn *insn
 	key = key_of(insn->addr, storage_of(storage));
 	found = table_get(&cfg->definitions, key);
 	if (!found) {
-		/* Entered first, as empty: the sum of a loop's counter asks about itself. */
 		table_put(&cfg->definitions, key, found = xzalloc(sizeof(*found)));
-		*found = search_back(kernel, cfg, insn->addr, storage_of(storage));
+		*found = search_back(cfg, insn->addr, storage_of(storage));
 	}
 	return *found;
 }
