@@ -73,6 +73,7 @@ int attach_begin(struct refusal *why)
 	}
 	probes_lock();
 	attach_count++;
+	switches_begin_request();
 	return 0;
 }
 

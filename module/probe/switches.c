@@ -2,13 +2,11 @@
 #include "arch/x86/ladder.h"
 #include "compat/ftrace.h"
 #include "probe/gate.h"
-#include "probe/probe.h"
 #include "probe/switches.h"
 
 static unsigned int users;
-static bool has_gate, has_ops;
+static bool has_gate, has_ops, found_ftrace_off;
 static unsigned long spare_hook;
-static unsigned long ftrace_off_in; /* the attach_count at which it was last found off */
 static atomic_t kprobes_seen_off = ATOMIC_INIT(0);
 
 static bool kprobes_are_on(void)
@@ -77,14 +75,19 @@ static void watch_ftrace(void)
 		unwatch_ftrace();
 }
 
+void switches_begin_request(void)
+{
+	found_ftrace_off = false;
+}
+
 bool switches_found_ftrace_off(void)
 {
-	return ftrace_off_in == attach_count;
+	return found_ftrace_off;
 }
 
 int switches_refuse_ftrace(struct refusal *why)
 {
-	ftrace_off_in = attach_count;
+	found_ftrace_off = true;
 	return refuse(why, NO_ROUTE, -EOPNOTSUPP,
 		      "ftrace is turned off; see the sysctl kernel.ftrace_enabled");
 }
@@ -108,7 +111,7 @@ int switches_get(struct probe *probe, unsigned int needed, struct refusal *why)
 
 	if (err)
 		return err;
-	if (needed & (SWITCH_FTRACE | SWITCH_HOOKS) && switches_found_ftrace_off())
+	if (needed & (SWITCH_FTRACE | SWITCH_HOOKS) && found_ftrace_off)
 		return switches_refuse_ftrace(why);
 	/* A hook that can insist on ftrace needs nobody to watch the switch. */
 	if (needed & SWITCH_HOOKS && !FTRACE_OPS_NEEDS_FTRACE)

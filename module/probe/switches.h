@@ -25,7 +25,8 @@ void switches_look(void);
 bool switches_were_off(const struct probe *probe);
 
 int switches_refuse_ftrace(struct refusal *why);
-/* Whether that has been called in this request to attach. */
+/* Whether that has been called since the request to attach began. */
 bool switches_found_ftrace_off(void);
+void switches_begin_request(void);
 
 #endif

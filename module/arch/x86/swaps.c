@@ -22,10 +22,11 @@ static struct swap *row_of(const unsigned long *slot)
 
 static struct swap *swap_at(const unsigned long *slot)
 {
-	struct swap *row = row_of(slot), *swap;
+	struct swap *row, *swap;
 
 	if (KERNEL_UNWINDS_KRETPROBES || !slot)
 		return NULL;
+	row = row_of(slot);
 	for (swap = row; swap < row + ROW_SIZE; swap++)
 		if (READ_ONCE(swap->slot) == slot && READ_ONCE(swap->owner))
 			return swap;
@@ -48,12 +49,13 @@ void swap_forget(const unsigned long *slot)
 
 void swap_note(const unsigned long *slot, unsigned long addr, const void *owner)
 {
-	struct swap *row = row_of(slot), *swap;
+	struct swap *row, *swap;
 
 	/* After a tail call from another probed function, the trampoline was there already. */
 	if (KERNEL_UNWINDS_KRETPROBES || *slot == addr)
 		return;
 	swap_forget(slot);
+	row = row_of(slot);
 	for (swap = row; swap < row + ROW_SIZE; swap++) {
 		if (cmpxchg(&swap->slot, NULL, slot))
 			continue;
