@@ -86,7 +86,7 @@ def test_the_epoll_workload_gets_the_results_it_expects(guest, mode):
 
 @pytest.mark.slow
 def test_commands_work_under_lockdown(guest):
-    if "SECURITY_LOCKDOWN_LSM" not in guest.kernel.config:
+    if not all(name in guest.kernel.config for name in ("SECURITY_LOCKDOWN_LSM", "SECURITYFS")):
         pytest.skip("this kernel has no lockdown")
     guest.lock_down("confidentiality")
     assert b"[confidentiality]" in guest.get("/sys/kernel/security/lockdown")

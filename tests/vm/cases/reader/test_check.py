@@ -150,7 +150,7 @@ def test_an_installed_module(guest):
 
 
 def test_lockdown(guest):
-    if "SECURITY_LOCKDOWN_LSM" not in guest.kernel.config:
+    if not all(name in guest.kernel.config for name in ("SECURITY_LOCKDOWN_LSM", "SECURITYFS")):
         pytest.skip("this kernel has no lockdown that can be switched on")
     assert Check(guest)["lockdown"]["level"] == "none"
     assert Check(guest, before="umount /sys/kernel/security")["lockdown"]["status"] == "unknown"
