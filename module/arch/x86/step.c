@@ -4,7 +4,6 @@
 #include <asm/msr-index.h>
 
 #include "arch/x86/step.h"
-#include "compat/kprobes.h"
 #include "compat/processor.h"
 
 #define MAX_INSN_BYTES 15
@@ -20,20 +19,11 @@
 #define IF(holds, name) ((holds) ? KIND(name) : KIND(PLAIN))
 
 /*
- * A jprobe that shares its site forgets its handler at any int3 but its own, and the kernel then
- * dies at that one. So where there are jprobes, the return trap is a byte that is no instruction.
+ * The return trap is "lock nop", an invalid opcode. An int3 would pass through kprobes first, and
+ * kill two kinds of kernel: a jprobe forgets its handler at any int3 but its own, and Linux 5.13 to
+ * 5.19 and RHEL 9 follow a NULL pointer at one that comes after a kprobe's single step. A ud2 would
+ * have the kernel search its table of bugs. An unwinder looks at the byte before the trap.
  */
-#if KERNEL_HAS_JPROBES
-#define RETURN_TRAP	  ".byte 0x06"
-#define RETURN_TRAP_EVENT DIE_TRAP
-#define RETURN_TRAP_IP	  step_return_trap
-#else
-#define RETURN_TRAP	  "int3"
-#define RETURN_TRAP_EVENT DIE_INT3
-#define RETURN_TRAP_IP	  (step_return_trap + 1)
-#endif
-
-/* An unwinder looks at the byte before it, and an int3 leaves the address of the byte after. */
 /* clang-format off */
 asm(".pushsection .text\n"
     ".type step_return_trap_code, @function\n"
@@ -41,10 +31,9 @@ asm(".pushsection .text\n"
     "int3\n"
     ".globl step_return_trap\n"
     "step_return_trap:\n"
-    ".rept 2\n"
     ANNOTATE_NOENDBR "\n"
-    RETURN_TRAP "\n"
-    ".endr\n"
+    ".byte 0xf0, 0x90\n"
+    "int3\n"
     ".size step_return_trap_code, . - step_return_trap_code\n"
     ".popsection");
 /* clang-format on */
@@ -254,8 +243,8 @@ int step_claim_event(const struct die_args *args)
 
 bool step_is_return_trap(unsigned long event, const struct die_args *args)
 {
-	return event == RETURN_TRAP_EVENT && !user_mode(args->regs) &&
-	       args->regs->ip == (unsigned long)RETURN_TRAP_IP;
+	return event == DIE_TRAP && !user_mode(args->regs) &&
+	       args->regs->ip == (unsigned long)step_return_trap;
 }
 
 void step_registers(const struct pt_regs *regs, u64 *values)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Whatever a stepped call meets, it does what it would have done, and the kernel stays well."""
 
+import json
 import re
 import signal
 
@@ -62,6 +63,13 @@ def test_preemption(guest):
     if mode:
         guest.run(f"echo {mode[1]} >{choice}")
     assert len(trace.hits) == 8 and len({hit["steps"] for hit in trace.hits}) == 1
+
+
+def test_stepping_takes_no_int3(guest):
+    """On RHEL 9, one that isn't a kprobe's is fatal after a kprobe's single step."""
+    with guest.trace("--step --syscall epoll_wait --comm meter --rate 0 --depth 1"):
+        cost = json.loads(guest.run("meter calls 5 100").stdout)
+    assert cost["debug_traps"] > 20 and cost["int3_traps"] == 0
 
 
 @pytest.mark.parametrize("kind", ["hook", "return", "jump", "trap"])
