@@ -97,6 +97,29 @@ static struct extent learn_machinery(unsigned long addr)
 	return symbol.text;
 }
 
+/* Takes the next call off @text, and returns its target or 0. A mere look-alike leads nowhere. */
+static unsigned long take_callee(struct extent *text)
+{
+	unsigned long callee = 0;
+
+	for (; !callee && text->size >= REL32_INSN_SIZE; text->start++, text->size--)
+		if (text_opcode(text->start) == OPCODE_CALL)
+			callee = text_target(text->start);
+	return callee;
+}
+
+/* DEBUG_PREEMPT does more for a count that leaves 0, and in the self-test none does. */
+static void learn_preempt_count(unsigned long addr)
+{
+	struct symbol symbol;
+
+	if (!symbol_find(&symbol, addr) || !symbol_has_any(&symbol, "preempt_count"))
+		return;
+	learn_function(addr, 0);
+	while ((addr = take_callee(&symbol.text)))
+		learn_function(addr, 0);
+}
+
 /*
  * @frames is the stack of a handler. The kernel's probe functions on it, and those that they call,
  * may take no visible branch in the self-test, and yet take one in an interrupt or among more
@@ -109,10 +132,10 @@ void learn_frames(const u64 *frames, unsigned int nr)
 
 	while (nr--) {
 		text = learn_machinery(frames[nr]);
-		/* A byte that only looks like a call leads to no probe function. */
-		for (addr = text.start; addr + REL32_INSN_SIZE <= text.start + text.size; addr++)
-			if (text_opcode(addr) == OPCODE_CALL)
-				learn_machinery(text_target(addr));
+		while ((addr = take_callee(&text))) {
+			learn_machinery(addr);
+			learn_preempt_count(addr);
+		}
 	}
 }
 
