@@ -9,7 +9,8 @@
 #include "base/io.h"
 #include "netlink/autoload.h"
 
-#define SIGN_IT "sign it with a key that this machine trusts: see Secure Boot in docs/installing.md"
+#define SIGN_IT \
+	"sign it, as the kernel wants a signature that it trusts: see Secure Boot in docs/installing.md"
 
 static char problem[512];
 
