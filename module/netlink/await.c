@@ -27,7 +27,8 @@ int await_module(struct sock *socket, struct genl_family *family, const char *na
 	struct waiter *waiter, *free = NULL;
 
 	spin_lock(&lbrcap_waiters_lock);
-	for_each_waiter(waiter) free = waiter->socket ? free : waiter;
+	for_each_waiter(waiter)
+		free = waiter->socket ? free : waiter;
 	if (free) {
 		sock_hold(socket);
 		__module_get(THIS_MODULE);
@@ -62,8 +63,7 @@ static void tell_waiters(const struct module *mod)
 	struct waiter *waiter;
 
 	spin_lock(&lbrcap_waiters_lock);
-	for_each_waiter(waiter)
-	{
+	for_each_waiter(waiter) {
 		if (waiter->socket && !waiter->is_told && strcmp(waiter->name, mod->name) == 0) {
 			waiter->is_told = tell(waiter);
 			waiter->held = waiter->is_told ? mod : NULL;
@@ -78,8 +78,7 @@ static bool is_held(const struct module *mod, bool is_over)
 	bool found = false;
 
 	spin_lock(&lbrcap_waiters_lock);
-	for_each_waiter(waiter)
-	{
+	for_each_waiter(waiter) {
 		if (waiter->held == mod && is_over)
 			waiter->held = NULL;
 		found |= waiter->held == mod;
@@ -109,8 +108,7 @@ void await_drop_closed(void)
 	struct waiter *waiter;
 
 	spin_lock(&lbrcap_waiters_lock);
-	for_each_waiter(waiter)
-	{
+	for_each_waiter(waiter) {
 		if (waiter->socket && sock_flag(waiter->socket, SOCK_DEAD)) {
 			sock_put(waiter->socket);
 			*waiter = (struct waiter){};
