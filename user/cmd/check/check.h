@@ -34,7 +34,6 @@ struct check {
 	struct buf fields; /* JSON members for the next finding */
 	struct buf failed; /* the names of the findings that have */
 	struct cpu cpu;
-	bool needs_signature;
 
 	struct module_socket sock;
 	bool is_connected; /* the module answers us; else the rest is zero */

@@ -135,19 +135,18 @@ static bool has_secure_boot(void)
 static void check_signatures(struct check *check, bool locked_down)
 {
 	bool secure_boot = has_secure_boot();
-
-	check->needs_signature =
+	bool is_enforced =
 		locked_down || file_has("/sys/module/module/parameters/sig_enforce", "Y");
-	json_bool(&check->fields, "enforced", check->needs_signature);
+
+	json_bool(&check->fields, "enforced", is_enforced);
 	json_bool(&check->fields, "secure_boot", secure_boot);
-	if (check->needs_signature && access("/sys/module/" LBRCAP_GENL_NAME, F_OK))
+	if (is_enforced && access("/sys/module/" LBRCAP_GENL_NAME, F_OK))
 		finding(check, "signatures", STATUS_WARNING,
 			"enforced%s: only a signed module loads\n"
 			"  sign lbrcap.ko, and enrol the key with 'mokutil --import'",
 			secure_boot ? ", under Secure Boot" : "");
 	else
-		finding(check, "signatures", STATUS_OK, "%senforced%s",
-			check->needs_signature ? "" : "not ",
+		finding(check, "signatures", STATUS_OK, "%senforced%s", is_enforced ? "" : "not ",
 			secure_boot ? ", under Secure Boot" : "");
 }
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """--read, with the options that choose sites; and a SPEC as this kernel itself prints it."""
 
+import collections
 import re
 
 import pytest
@@ -32,15 +33,34 @@ def test_the_text_of_a_recording_names_its_kernel(guest, options):
     assert text.startswith(f"recorded on Linux {guest.kernel.release}\n")
 
 
+def twins(guest):
+    """The name and size of each function that has both in common with another."""
+    listed = re.findall(r"^(\w+) [tTwW] (\S+)$", guest.get("/proc/kallsyms").decode(), re.M)
+    starts = sorted({int(address, 16) for address, _ in listed})
+    ends = dict(zip(starts, starts[1:]))
+    counts = collections.Counter((name, ends.get(int(address, 16), 0) - int(address, 16))
+                                 for address, name in listed)
+    return sorted(twin for twin, count in counts.items() if count > 1)
+
+
 @pytest.mark.every_kernel
 def test_every_frame_of_a_warning_can_be_pasted(guest):
+    """The frames with a question mark are leftovers on the stack, and differ from run to run."""
     guest.may_warn = True
     guest.run("fixture warn 1")
-    frames = {line for line in guest.take_log().splitlines()
-              for offset, size in re.findall(r"\+0x(\w+)/0x(\w+)", line) if offset != size}
+    log, ambiguous = guest.take_log(), twins(guest)
+    frames = {line: f"{name}+0x{offset}" for line in log.splitlines()
+              for name, offset, size in re.findall(r"([\w.]+)\+0x(\w+)/0x(\w+)", line)
+              if offset != size and (name, int(size, 16)) not in ambiguous}
     assert len(frames) > 5 and any("[fixture]" in line for line in frames)
     guest.put("/tmp/frames", "\n".join(frames) + "\n")
     listed = guest.run('while read -r line; do set -- "$@" --func "$line"; done <frames; '
                        'lbrcap-read --list "$@"').stdout
-    for line in frames:
-        assert re.search(r"[\w.]+\+0x\w+", line)[0] in listed
+    for site in frames.values():
+        assert site in listed
+
+
+def test_a_frame_that_fits_two_functions_is_refused(guest):
+    name, size = next((name, size) for name, size in twins(guest) if size > 16)
+    done = guest.run(f"lbrcap-read --list --func ' ? {name}+0x5/{size:#x}'", check=False)
+    assert done.status == 1 and f"several functions are named {name}" in done.stderr
