@@ -6,7 +6,8 @@ lbrcap-y := module/main.o $(patsubst %,module/%.o, \
 	$(addprefix base/,cpu_events ksym loading lock own refusal release work) \
 	$(addprefix arch/x86/,callers debug_address ladder lbr lbr_read lbr_xsave) \
 	$(addprefix arch/x86/,mark peek step swaps text unwind) \
-	$(addprefix capture/,capture cpu history hit nmi overhead path trim_any trim_narrow) \
+	$(addprefix capture/,capture cpu history hit nmi overhead path) \
+	$(addprefix capture/,trim_any trim_narrow trim_nmi) \
 	$(addprefix filter/,filter where) \
 	$(addprefix probe/,gate guard health keeper modules probe site switches) \
 	$(addprefix trigger/,armed breakpoint debugreg hook kprobe kretprobe) \

@@ -4,6 +4,7 @@
 #include "base/cpu_events.h"
 #include "base/release.h"
 #include "base/work.h"
+#include "capture/overhead.h"
 #include "incident/crash.h"
 #include "incident/warn.h"
 #include "netlink/await.h"
@@ -53,6 +54,7 @@ static int __init lbrcap_init(void)
 	int err = release_check() ?: mark_init() ?: ladder_init();
 	unsigned int nr = 0;
 
+	overhead_init();
 	while (!err && nr < ARRAY_SIZE(parts) && !(err = parts[nr].init()))
 		nr++;
 	if (err)

@@ -87,19 +87,25 @@ static void history_read(struct hit *hit)
 		.follows_nmi = cpu->nmi.recent && !(in_nmi() && hit->way_out),
 		.has_user = branch_filter & PERF_SAMPLE_BRANCH_USER,
 	};
+	bool is_narrow = branch_filter_is_narrow(branch_filter);
 
-	if (branch_filter_is_narrow(branch_filter))
+	if (is_narrow)
 		trim_narrow(&trim, &hit->history);
 	else
 		trim_any(&trim, &hit->history);
+	/* First, since any PMI before this test spoils the hit. */
+	if ((READ_ONCE(cpu->nmi.recent) || READ_ONCE(cpu->nmi.unmarked)) &&
+	    lbr_has_moved(trim.reader)) {
+		hit->history.flags = LBRCAP_HIT_DISTURBED;
+		return;
+	}
+	if (trim.follows_nmi && !(hit->history.flags & HIT_DOUBTFUL))
+		trim_nmi(&hit->history, is_narrow);
 	/* Every way through the kernel has conditional branches, so these were junk, or hidden. */
 	if (branch_filter & PERF_SAMPLE_BRANCH_COND && !hit->history.nr && !hit->history.flags)
 		hit->history.flags = hit->history.wasted ? LBRCAP_HIT_EXHAUSTED : LBRCAP_HIT_STALE;
 	if (may_be_diverted(hit))
 		hit->history.flags = LBRCAP_HIT_DISTURBED | LBRCAP_HIT_SHARED;
-	if ((READ_ONCE(cpu->nmi.recent) || READ_ONCE(cpu->nmi.unmarked)) &&
-	    lbr_has_moved(trim.reader))
-		hit->history.flags = LBRCAP_HIT_DISTURBED;
 }
 
 unsigned int hit_history(struct hit *hit, struct lbrcap_branch *branches, unsigned int max)

@@ -67,6 +67,13 @@ bool nmi_passes(unsigned long addr)
 	return false;
 }
 
+bool nmi_calls(unsigned long addr)
+{
+	struct symbol symbol;
+
+	return symbol_find(&symbol, addr) && symbol_has_any(&symbol, "nmi_exit");
+}
+
 int nmi_watch(void)
 {
 	return register_nmi_handler(NMI_LOCAL, nmi_note, 0, KBUILD_MODNAME);

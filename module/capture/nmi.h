@@ -11,5 +11,7 @@ void nmi_unwatch(void);
 
 /* Whether @addr is in the code that leads to this CPU's NMI handlers, and back. In any context. */
 bool nmi_passes(unsigned long addr);
+/* Whether it is in a helper of that code, such as rcu_nmi_exit(). This takes a look-up. */
+bool nmi_calls(unsigned long addr);
 
 #endif

@@ -7,6 +7,18 @@
 
 struct overhead overhead __read_mostly;
 
+/* Each kernel describes a module's memory in its own way, and all can answer this question. */
+void __init overhead_init(void)
+{
+	unsigned long start = (unsigned long)overhead_role & PAGE_MASK, end = start;
+
+	while (within_module_core(start - PAGE_SIZE, THIS_MODULE))
+		start -= PAGE_SIZE;
+	while (within_module_core(end, THIS_MODULE))
+		end += PAGE_SIZE;
+	overhead.own = (struct extent){ start, end - start };
+}
+
 bool overhead_is_thunk(unsigned long addr)
 {
 	unsigned int i, nr = smp_load_acquire(&overhead.nr_thunks);

@@ -23,6 +23,7 @@
 #define ROLE_MARK   0x10 /* in a mark */
 
 struct overhead {
+	struct extent own;	  /* the pages around lbrcap's code that are lbrcap's */
 	unsigned long trampoline; /* to which a function with a kretprobe returns */
 	bool debug_stops_lbr;	  /* as on Intel, but not under KVM */
 	unsigned int nr_thunks;
@@ -38,10 +39,12 @@ struct overhead {
 
 extern struct overhead overhead;
 
+void overhead_init(void);
+
 /* In lbrcap's code, apart from the self-test's ladder. */
 static inline bool overhead_is_own(unsigned long addr)
 {
-	return addr >= MODULES_VADDR && within_module_core(addr, THIS_MODULE) && !ladder_has(addr);
+	return extent_has(&overhead.own, addr) && !ladder_has(addr);
 }
 
 bool overhead_is_thunk(unsigned long addr);

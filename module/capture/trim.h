@@ -49,6 +49,8 @@ struct history {
 /* For the branch filter "any", and for any other. @history has its buffer, end and wanted set. */
 void trim_any(const struct trim *trim, struct history *history);
 void trim_narrow(const struct trim *trim, struct history *history);
+/* After either, for a history that follows an NMI and is not in doubt. */
+void trim_nmi(struct history *history, bool is_narrow);
 
 /* The anchor is the branch by which the CPU left the program for the way in. */
 static inline bool trim_is_anchor(const struct trim *trim, const struct lbrcap_branch *branch)

@@ -3,7 +3,6 @@
  * With every taken branch recorded, the entries vouch for each other: the CPU ran straight from
  * each one's target to the next one's source. The history is that chain, back from the anchor.
  */
-#include "capture/nmi.h"
 #include "capture/trim.h"
 
 /* Of code with no taken branch in it. A longer run reads as a gap, which only costs history. */
@@ -96,11 +95,19 @@ static noinline bool is_link(const struct trim *trim, const struct lbrcap_branch
 	       !overhead_is_own(branch->from) && !trim_is_firmware(trim, branch);
 }
 
-/* Most are plainly so: from vmlinux, to just before @from, and not to where a way out ends. */
-static bool is_plain_link(const struct lbrcap_branch *branch, u64 from, u64 way_out)
+/* In vmlinux or in another module, which may lie on either side of ours. */
+static bool is_others_code(u64 addr, const struct extent *own)
+{
+	return likely(addr - __START_KERNEL_map < own->start - __START_KERNEL_map) ||
+	       addr >= own->start + own->size;
+}
+
+/* Most are plainly so: from such code, to just before @from, and not to where a way out ends. */
+static bool is_plain_link(const struct lbrcap_branch *branch, u64 from, u64 way_out,
+			  const struct extent *own)
 {
 	return from - branch->to <= MAX_RUN && branch->to != way_out &&
-	       branch->from - __START_KERNEL_map < MODULES_VADDR - __START_KERNEL_map;
+	       is_others_code(branch->from, own);
 }
 
 static u8 follow_chain(const struct trim *trim, struct history *history)
@@ -109,12 +116,13 @@ static u8 follow_chain(const struct trim *trim, struct history *history)
 	struct lbrcap_branch *kept = history->branches;
 	const struct lbrcap_branch *branch, *end;
 	u64 from = history->end, way_out = trim->last.to;
+	const struct extent own = overhead.own;
 
 	for (left = left < history->wanted ? left : history->wanted; left; left -= batch) {
 		batch = left < BATCH ? left : BATCH;
 		branch = lbr_entries(trim->reader, history->wasted + history->nr, batch);
 		for (end = branch + batch; branch < end; from = branch++->from) {
-			if (unlikely(!is_plain_link(branch, from, way_out)) &&
+			if (unlikely(!is_plain_link(branch, from, way_out, &own)) &&
 			    !is_link(trim, branch, from))
 				break;
 			*kept++ = *branch;
@@ -127,27 +135,12 @@ static u8 follow_chain(const struct trim *trim, struct history *history)
 	return 0;
 }
 
-/* In AMD's safe return, an NMI may go back to another address than its handlers were shown. */
-static void cut_at_nmi(struct history *history)
-{
-	unsigned int nr;
-
-	for (nr = 0; nr < history->nr; nr++) {
-		if (nmi_passes(history->branches[nr].from)) {
-			history->nr = nr;
-			history->flags = LBRCAP_HIT_CUT;
-		}
-	}
-}
-
 void trim_any(const struct trim *trim, struct history *history)
 {
 	if (!trim->stopped_by_debug || !trim->ip)
 		history->flags = pass_way_in(trim, history);
 	if (!history->flags)
 		history->flags = follow_chain(trim, history);
-	if (trim->follows_nmi)
-		cut_at_nmi(history);
 
 	/* An LBR that a debug exception stopped has no anchor. It should at least end nearby. */
 	if (trim->stopped_by_debug && history->nr && extent_has(&trim->function, trim->ip) &&

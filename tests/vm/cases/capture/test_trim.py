@@ -10,8 +10,8 @@ import pytest
 
 from machine.host import TOP, tool
 
-PROGRAM, OWN, MARK, HANDLER, HELPER, IRET, NMI, THUNK = (
-    0xffffffff81000000 + (area << 20) for area in range(8))
+PROGRAM, OWN, MARK, HANDLER, HELPER, IRET, NMI, THUNK, NMI_HELPER = (
+    0xffffffff81000000 + (area << 20) for area in range(9))
 STALE, DISTURBED, EXHAUSTED, CUT = 1, 2, 4, 8
 DEPTH = 8
 SITE = PROGRAM + 0x1000
@@ -99,6 +99,13 @@ def test_a_narrow_filter_goes_by_the_learned_roles(trim):
     assert trim([handler, mark] + PATH, narrow=True).kept == []
     assert trim([helper] * DEPTH, narrow=True).flags == EXHAUSTED
     assert trim([PATH[0], (NMI, NMI + 8)], narrow=True, nmi=True).flags == DISTURBED
+
+
+def test_a_narrow_history_doesnt_begin_in_a_helper_of_an_nmi(trim):
+    entries = PATH[:6] + [(NMI_HELPER, NMI_HELPER + 8)] * 2
+    found = trim(entries, narrow=True, nmi=True)
+    assert (found.kept, found.flags) == (PATH[:6], CUT)
+    assert trim(PATH, narrow=True, nmi=True).flags == 0
 
 
 def test_a_breakpoint_on_the_return_address_wastes_the_return(trim):

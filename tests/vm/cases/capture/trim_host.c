@@ -6,7 +6,8 @@
 #include "capture/trim.h"
 
 /* What an address is shows in its megabyte. */
-#define AREA(addr) (is_replay ? PROGRAM : (addr) >> 20 & 0xf)
+#define AREA(addr)     (is_replay ? PROGRAM : (addr) >> 20 & 0xf)
+#define START_OF(area) (0xffffffff81000000UL + ((unsigned long)(area) << 20))
 
 enum {
 	PROGRAM,
@@ -16,7 +17,8 @@ enum {
 	HELPER,
 	IRET,
 	NMI,
-	THUNK
+	THUNK,
+	NMI_HELPER
 };
 
 struct lbr_reader {
@@ -40,11 +42,6 @@ const struct lbrcap_branch *lbr_entries(struct lbr_reader *reader, unsigned int 
 	while (nr--)
 		lbr_entry(reader, age + nr, LBR_ALL);
 	return &reader->entries[age];
-}
-
-bool within_module_core(unsigned long addr, const void *module)
-{
-	return AREA(addr) == OWN || AREA(addr) == MARK;
 }
 
 bool ladder_has(unsigned long addr)
@@ -75,6 +72,11 @@ unsigned int overhead_role(const struct lbrcap_branch *branch, unsigned long tra
 bool nmi_passes(unsigned long addr)
 {
 	return AREA(addr) == NMI;
+}
+
+bool nmi_calls(unsigned long addr)
+{
+	return AREA(addr) == NMI_HELPER;
 }
 
 bool text_is_iret(unsigned long addr)
@@ -108,10 +110,14 @@ unsigned int trim_array(const struct lbrcap_branch *entries, unsigned int depth,
 	unsigned int reads = 0;
 
 	is_replay = bits & 16;
+	overhead.own =
+		(struct extent){ START_OF(OWN), is_replay ? 0 : START_OF(HANDLER) - START_OF(OWN) };
 	for (int i = 0; i < LBRCAP_MAX_THUNKS; i++)
 		overhead.thunks[i] = hit[5 + i];
 	history->end = trim.ip;
 	(bits & 1 ? trim_narrow : trim_any)(&trim, history);
+	if (trim.follows_nmi)
+		trim_nmi(history, bits & 1);
 	for (unsigned int age = 0; age < depth; age++)
 		reads += __builtin_popcount(reader.fields[age]);
 	return reads;

@@ -8,10 +8,7 @@ typedef __u8 u8;
 typedef __u64 u64;
 typedef __s64 s64;
 
-#define THIS_MODULE	    NULL
 #define noinline	    __attribute__((noinline))
+#define likely(condition)   (condition)
 #define unlikely(condition) (condition)
 #define __START_KERNEL_map  0xffffffff80000000UL
-#define MODULES_VADDR	    0xffffffff81100000UL /* where the program's area ends */
-
-bool within_module_core(unsigned long addr, const void *module);
