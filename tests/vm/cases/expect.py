@@ -37,6 +37,12 @@ def needs_ordinary_paths(guest):
         pytest.skip("the kernel's checkers fill the LBR before a real function's path does")
 
 
+def turn_ftrace_off(guest):
+    guest.run("echo 0 >/proc/sys/kernel/ftrace_enabled", check=False)
+    if guest.get("/proc/sys/kernel/ftrace_enabled") != b"0\n":
+        pytest.skip("this kernel's ftrace can't be turned off")
+
+
 def epoll_function(guest, call):
     """Some kernels have do_epoll_wait inlined, RHEL 7 has none, and Linux 7 has split the ctl."""
     names = (f"do_epoll_{call}_file", f"do_epoll_{call}", f"__x64_sys_epoll_{call}",

@@ -8,9 +8,8 @@ import time
 import pytest
 
 from events import ANY, KERNEL, measure, probe
-from expect import epoll_function, refusal
+from expect import epoll_function, refusal, turn_ftrace_off
 
-FTRACE = "/proc/sys/kernel/ftrace_enabled"
 PATCH = "insmod /modules/livepatch_fixture.ko"
 
 
@@ -33,7 +32,7 @@ def test_bpf_programs_have_their_names_as_they_come_and_go(guest):
 @pytest.mark.every_kernel
 def test_auto_does_without_ftrace_once_that_is_off(guest):
     guest.capture("--func fixture_target -- true")
-    guest.run(f"echo 0 >{FTRACE}")
+    turn_ftrace_off(guest)
     hits = guest.capture("--func fixture_target --func fixture_inner -- "
                          "sh -c 'fixture walk; fixture outer'").hits
     # An older kernel shows a breakpoint to be safe only under a kprobe, which needs ftrace.

@@ -91,9 +91,12 @@ def test_a_stopped_reader_resumes_and_the_totals_add_up(guest):
 
 def kernel_memory(guest):
     """In KiB. Socket buffers are slabs; rings and the rest come off the free memory."""
-    fields = dict(re.findall(r"(\w+): +(\d+)", guest.get("/proc/meminfo").decode()))
-    return int(fields["MemTotal"]) - sum(int(fields[name]) for name in
-                                         ("MemFree", "Cached", "AnonPages"))
+    text = guest.run("cat /proc/meminfo /proc/zoneinfo").stdout
+    fields = dict(re.findall(r"(\w+): +(\d+) kB", text))
+    # MemFree leaves out the free pages that each CPU keeps at hand, which can be megabytes.
+    at_hand = 4 * sum(map(int, re.findall(r"count: +(\d+)", text)))
+    return int(fields["MemTotal"]) - at_hand - sum(int(fields[name]) for name in
+                                                   ("MemFree", "Cached", "AnonPages"))
 
 
 def flood(guest, options, meanwhile):
@@ -124,9 +127,11 @@ def test_a_flood_takes_no_more_memory_than_the_buffers(guest, hits):
 @pytest.mark.slow
 def test_a_reader_that_keeps_up_loses_none_of_a_million(guest):
     def paced(reader):
-        # A reader at a higher priority on the same CPU keeps up.
-        guest.run(f"taskset -p 1 {reader.pid} && renice -n -20 -p {reader.pid} && "
-                  "renice -n 19 -p $$ && fixture walk --cpu 0 --count 1000 --repeat 1000",
+        # The emulator runs one CPU at a time, so only those on the workload's can keep up.
+        sender = guest.run(f"grep -lx lbrcap/{reader.pid} /proc/[0-9]*/comm").stdout.split("/")[2]
+        for pid in (reader.pid, sender):
+            guest.run(f"taskset -p 1 {pid} && renice -n -20 -p {pid}")
+        guest.run("renice -n 19 -p $$ && fixture walk --cpu 0 --count 1000 --repeat 1000",
                   timeout=900)
 
     totals = flood(guest, "", paced)

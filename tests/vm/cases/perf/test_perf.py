@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from events import needs_sampling
+from expect import epoll_function
 from machine.fixture import inputs
 
 MANUAL = Path(__file__).parents[4] / "docs/perf.md"
@@ -43,7 +44,7 @@ def test_the_manuals_recipes(guest, perf):
     assert len(ends) >= 45
     assert "__x64_sys_epoll_wait" in tree.stdout and "do_syscall_64" in tree.stdout
     assert [line.split()[0] for line in errors.stdout.splitlines()] == ["epoll"] * 5
-    assert "do_epoll_ctl+" in errors.stdout
+    assert epoll_function(guest, "ctl") + "+" in errors.stdout
     assert len(re.findall(r"\d+ +instructions", group.stdout)) == 50
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from events import measure, probe
 from expect import (assert_nothing_attached, assert_whole, eventually, lbr_is_on, refusal,
-                    return_path)
+                    return_path, turn_ftrace_off)
 from machine.fixture import inputs
 
 FIVE = " ".join(f"--func fixture_{name}" for name in ("target", "long", "inner", "check", "walk"))
@@ -82,9 +82,7 @@ def test_ftrace_reaches_only_entries(guest, fixture):
 @intel_only
 def test_with_ftrace_off_no_probe_is_silently_dead(guest, fixture):
     guest.capture("--func fixture_target -- true")  # the route is known to work
-    guest.run("echo 0 >/proc/sys/kernel/ftrace_enabled", check=False)
-    if guest.get("/proc/sys/kernel/ftrace_enabled") != b"0\n":
-        pytest.skip("this kernel's ftrace can't be turned off")
+    turn_ftrace_off(guest)
     try:
         for route in ("ftrace", "kprobe"):
             assert "ftrace_enabled" in refusal(guest, f"--func fixture_target --attach {route}")
