@@ -2,6 +2,7 @@
 #include <asm/nmi.h>
 
 #include "arch/x86/mark.h"
+#include "arch/x86/text.h"
 #include "arch/x86/unwind.h"
 #include "base/ksym.h"
 #include "capture/cpu.h"
@@ -67,11 +68,19 @@ bool nmi_passes(unsigned long addr)
 	return false;
 }
 
+/* By now the kernel has made its paravirtual calls, such as of set_debugreg(), direct ones. */
 bool nmi_calls(unsigned long addr)
 {
+	const struct nmi_log *log = this_cpu_ptr(&capture_cpu.nmi);
 	struct symbol symbol;
+	unsigned int i;
 
-	return symbol_find(&symbol, addr) && symbol_has_any(&symbol, "nmi_exit");
+	if (!symbol_find(&symbol, addr) || symbol_is_thunk(&symbol))
+		return false;
+	for (i = 0; i < log->nr_callers; i++)
+		if (text_may_call(&log->callers[i], symbol.text.start))
+			return true;
+	return symbol_has_any(&symbol, "nmi_exit");
 }
 
 int nmi_watch(void)

@@ -49,6 +49,16 @@ unsigned long text_target(unsigned long addr)
 	return addr + REL32_INSN_SIZE + insn->distance;
 }
 
+bool text_may_call(const struct extent *caller, unsigned long callee)
+{
+	unsigned long addr;
+
+	for (addr = caller->start; extent_has(caller, addr + REL32_INSN_SIZE - 1); addr++)
+		if (text_target(addr) == callee)
+			return true;
+	return false;
+}
+
 /* Or ERETS, which takes its place with FRED. */
 bool text_is_iret(unsigned long addr)
 {

@@ -30,6 +30,8 @@ static inline bool is_call_before(unsigned long from, unsigned long next)
 int text_opcode(unsigned long addr);
 /* Where the call or jump at @addr, which is mapped, leads. 0 for any other instruction. */
 unsigned long text_target(unsigned long addr);
+/* Whether any five bytes of @caller, which is mapped, read as such a call or jump to @callee. */
+bool text_may_call(const struct extent *caller, unsigned long callee);
 /* The return from an interrupt. */
 bool text_is_iret(unsigned long addr);
 /* A bare indirect jump in the modules' area, such as the mitigation of ITS makes at boot. */
