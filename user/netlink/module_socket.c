@@ -115,6 +115,8 @@ void socket_close(struct module_socket *sock)
 
 void socket_set_queue(const struct module_socket *sock, u32 size)
 {
+	/* One message may go past the limit, and another waits outside. */
+	size -= size / 8;
 	/* The kernel doubles it, to allow for its own overhead. */
 	set_buffer(sock->fd, SO_RCVBUFFORCE, SO_RCVBUF,
 		   (int)MIN(MAX(size, LBRCAP_MAX_MESSAGE), MAX_QUEUE) / 2);
