@@ -61,7 +61,7 @@ def test_the_duration_outlasts_the_init_function_and_ends_the_command(guest):
 
 def test_a_glob_in_it_is_traced_from_its_first_call_by_any_task(guest):
     with guest.trace("--func 'late:late_w*' --duration 10m") as trace:
-        guest.run(f"{INSMOD} && sleep 1.5 && {CALL}")
+        guest.run(f"{INSMOD} quiet=1 && sleep 1.5 && {CALL}")
     assert [hit["branches"][0]["to_sym"] for hit in trace.hits] == ["late_work+0x0"] * 2
     assert [hit["branches"][0]["from_sym"].partition("+")[0] for hit in trace.hits] == [
         "late_init", "late_call"]

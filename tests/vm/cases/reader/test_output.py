@@ -87,7 +87,7 @@ def test_user_addresses_are_named_after_the_process_has_gone(guest):
 def test_user_addresses_of_an_older_process_are_named(guest):
     shell = guest.start("mkfifo fifo; echo ready; read word <fifo; echo $word >/dev/null; sleep 60")
     shell.wait_for("ready")
-    with guest.trace(f"--func vfs_write --user --pid {shell.pid}") as trace:
+    with guest.trace(f"--syscall write --user --pid {shell.pid}") as trace:
         guest.run("echo word >fifo")
         trace.reader.wait_for('"type":"hit"')
     assert "busybox" in {branch.get("from_module") for branch in trace.hits[0]["branches"]}
