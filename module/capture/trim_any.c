@@ -95,19 +95,21 @@ static noinline bool is_link(const struct trim *trim, const struct lbrcap_branch
 	       !overhead_is_own(branch->from) && !trim_is_firmware(trim, branch);
 }
 
-/* In vmlinux or in another module, which may lie on either side of ours. */
-static bool is_others_code(u64 addr, const struct extent *own)
+static bool is_in_vmlinux(u64 addr)
 {
-	return likely(addr - __START_KERNEL_map < own->start - __START_KERNEL_map) ||
-	       addr >= own->start + own->size;
+	return addr - __START_KERNEL_map < MODULES_VADDR - __START_KERNEL_map;
 }
 
-/* Most are plainly so: from such code, to just before @from, and not to where a way out ends. */
-static bool is_plain_link(const struct lbrcap_branch *branch, u64 from, u64 way_out,
-			  const struct extent *own)
+static bool is_in_other_module(u64 addr)
+{
+	return addr >= MODULES_VADDR && !extent_has(&overhead.own, addr);
+}
+
+/* Most are plainly so: from others' code, to just before @from, and not to where a way out ends. */
+static bool is_plain_link(const struct lbrcap_branch *branch, u64 from, u64 way_out)
 {
 	return from - branch->to <= MAX_RUN && branch->to != way_out &&
-	       is_others_code(branch->from, own);
+	       (likely(is_in_vmlinux(branch->from)) || is_in_other_module(branch->from));
 }
 
 static u8 follow_chain(const struct trim *trim, struct history *history)
@@ -116,13 +118,12 @@ static u8 follow_chain(const struct trim *trim, struct history *history)
 	struct lbrcap_branch *kept = history->branches;
 	const struct lbrcap_branch *branch, *end;
 	u64 from = history->end, way_out = trim->last.to;
-	const struct extent own = overhead.own;
 
 	for (left = left < history->wanted ? left : history->wanted; left; left -= batch) {
 		batch = left < BATCH ? left : BATCH;
 		branch = lbr_entries(trim->reader, history->wasted + history->nr, batch);
 		for (end = branch + batch; branch < end; from = branch++->from) {
-			if (unlikely(!is_plain_link(branch, from, way_out, &own)) &&
+			if (unlikely(!is_plain_link(branch, from, way_out)) &&
 			    !is_link(trim, branch, from))
 				break;
 			*kept++ = *branch;

@@ -12,3 +12,4 @@ typedef __s64 s64;
 #define likely(condition)   (condition)
 #define unlikely(condition) (condition)
 #define __START_KERNEL_map  0xffffffff80000000UL
+#define MODULES_VADDR	    0xffffffff81100000UL /* where the program's area ends */
