@@ -65,9 +65,10 @@ def test_ordinary_functions_of_lib_take_kprobes(guest):
 
 @pytest.mark.parametrize("options", ["", "--return", "--no-lbr"])
 def test_a_helper_that_delicate_code_calls_too_takes_a_breakpoint(guest, options):
+    """A CPU that comes online compares its vendor's name."""
     needs_lib(guest)
-    assert "no ftrace hook" in refusal(guest, "--func strlen --attach kprobe")
-    trace = guest.capture(f"--func strlen {options} -- cat /proc/self/mounts")
+    assert "no ftrace hook" in refusal(guest, "--func strcmp --attach kprobe")
+    trace = guest.capture(f"--func strcmp {options} -- ls -l /sys/module/fixture/")
     assert {hit["attach"] for hit in trace.hits} == {"breakpoint"}
 
 
