@@ -129,6 +129,7 @@ def test_a_reader_that_keeps_up_loses_none_of_a_million(guest):
     def paced(reader):
         # The emulator runs one CPU at a time, so only those on the workload's can keep up.
         sender = guest.run(f"grep -lx lbrcap/{reader.pid} /proc/[0-9]*/comm").stdout.split("/")[2]
+        guest.run("sysctl kernel.sched_autogroup_enabled=0", check=False)  # or nice has no effect
         for pid in (reader.pid, sender):
             guest.run(f"taskset -p 1 {pid} && renice -n -20 -p {pid}")
         guest.run("renice -n 19 -p $$ && fixture walk --cpu 0 --count 1000 --repeat 1000",
