@@ -36,6 +36,17 @@ int kprobe_refusal(int err, struct refusal *why)
 	}
 }
 
+/* The blacklist isn't exported, but it turns down a kprobe, even one that is never armed. */
+int kprobe_ask_blacklist(const struct site *site, struct refusal *why)
+{
+	struct kprobe kp = { .addr = (void *)site->insn, .flags = KPROBE_FLAG_DISABLED };
+	int err = register_kprobe(&kp);
+
+	if (!err)
+		unregister_kprobe(&kp);
+	return err == -EINVAL || err == -ENOMEM ? kprobe_refusal(err, why) : 0;
+}
+
 int kprobe_admit(const struct site *site, const struct probe_config *config, struct refusal *why)
 {
 	return site_takes_kprobes(site) ? 0 : site_refuse(site, site->kprobe_hazard, why);

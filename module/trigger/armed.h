@@ -17,6 +17,8 @@ struct armed {
 
 /* Turns the result of registering a kprobe into a refusal. */
 int kprobe_refusal(int err, struct refusal *why);
+/* For a trigger that the kernel wouldn't ask it about. This waits for a grace period. */
+int kprobe_ask_blacklist(const struct site *site, struct refusal *why);
 /* For the admit and attach operations of such a trigger. */
 int kprobe_admit(const struct site *site, const struct probe_config *config, struct refusal *why);
 int kprobe_get_switches(struct probe *probe, struct refusal *why);

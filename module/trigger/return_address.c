@@ -17,6 +17,7 @@
 #include "compat/kprobes.h"
 #include "compat/tracepoint.h"
 #include "probe/switches.h"
+#include "trigger/armed.h"
 #include "trigger/debugreg.h"
 #include "trigger/hook.h"
 #include "trigger/pending.h"
@@ -211,6 +212,12 @@ static bool is_system_call(const struct site *site)
 		strncasecmp(symbol.name, "sys_", strlen("sys_")) == 0);
 }
 
+/* None of them has a part in handling a trap. */
+static bool has_plain_callers(const struct site *site)
+{
+	return is_system_call(site) || ladder_has(site->addr);
+}
+
 /*
  * The CPU's state after a return is that of the traceable function which has returned. But where
  * the kernel leaves breakpoints on while it handles one, the caller may have a part in that.
@@ -221,7 +228,7 @@ static int address_admit(const struct site *site, const struct probe_config *con
 	if (site->breakpoint_hazard)
 		return site_refuse(site, site->breakpoint_hazard, why);
 	if (!site->traceable || !tracepoint_named("sched_switch") ||
-	    !(KERNEL_GUARDS_DEBUG_EXCEPTIONS || is_system_call(site) || ladder_has(site->addr)))
+	    !(KERNEL_GUARDS_DEBUG_EXCEPTIONS || has_plain_callers(site)))
 		return refuse(why, NO_ROUTE, -EOPNOTSUPP,
 			      "a breakpoint can't follow the calls of this function");
 	return 0;
@@ -240,10 +247,13 @@ static unsigned int address_offer(const struct site *site, const struct probe_co
 	       !branch_filter_is_narrow(branch_filter) && lbr_may_stop_at_debug();
 }
 
+/* A blacklisted function may have a hook, and yet run while a trap is being handled. */
 static int address_attach(struct probe *probe, struct refusal *why)
 {
-	int err = switches_get(probe, SWITCH_HOOKS, why);
+	int err = has_plain_callers(&probe->site) ? 0 : kprobe_ask_blacklist(&probe->site, why);
 
+	if (!err)
+		err = switches_get(probe, SWITCH_HOOKS, why);
 	probe->has_company = hook_has_company;
 	if (!err && !users)
 		err = start(why);

@@ -6,7 +6,7 @@ import statistics
 
 import pytest
 
-from expect import assert_nothing_attached, assert_whole, epoll_function, return_path
+from expect import assert_nothing_attached, assert_whole, epoll_function, refusal, return_path
 from machine.trace import history
 
 
@@ -100,3 +100,9 @@ def test_a_return_through_another_tracer_is_right_or_flagged(guest, fixture, any
         assert history(hit) == path[:len(hit["branches"])]
         assert hit["branches"] or "shared" in hit["flags"]
     assert len(trace.hits) == 1
+
+
+@pytest.mark.parametrize("function", ["notify_die", "notifier_call_chain"])
+def test_a_blacklisted_function_is_refused_though_it_has_a_hook(guest, any_function, function):
+    assert "blacklisted" in refusal(guest, f"--func {function} --return --args")
+    assert_nothing_attached(guest)
