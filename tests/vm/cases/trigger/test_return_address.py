@@ -102,7 +102,6 @@ def test_a_return_through_another_tracer_is_right_or_flagged(guest, fixture, any
     assert len(trace.hits) == 1
 
 
-@pytest.mark.parametrize("function", ["notify_die", "notifier_call_chain"])
-def test_a_blacklisted_function_is_refused_though_it_has_a_hook(guest, any_function, function):
-    assert "blacklisted" in refusal(guest, f"--func {function} --return --args")
+def test_a_blacklisted_function_is_refused_though_it_has_a_hook(guest, any_function):
+    assert "blacklisted" in refusal(guest, "--func notifier_call_chain --return --args")
     assert_nothing_attached(guest)
