@@ -31,8 +31,10 @@ done"""
 def functions(guest):
     listing = guest.get("/proc/kallsyms").decode()
     start, end = guest.symbol("_stext"), guest.symbol("_etext")
-    return sorted({name for address, name in re.findall(r"^(\w+) [tT] (\w+)$", listing, re.M)
-                   if start <= int(address, 16) < end and not name.startswith("__pfx_")})
+    symbols = re.findall(r"^(\w+) [tT] (\w+)$", listing, re.M)
+    padding = {address for address, name in symbols if name.startswith("__pfx_")}
+    return sorted({name for address, name in symbols
+                   if start <= int(address, 16) < end and address not in padding})
 
 
 def is_lbrcaps_own_work(hit):
@@ -56,7 +58,8 @@ def sweep(guest, names, options):
     assert reader.status == 0 or "quarter of a CPU" in reader.stderr, reader
     _, *records, totals = map(json.loads, reader.stdout.splitlines())
     assert_adds_up(totals)
-    assert not [hit for hit in records if hit["type"] == "hit" and is_lbrcaps_own_work(hit)]
+    own = [hit for hit in records if hit["type"] == "hit" and is_lbrcaps_own_work(hit)]
+    assert not own, [frame.get("sym") for frame in own[0]["stack"]]
     reasons = re.findall(r"skipping (\d+) functions? that can't be probed: \w", reader.stderr)
     assert sum(map(int, reasons)) == totals.get("skipped_sites", 0)
     print(f"{len(totals['sites']) - 1} attached, {totals.get('skipped_sites', 0)} refused, "
