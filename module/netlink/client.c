@@ -72,6 +72,14 @@ struct client *client_create(struct sock *socket, struct genl_family *family,
 		return client;
 	own_set_task(OWN_READER(client - clients), current->tgid);
 
+	/* Before the probes, which would take the birth of its thread for somebody else's work. */
+	client->sender = sender_create(socket, family);
+	if (!client->sender) {
+		client_destroy(client);
+		return ERR_PTR(refuse_memory(why));
+	}
+	own_set_task(OWN_SENDER(client - clients), sender_pid(client->sender));
+
 	config = request_config(attrs, why);
 	session = IS_ERR(config) ? ERR_CAST(config) : session_create(config, why);
 	if (IS_ERR(session)) {
@@ -79,12 +87,10 @@ struct client *client_create(struct sock *socket, struct genl_family *family,
 		return ERR_CAST(session);
 	}
 	client->session = session;
-	client->sender = sender_create(session, socket, family);
-	if (!client->sender) {
+	if (!sender_take(client->sender, session)) {
 		client_destroy(client);
 		return ERR_PTR(refuse_memory(why));
 	}
-	own_set_task(OWN_SENDER(client - clients), sender_pid(client->sender));
 	return client;
 }
 

@@ -17,7 +17,7 @@ struct sender {
 	struct task_struct *thread;
 	struct merge *merge;
 	u64 deadline;
-	bool has_detached, has_outlived_tasks;
+	bool has_started, has_detached, has_outlived_tasks;
 };
 
 static bool has_sites_left(const struct session *session)
@@ -242,10 +242,28 @@ static void wait_for_work(struct session *session)
 	WRITE_ONCE(session->recorder.woken, false);
 }
 
+/* A thread that has yet to be woken would count as hung during a long attach. */
+static bool wait_for_start(const struct sender *sender)
+{
+	bool has_started;
+
+	for (;;) {
+		set_current_state(TASK_INTERRUPTIBLE);
+		has_started = smp_load_acquire(&sender->has_started);
+		if (has_started || kthread_should_stop())
+			break;
+		schedule();
+	}
+	__set_current_state(TASK_RUNNING);
+	return has_started;
+}
+
 static int sender_thread(void *data)
 {
 	struct sender *sender = data;
 
+	if (!wait_for_start(sender))
+		return 0;
 	sender->deadline = ktime_get_mono_fast_ns() + sender->session->config->duration;
 	while (!sender->has_detached) {
 		if (session_widen(sender->session))
@@ -262,24 +280,26 @@ static int sender_thread(void *data)
 	return 0;
 }
 
-struct sender *sender_create(struct session *session, struct sock *socket,
-			     struct genl_family *family)
+struct sender *sender_create(struct sock *socket, struct genl_family *family)
 {
 	struct sender *sender = kzalloc(sizeof(*sender), GFP_KERNEL);
 
 	if (!sender)
 		return NULL;
-	sender->session = session;
 	sender->socket = socket;
 	sender->family = family;
-	sender->merge = merge_create(session);
-	if (sender->merge)
-		sender->thread = kthread_create(sender_thread, sender, "lbrcap/%d", current->tgid);
-	if (!IS_ERR_OR_NULL(sender->thread))
+	sender->thread = kthread_run(sender_thread, sender, "lbrcap/%d", current->tgid);
+	if (!IS_ERR(sender->thread))
 		return sender;
-	vfree(sender->merge);
 	kfree(sender);
 	return NULL;
+}
+
+bool sender_take(struct sender *sender, struct session *session)
+{
+	sender->session = session;
+	sender->merge = merge_create(session);
+	return sender->merge;
 }
 
 pid_t sender_pid(const struct sender *sender)
@@ -291,6 +311,7 @@ void sender_start(struct sender *sender)
 {
 	get_task_struct(sender->thread); /* a hit's wake-up may come after the thread's end */
 	WRITE_ONCE(sender->session->recorder.sender, sender->thread);
+	smp_store_release(&sender->has_started, true);
 	wake_up_process(sender->thread);
 }
 

@@ -9,9 +9,10 @@
 
 struct sender;
 
-/* The thread sleeps until it is started. The caller keeps @session and @socket alive. */
-struct sender *sender_create(struct session *session, struct sock *socket,
-			     struct genl_family *family);
+/* The thread sleeps until it is started. The caller keeps @socket and @session alive. */
+struct sender *sender_create(struct sock *socket, struct genl_family *family);
+/* Before the start. False if memory is short. */
+bool sender_take(struct sender *sender, struct session *session);
 pid_t sender_pid(const struct sender *sender);
 void sender_start(struct sender *sender);
 void sender_destroy(struct sender *sender);

@@ -204,3 +204,10 @@ def test_probes_on_the_delivery_path_dont_feed_on_themselves(guest):
                     and hit["probe"] in ("netlink_recvmsg", "vfs_write")][2:]
         assert not [hit for hit in hits if hit["comm"].startswith("lbrcap/")
                     and hit["probe"] in ("sock_def_readable", "__alloc_skb")]
+
+
+def test_the_birth_of_the_sender_is_no_hit(guest):
+    """A thread's first act is to call schedule_tail(). The kernel may start workers meanwhile."""
+    with guest.trace("--func schedule_tail --no-lbr") as trace:
+        sender = guest.run(f"grep -lx lbrcap/{trace.reader.pid} /proc/[0-9]*/comm").stdout
+    assert trace.hits and int(sender.split("/")[2]) not in {hit["pid"] for hit in trace.hits}
