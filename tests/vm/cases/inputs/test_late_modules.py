@@ -21,12 +21,14 @@ CHECK = next(f"late.c:{number}" for number, line
 
 @pytest.mark.every_kernel
 def test_its_init_function_has_a_hit_and_the_command_runs_on(guest):
-    trace = guest.capture(f"--func late:late_init -- sh -c '{INSMOD}; sleep 1; exit 3'")
+    trace = guest.capture(f"--func late:late_init --stack -- sh -c '{INSMOD}; sleep 1; exit 3'")
     hit, = trace.hits
     site, = trace.totals["sites"]
     assert (site["sym"], site["module"], hit["flags"]) == ("late_init+0x0", "late", [])
-    assert any(branch.get("from_sym", "").startswith("do_one_initcall+")
-               for branch in hit["branches"])
+    assert hit["branches"] and hit["stack"][1]["sym"].startswith("do_one_initcall+")
+    if trace.header["branch"] == "any":  # RHEL 7 needs "cond", and its caller may take none
+        assert any(branch.get("from_sym", "").startswith("do_one_initcall+")
+                   for branch in hit["branches"])
     assert trace.totals["command_status"] == 3 and trace.records[-1]["reason"] == "init_over"
 
 
@@ -43,11 +45,13 @@ def test_init_code_stays_known_though_another_module_loads(guest):
     """The reader is stopped once it has let the load go on, so both are over before it reads."""
     guest.run("rmmod fixture")
     reader = guest.start("exec lbrcap-read --json --why --func late:late_init --debug-dir /modules "
-                         f"-- sh -c '{INSMOD} error={errno.EBUSY} stall=3000; sleep 600'")
+                         f"-- sh -c '{INSMOD} error={errno.EBUSY} stall=3000; touch over; "
+                         "sleep 600'")
     reader.wait_for("tracing the return")
     time.sleep(0.3)
     reader.signal(signal.SIGSTOP)
-    guest.run("insmod /modules/fixture.ko; while [ -d /sys/module/late ]; do sleep 0.1; done")
+    # The module's folder tells nothing, since busybox tries a failed load again.
+    guest.run("insmod /modules/fixture.ko; until [ -e over ]; do sleep 0.1; done")
     reader.signal(signal.SIGCONT)
     reader.signal(signal.SIGINT)
     failure, = Trace(reader).finish(60).failures
