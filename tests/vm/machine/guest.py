@@ -161,7 +161,7 @@ class Guest:
             else:
                 reset = self.run("exec reset-guest", check=False)
                 log = reset.stdout
-                problem = f"a module can't be unloaded: {reset.stderr[-200:]}" if reset.status else ""
+                problem = f"a module is stuck: {reset.stderr[-200:]}" if reset.status else ""
         except MachineError as error:
             problem = "the guest died" if self.channel.closed else f"the guest hung: {error}"
         console = self.qemu.read_console()
