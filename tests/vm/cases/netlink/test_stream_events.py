@@ -41,9 +41,10 @@ def test_a_loss_comes_between_the_hits_around_it(guest):
 
 
 def test_a_loss_is_told_without_waiting_for_another_hit(guest):
+    """The first rounds fill the socket and then the ring, so that the last hit is a lost one."""
     with guest.trace("--func fixture_target --rate 0 --buffer 16K") as trace:
         trace.reader.signal(signal.SIGSTOP)
-        guest.run("fixture walk --repeat 1000")
+        guest.run("for i in $(seq 6); do fixture walk --cpu 0 --repeat 200; sleep 0.1; done")
         trace.reader.signal(signal.SIGCONT)
         eventually(lambda: trace.reader.stdout.rstrip().rpartition("\n")[2].startswith(
             '{"type":"lost"'))

@@ -65,10 +65,13 @@ def test_ordinary_functions_of_lib_take_kprobes(guest):
 
 @pytest.mark.parametrize("options", ["", "--return", "--no-lbr"])
 def test_a_helper_that_delicate_code_calls_too_takes_a_breakpoint(guest, options):
-    """A CPU that comes online compares its vendor's name."""
+    """Which of the two that is depends on the kernel."""
     needs_lib(guest)
-    assert "no ftrace hook" in refusal(guest, "--func strcmp --attach kprobe")
-    trace = guest.capture(f"--func strcmp {options} -- ls -l /sys/module/fixture/")
+    delicate = [name for name in ("strlen", "strcmp") if "no ftrace hook" in guest.run(
+        f"lbrcap-read --func {name} --attach kprobe -- true", check=False).stderr]
+    assert delicate
+    trace = guest.capture(f"--func {delicate[0]} {options} -- "
+                          "ls -l /sys/module/fixture/ /proc/self/")
     assert {hit["attach"] for hit in trace.hits} == {"breakpoint"}
 
 
