@@ -41,7 +41,8 @@ static bool is_ordinary(const struct site *site, const struct symbol *symbol)
  */
 bool site_step_past_hook(struct site *site)
 {
-	if (site->at != LBRCAP_AT_ENTRY || !text_is_idle_hook_of_frame(site->insn))
+	if (site->at != LBRCAP_AT_ENTRY || !text_is_idle_hook_of_frame(site->insn) ||
+	    text_has_loose_end(&site->function))
 		return false;
 	site->insn += REL32_INSN_SIZE;
 	return true;
@@ -172,9 +173,14 @@ int site_init(struct site *site, const struct lbrcap_site *spec, enum lbrcap_rou
 	site_describe(site, &symbol, addr);
 	site->is_optional = spec->flags & LBRCAP_SITE_OPTIONAL;
 	err = spec->flags & LBRCAP_SITE_RETURN ? init_return(site, &symbol, why) : 0;
-	if (!err && !site->kprobe_hazard && !is_ordinary(site, &symbol))
+	if (err)
+		return err;
+	/* A breakpoint too, since a kprobe checks its address. */
+	if (!site_is_on_hook(site) && text_has_loose_end(&site->function))
+		return site_refuse(site, "the kernel would read past the end of its module", why);
+	if (!site->kprobe_hazard && !is_ordinary(site, &symbol))
 		judge_without_hook(site, route);
-	return err ?: init_exits(site, &symbol, spec, why);
+	return init_exits(site, &symbol, spec, why);
 }
 
 int site_init_tracepoint(struct site *site, const char *name, struct refusal *why)

@@ -19,6 +19,7 @@
 #define PREFIX_REX_B	    0x41
 #define PREFIX_REP	    0xf3
 #define ENDBR_SIZE	    4
+#define TAIL_SIZE	    16 /* an even number of bytes, which any instruction fits into */
 
 #define OPTIMIZER_TIMEOUT (5 * HZ)
 
@@ -215,6 +216,29 @@ bool text_hook_is_diverted(unsigned long addr)
 	ftrace_wait_for_callbacks();
 	ftrace_empty_filter(&rival);
 	return err == -EBUSY;
+}
+
+/*
+ * To see whether a kprobe can be a jump, the kernel decodes all up to the next symbol. A module's
+ * last function runs on to the end of its page, through zeros that read as instructions in pairs.
+ * With one left over the kernel reads the next page, which since Linux 6.4 isn't mapped.
+ *
+ * Before that it decodes only as far as the kprobe, and refuses one that is inside an instruction.
+ * So one among the zeros shows how they pair up, and does no harm.
+ */
+bool text_has_loose_end(const struct extent *function)
+{
+	unsigned long end = function->start + function->size;
+	struct kprobe kp = { .addr = (void *)(end - TAIL_SIZE), .flags = KPROBE_FLAG_DISABLED };
+	u8 tail[TAIL_SIZE];
+
+	if (text_opcode(end) >= 0 || text_opcode(end - 1) > 0)
+		return false;
+	if (function->size < TAIL_SIZE || copy_from_kernel_nofault(tail, kp.addr, TAIL_SIZE) ||
+	    memchr_inv(tail, 0, TAIL_SIZE) || register_kprobe(&kp))
+		return true;
+	unregister_kprobe(&kp);
+	return false;
 }
 
 /*

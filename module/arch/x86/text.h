@@ -61,6 +61,8 @@ bool symbol_handles_probes(const struct symbol *symbol);
 unsigned long text_hook(const struct extent *function);
 /* Whether a tracer on the hook at @addr may send its calls elsewhere. ftrace has to be on. */
 bool text_hook_is_diverted(unsigned long addr);
+/* Whether registering a kprobe in it, other than on ftrace's hook, may crash the kernel. */
+bool text_has_loose_end(const struct extent *function);
 /* The start of the function "name" or "module:name", or 0. */
 unsigned long text_function_named(const char *name);
 unsigned long text_hook_by_name(const char *name);

@@ -10,7 +10,7 @@ import capstone
 import pytest
 
 from events import RETPROBE, measure, probe
-from expect import assert_nothing_attached, refusal
+from expect import assert_nothing_attached, eventually, refusal
 from netlink import (A_DEPTH, A_RATE, A_REASON, A_ROUTE, A_SITE_STATES, FORBIDDEN, NO_BREAKPOINT,
                      OPTIONAL, REFUSED, RETURN, START, send, site, talk, u32)
 
@@ -84,7 +84,23 @@ def test_what_a_new_cpu_calls_before_it_can_take_a_trap_gets_no_kprobe(guest):
             guest, f"--func cpu_init_secondary --attach kprobe {options}")
 
 
+@pytest.mark.kernels("6.12")
+def test_a_modules_last_function_is_refused_if_a_kprobe_would_crash(guest):
+    """An odd number of zeros follows these two. The entry of late_init is ftrace's hook."""
+    load = "insmod /modules/late.ko"
+    reason = "would read past the end of its module"
+    for spec in ("late_init+9", "late_init+9 --attach kprobe", "late_exit", "late_exit --return"):
+        done = guest.run(f"lbrcap-read --func late:{spec} -- {load}", check=False)
+        assert done.status == 1 and reason in done.stderr, done
+        eventually(lambda: not guest.run("rmmod late", check=False).status)
+    assert guest.capture(f"--func late:late_init --attach kprobe -- {load}").hits
+    events = [probe(guest, int(guest.run("grep -w late_exit /proc/kallsyms").stdout[:16], 16))]
+    assert [event.errno for event in measure(guest, events, "true", options="")] == [errno.EINVAL]
+
+
+@pytest.mark.every_kernel
 def test_a_cold_part_is_as_safe_as_its_function(guest, fixture):
+    """It is the fixture's last function too, with an even number of zeros after it."""
     cold = [span.start for name, span in fixture.functions.items() if ".cold" in name]
     if not cold:
         pytest.skip("this compiler makes no cold parts")
