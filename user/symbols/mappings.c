@@ -32,7 +32,7 @@ struct process {
 	VECTOR(struct mapping) mappings;
 	u32 parent;
 	u64 forked_ns;
-	bool has_read_proc;
+	bool has_read_proc, has_read_proc_first; /* before any hit */
 };
 
 struct mappings {
@@ -186,12 +186,19 @@ struct mappings *mappings_open(const u32 *pids, size_t nr_pids)
 			*vector_add(&mappings->rings) = ring;
 		close(fd); /* the mapping keeps the event */
 	}
-	for (size_t i = 0; i < nr_pids; i++)
-		read_proc(get_process(mappings, pids[i]), pids[i]);
+	for (size_t i = 0; i < nr_pids; i++) {
+		struct process *process = get_process(mappings, pids[i]);
+
+		read_proc(process, pids[i]);
+		process->has_read_proc_first = true;
+	}
 	return mappings;
 }
 
-/* The latest that was there at that time. What /proc shows has no time, so it comes last. */
+/*
+ * The latest that was there at that time. What /proc shows has no time, so it comes last, and
+ * counts for nothing if it may be what has replaced the one in question.
+ */
 static const struct mapping *latest(const struct process *process, u64 addr, u64 time_ns)
 {
 	const struct mapping *best = NULL;
@@ -201,7 +208,7 @@ static const struct mapping *latest(const struct process *process, u64 addr, u64
 		if (addr < mapping->start || addr >= mapping->end)
 			continue;
 		if (mapping->since_ns > time_ns)
-			replaced = true;
+			replaced = !process->has_read_proc_first;
 		else if (mapping->since_ns >= process->forked_ns &&
 			 (!best || mapping->since_ns >= best->since_ns))
 			best = mapping;

@@ -83,13 +83,17 @@ def test_user_addresses_are_named_after_the_process_has_gone(guest):
     assert "epoll" in {module for _, module in names}
 
 
-@pytest.mark.slow
 def test_user_addresses_of_an_older_process_are_named(guest):
-    shell = guest.start("mkfifo fifo; echo ready; read word <fifo; echo $word >/dev/null; sleep 60")
+    """Though it has run another program by the time that the hit is read."""
+    needs_ordinary_paths(guest)
+    shell = guest.start("mkfifo fifo; echo ready; read word <fifo; echo $word >/dev/null; "
+                        "exec sh -c 'echo replaced; sleep 60'")
     shell.wait_for("ready")
     with guest.trace(f"--syscall write --user --pid {shell.pid}") as trace:
+        trace.reader.signal(signal.SIGSTOP)
         guest.run("echo word >fifo")
-        trace.reader.wait_for('"type":"hit"')
+        shell.wait_for("replaced")
+        trace.reader.signal(signal.SIGCONT)
     assert "busybox" in {branch.get("from_module") for branch in trace.hits[0]["branches"]}
 
 
