@@ -15,8 +15,10 @@ _lbrcap_functions() {
 
 # The data symbols that begin with $1 and then $2, without $1.
 _lbrcap_variables() {
-	LC_ALL=C grep -sF " $1$2" /proc/kallsyms |
-		awk -v skip="${#1}" '$2 ~ /^[bBdD]$/ { print substr($3, skip + 1) }'
+	LC_ALL=C grep -sF -e " $1$2" -e ' _sdata' -e ' _edata' /proc/kallsyms | awk -v skip="${#1}" '
+		$3 ~ /^_[se]data$/ { in_data = $3 == "_sdata"; next }
+		in_data || $2 ~ /^[bBdD]$/ { print substr($3, skip + 1) }
+	'
 }
 
 _lbrcap_words() {

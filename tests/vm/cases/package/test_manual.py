@@ -113,6 +113,8 @@ def test_completes_function_names_without_root(guest):
     assert functions(" fixture:fixture_spl") == {"fixture_split"}
     assert functions(" sched:sched_process_fo", "--tracepoint") == {"sched_process_fork"}
     assert functions(" fixture_wor", "--watch") == {"fixture_word"}
+    assert functions(" vm_swappin", "--watch") == {"vm_swappiness"}
+    assert not functions(" vfs_rea", "--watch")
     assert "vfs_read" in functions(" vmlinux:vfs_rea")
     for word in (" fixture:vfs_rea", " __pfx_vfs", " init_uts_n", " start_kerne"):
         assert not functions(word)
