@@ -9,7 +9,8 @@
 
 #include "cmd/check/check.h"
 
-#define ROUND_TRIPS 200
+#define TURNS	    10
+#define ROUND_TRIPS 50 /* in a turn */
 
 /* Of the route that "auto" would try first. */
 static u32 cycles_of_hit(const struct check *check)
@@ -53,14 +54,21 @@ static int turn_lbr_on(int cpu)
 	return (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0);
 }
 
+/* Off and on in turns, since the CPU's speed may change by more than the LBR costs. */
 static u64 time_with_partner(int partner, int cpu)
 {
-	u64 without = time_round_trip(partner), with = 0;
-	int event = turn_lbr_on(cpu);
+	u64 without = ~0ULL, with = ~0ULL;
 
-	if (event >= 0) {
-		with = time_round_trip(partner);
+	for (int turn = 0; turn < TURNS; turn++) {
+		u64 off = time_round_trip(partner), on;
+		int event = turn_lbr_on(cpu);
+
+		if (event < 0)
+			return 0;
+		on = time_round_trip(partner);
 		close(event);
+		without = MIN(without, off);
+		with = MIN(with, on);
 	}
 	return without && with > without ? (with - without) / 2 : 0;
 }

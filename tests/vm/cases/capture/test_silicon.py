@@ -159,7 +159,8 @@ def test_a_fused_branch_has_its_kind(guest):
 def test_check_measures_a_hit_and_a_switch(guest):
     lines = check(guest)
     trials = {(line["at"], line["attach"]): line["cycles"] for line in lines if "cycles" in line}
-    assert finding(lines, "cost")["hit_cycles"] == trials["entry", "ftrace"] > 0
-    assert finding(lines, "cost")["switch_cycles"] > 0
+    cost = finding(lines, "cost")
+    assert cost["hit_cycles"] == trials["entry", "ftrace"] > 0
+    assert cost.get("switch_cycles", 0) > 0, cost["text"]
     with guest.trace("--func fixture_target"):
         assert "in use" in finding(check(guest), "cost")["text"]
