@@ -8,6 +8,7 @@
 #include "arch/x86/regs.h"
 #include "capture/capture.h"
 #include "capture/cpu.h"
+#include "capture/nmi.h"
 
 /* Not this_cpu_ptr(), which a debugging kernel makes a call that may have a probe. */
 static struct capture_cpu *current_cpu(void)
@@ -78,6 +79,7 @@ void capture_hit(struct hit *hit)
 		capture_nested(hit, cpu);
 		return;
 	}
+	WRITE_ONCE(cpu->nmi.saved, false);
 	WRITE_ONCE(cpu->state, in_nmi() ? CPU_IN_HIT_IN_NMI : CPU_IN_HIT);
 	barrier();
 	spent = -get_cycles();
@@ -88,6 +90,9 @@ void capture_hit(struct hit *hit)
 	hit->stopped_by_debug = !lbr_was_on(hit->control) &&
 				(hit->in_debug_exception || !in_nmi()) &&
 				is_stopped_by_debug(hit->control);
+	/* At once, since the kernel's way in has already given a PMI a long time to come. */
+	if (hit->stopped_by_debug)
+		hit->pmi_flag = nmi_flag_for_freeze(true);
 	call_taps(hit);
 	if (hit->in_debug_exception)
 		cpu_note_iret(hit->way_out);

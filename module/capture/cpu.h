@@ -17,6 +17,7 @@ struct nmi_log {
 	unsigned int count;
 	bool unmarked; /* one came while a keeper's LBR was off, and left no mark in it */
 	bool recent;   /* one has interrupted the kernel since the last hit */
+	bool saved;    /* one has saved the LBR for the hit in progress */
 	unsigned int nr_callers;
 	struct extent callers[NMI_CALLERS]; /* the functions that lead to the handlers, and back */
 };

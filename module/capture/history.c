@@ -4,6 +4,7 @@
 #include "base/ksym.h"
 #include "capture/cpu.h"
 #include "capture/history.h"
+#include "capture/nmi.h"
 #include "compat/sched.h"
 
 #define HIT_DOUBTFUL (LBRCAP_HIT_STALE | LBRCAP_HIT_DISTURBED | LBRCAP_HIT_EXHAUSTED)
@@ -29,13 +30,9 @@ static u8 doubt_in_advance(const struct hit *hit)
 	} else if (hit->stopped_by_debug) {
 		return LBRCAP_HIT_STALE; /* by somebody else's, at some time */
 	}
-	if (!(lbr_was_on(hit->control) || hit->stopped_by_debug) || !keeper_is_in_charge() ||
-	    lbr_frozen_by_pmi())
+	if (!(lbr_was_on(hit->control) || hit->stopped_by_debug) || !keeper_is_in_charge())
 		return LBRCAP_HIT_STALE;
-	/* A PMI freezes it some time before the NMI, which may have just cleared the evidence. */
-	if (this_cpu_read(capture_cpu.nmi.unmarked) && (lbr.status || hit->stopped_by_debug))
-		return LBRCAP_HIT_DISTURBED;
-	return 0;
+	return hit->stopped_by_debug ? hit->pmi_flag : nmi_flag_for_freeze(false);
 }
 
 /* Nothing under a narrow filter would part a guest, or another tracer, from the program. */
@@ -70,10 +67,33 @@ static bool may_be_diverted(const struct hit *hit)
 	       !extent_has(&probe->site.function, hit->history.end) && probe->has_company(probe);
 }
 
+static void trim_by_filter(const struct trim *trim, struct history *history)
+{
+	if (branch_filter_is_narrow(branch_filter))
+		trim_narrow(trim, history);
+	else
+		trim_any(trim, history);
+}
+
+/* An NMI has let the LBR go on under the reader, so this starts again from what it has saved. */
+static noinline void trim_saved(struct trim *trim, struct hit *hit)
+{
+	struct history *history = &hit->history;
+
+	if (!this_cpu_read(capture_cpu.nmi.saved)) {
+		history->flags = LBRCAP_HIT_DISTURBED;
+		return;
+	}
+	history->end = hit->ip;
+	history->nr = history->wasted = history->flags = 0;
+	trim->reader = lbr_read_saved();
+	trim_by_filter(trim, history);
+}
+
 static void history_read(struct hit *hit)
 {
 	const struct capture_cpu *cpu = this_cpu_ptr(&capture_cpu);
-	const struct trim trim = {
+	struct trim trim = {
 		.reader = lbr_read_begin(),
 		.depth = lbr.about.depth,
 		.ip = hit->ip,
@@ -87,20 +107,13 @@ static void history_read(struct hit *hit)
 		.follows_nmi = cpu->nmi.recent && !(in_nmi() && hit->way_out),
 		.has_user = branch_filter & PERF_SAMPLE_BRANCH_USER,
 	};
-	bool is_narrow = branch_filter_is_narrow(branch_filter);
 
-	if (is_narrow)
-		trim_narrow(&trim, &hit->history);
-	else
-		trim_any(&trim, &hit->history);
-	/* First, since any PMI before this test spoils the hit. */
+	trim_by_filter(&trim, &hit->history);
 	if ((READ_ONCE(cpu->nmi.recent) || READ_ONCE(cpu->nmi.unmarked)) &&
-	    lbr_has_moved(trim.reader)) {
-		hit->history.flags = LBRCAP_HIT_DISTURBED;
-		return;
-	}
+	    lbr_has_moved(trim.reader))
+		trim_saved(&trim, hit);
 	if (trim.follows_nmi && !(hit->history.flags & HIT_DOUBTFUL))
-		trim_nmi(&hit->history, is_narrow);
+		trim_nmi(&hit->history, branch_filter_is_narrow(branch_filter));
 	/* Every way through the kernel has conditional branches, so these were junk, or hidden. */
 	if (branch_filter & PERF_SAMPLE_BRANCH_COND && !hit->history.nr && !hit->history.flags)
 		hit->history.flags = hit->history.wasted ? LBRCAP_HIT_EXHAUSTED : LBRCAP_HIT_STALE;

@@ -92,6 +92,7 @@ struct hit {
 
 	enum hit_kind kind;
 	bool stopped_by_debug; /* the LBR was off, and is to be turned on */
+	u8 pmi_flag;	       /* if so, what spoke against it as the hit began */
 	struct history history;
 	const struct history *recalled; /* an earlier one that stands for it, or NULL */
 };

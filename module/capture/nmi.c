@@ -8,6 +8,9 @@
 #include "capture/cpu.h"
 #include "capture/nmi.h"
 
+#define NOTE_NAME KBUILD_MODNAME
+#define SAVE_NAME KBUILD_MODNAME "-save"
+
 /* The entry code's last labels each have a symbol. Looking one up takes no lock. */
 static noinline struct extent caller_at(unsigned long addr)
 {
@@ -35,6 +38,21 @@ static noinline void learn_callers(struct nmi_log *log, struct pt_regs *regs)
 			log->callers[log->nr_callers++] = caller_at(frames[i]);
 }
 
+/*
+ * Runs before perf's handler, which would overwrite what a hit has yet to read. That has already
+ * happened if an earlier NMI went back into lbrcap, between the freeze and the start of the hit.
+ */
+static int nmi_save(unsigned int type, struct pt_regs *regs)
+{
+	struct capture_cpu *cpu = this_cpu_ptr(&capture_cpu);
+
+	if (cpu_is_in_hit() && !cpu->nmi.saved && !overhead_is_own(cpu->way_out.to)) {
+		lbr_save();
+		cpu->nmi.saved = true;
+	}
+	return NMI_DONE;
+}
+
 /* Runs after perf's handler, which has let the LBR go on by then. */
 static int nmi_note(unsigned int type, struct pt_regs *regs)
 {
@@ -55,6 +73,16 @@ static int nmi_note(unsigned int type, struct pt_regs *regs)
 		cpu_note_iret(instruction_pointer(regs));
 	mark_leave(branch_filter);
 	return NMI_DONE;
+}
+
+u8 nmi_flag_for_freeze(bool stopped_by_debug)
+{
+	if (lbr_frozen_by_pmi())
+		return LBRCAP_HIT_STALE;
+	/* A PMI freezes it some time before the NMI, which may have just cleared the evidence. */
+	if (this_cpu_read(capture_cpu.nmi.unmarked) && (lbr.status || stopped_by_debug))
+		return LBRCAP_HIT_DISTURBED;
+	return 0;
 }
 
 bool nmi_passes(unsigned long addr)
@@ -85,10 +113,19 @@ bool nmi_calls(unsigned long addr)
 
 int nmi_watch(void)
 {
-	return register_nmi_handler(NMI_LOCAL, nmi_note, 0, KBUILD_MODNAME);
+	int err = register_nmi_handler(NMI_LOCAL, nmi_note, 0, NOTE_NAME);
+
+	if (err || !lbr_is_restarted_by_nmi())
+		return err;
+	err = register_nmi_handler(NMI_LOCAL, nmi_save, NMI_FLAG_FIRST, SAVE_NAME);
+	if (err)
+		unregister_nmi_handler(NMI_LOCAL, NOTE_NAME);
+	return err;
 }
 
 void nmi_unwatch(void)
 {
-	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	if (lbr_is_restarted_by_nmi())
+		unregister_nmi_handler(NMI_LOCAL, SAVE_NAME);
+	unregister_nmi_handler(NMI_LOCAL, NOTE_NAME);
 }

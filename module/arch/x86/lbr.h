@@ -97,6 +97,12 @@ static inline bool lbr_may_stop_at_debug(void)
 	return lbr.about.kind != LBRCAP_LBR_AMD_V2;
 }
 
+/* Before version 4 of Intel's PMU, perf's NMI handler turns the LBR on, whoever had stopped it. */
+static inline bool lbr_is_restarted_by_nmi(void)
+{
+	return lbr.about.kind == LBRCAP_LBR_INTEL && !lbr.status;
+}
+
 /* KVM has only Intel's older LBR stopped while a guest runs. */
 static inline bool lbr_records_guests(void)
 {

@@ -19,6 +19,7 @@ struct lbr_reader {
 };
 
 static DEFINE_PER_CPU(struct lbr_reader, lbr_readers);
+static DEFINE_PER_CPU(struct lbr_reader, lbr_saved);
 
 static u64 read_newest(void)
 {
@@ -33,6 +34,14 @@ static void clear_invalid_cycles(struct lbrcap_branch *entry, const struct lbrca
 			entry->cycles = 0;
 }
 
+static void begin_with_msrs(struct lbr_reader *reader)
+{
+	reader->entries = reader->from_msrs;
+	reader->newest = read_newest();
+	reader->nr_whole = reader->amd_slot = 0;
+	memset(reader->fields, 0, sizeof(reader->fields));
+}
+
 struct lbr_reader *lbr_read_begin(void)
 {
 	struct lbr_reader *reader = this_cpu_ptr(&lbr_readers);
@@ -42,16 +51,12 @@ struct lbr_reader *lbr_read_begin(void)
 		reader->newest = reader->entries->from;
 		reader->nr_whole = lbr.about.depth;
 		clear_invalid_cycles(reader->entries, reader->entries + reader->nr_whole);
-		return reader;
+	} else {
+		begin_with_msrs(reader);
 	}
-	reader->entries = reader->from_msrs;
-	reader->newest = read_newest();
-	reader->nr_whole = reader->amd_slot = 0;
-	memset(reader->fields, 0, sizeof(reader->fields));
 	return reader;
 }
 
-/* Before version 4, perf's NMI handler ends by turning the LBR on, whoever had stopped it. */
 bool lbr_has_moved(const struct lbr_reader *reader)
 {
 	return lbr_is_on() || read_newest() != reader->newest;
@@ -163,4 +168,18 @@ const struct lbrcap_branch *lbr_entries(struct lbr_reader *reader, unsigned int 
 	if (next < end)
 		read_run(reader, next, end - next);
 	return &reader->entries[age];
+}
+
+void lbr_save(void)
+{
+	struct lbr_reader *reader = lbr_read_saved();
+
+	begin_with_msrs(reader);
+	lbr_entries(reader, 0, lbr.about.depth);
+	reader->nr_whole = lbr.about.depth;
+}
+
+struct lbr_reader *lbr_read_saved(void)
+{
+	return this_cpu_ptr(&lbr_saved);
 }

@@ -27,4 +27,9 @@ const struct lbrcap_branch *lbr_entries(struct lbr_reader *reader, unsigned int 
 /* Whether the LBR has recorded anything since the reading began. */
 bool lbr_has_moved(const struct lbr_reader *reader);
 
+/* Reads all of an LBR that is about to move. It may interrupt this CPU's reader. */
+void lbr_save(void);
+/* A reader of what was saved last on this CPU. */
+struct lbr_reader *lbr_read_saved(void);
+
 #endif
