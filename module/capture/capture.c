@@ -63,6 +63,20 @@ static void capture_nested(struct hit *hit, const struct capture_cpu *cpu)
 	capture_abandon(hit);
 }
 
+/*
+ * Any PMI before this look casts doubt on the LBR, so among PMIs it comes first. Otherwise it is
+ * left to the reading, and a hit that no tap wants is spared an MSR.
+ */
+static void look_for_freeze(struct hit *hit, struct capture_cpu *cpu)
+{
+	hit->has_freeze_flag = false;
+	if (likely(!cpu->nmi.expected) || hit->control == LBR_NOT_TAKEN)
+		return;
+	cpu->nmi.expected--;
+	hit->freeze_flag = nmi_flag_for_freeze(hit->stopped_by_debug);
+	hit->has_freeze_flag = true;
+}
+
 void capture_charge(struct probe *probe, u64 cycles)
 {
 	this_cpu_add(probe->load->cycles, cycles);
@@ -90,9 +104,7 @@ void capture_hit(struct hit *hit)
 	hit->stopped_by_debug = !lbr_was_on(hit->control) &&
 				(hit->in_debug_exception || !in_nmi()) &&
 				is_stopped_by_debug(hit->control);
-	/* At once, since the kernel's way in has already given a PMI a long time to come. */
-	if (hit->stopped_by_debug)
-		hit->pmi_flag = nmi_flag_for_freeze(true);
+	look_for_freeze(hit, cpu);
 	call_taps(hit);
 	if (hit->in_debug_exception)
 		cpu_note_iret(hit->way_out);

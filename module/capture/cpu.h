@@ -18,6 +18,7 @@ struct nmi_log {
 	bool unmarked; /* one came while a keeper's LBR was off, and left no mark in it */
 	bool recent;   /* one has interrupted the kernel since the last hit */
 	bool saved;    /* one has saved the LBR for the hit in progress */
+	u8 expected;   /* for this many more hits, another one is likely */
 	unsigned int nr_callers;
 	struct extent callers[NMI_CALLERS]; /* the functions that lead to the handlers, and back */
 };

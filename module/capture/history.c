@@ -32,7 +32,7 @@ static u8 doubt_in_advance(const struct hit *hit)
 	}
 	if (!(lbr_was_on(hit->control) || hit->stopped_by_debug) || !keeper_is_in_charge())
 		return LBRCAP_HIT_STALE;
-	return hit->stopped_by_debug ? hit->pmi_flag : nmi_flag_for_freeze(false);
+	return hit->has_freeze_flag ? hit->freeze_flag : nmi_flag_for_freeze(hit->stopped_by_debug);
 }
 
 /* Nothing under a narrow filter would part a guest, or another tracer, from the program. */

@@ -92,7 +92,8 @@ struct hit {
 
 	enum hit_kind kind;
 	bool stopped_by_debug; /* the LBR was off, and is to be turned on */
-	u8 pmi_flag;	       /* if so, what spoke against it as the hit began */
+	bool has_freeze_flag;
+	u8 freeze_flag; /* from nmi_flag_for_freeze(), as the hit began */
 	struct history history;
 	const struct history *recalled; /* an earlier one that stands for it, or NULL */
 };

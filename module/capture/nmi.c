@@ -59,6 +59,7 @@ static int nmi_note(unsigned int type, struct pt_regs *regs)
 	struct nmi_log *log = this_cpu_ptr(&capture_cpu.nmi);
 
 	log->count++;
+	log->expected = U8_MAX;
 	if (!lbr_is_on()) {
 		log->unmarked |= !!cpu_active_keeper();
 		return NMI_DONE;
