@@ -15,7 +15,7 @@
 #include "child.h"
 
 #define PAGE	  4096
-#define RING_SIZE (256UL * PAGE)
+#define RING_SIZE (1024UL * PAGE)
 
 struct sample {
 	struct perf_event_header header;

@@ -36,6 +36,11 @@ class Kernel:
         """The options that are set, without their CONFIG_."""
         return dict(re.findall(r"^CONFIG_(\w+)=(.*)", (self.headers / ".config").read_text(), re.M))
 
+    @property
+    def slowness(self) -> int:
+        """About how many times the usual number of instructions it needs for anything."""
+        return 5 if "KASAN" in self.config else 1
+
 
 def named_kernel(name: str) -> Kernel:
     folder = setup(name)

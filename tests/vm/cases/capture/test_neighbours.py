@@ -93,6 +93,7 @@ def pmis(guest):
 def test_a_pmi_in_most_hits(guest, fixture, reader):
     """The reader attaches in the storm too, and so the self-test learns under it."""
     period = 10007 if guest.kernel.version < (4,) else 5003  # RHEL 7 takes a trap for an entry
+    period *= guest.kernel.slowness
 
     def flagged_share(route):
         """On the emulator so fast a storm may die. Such a run is checked too, and then repeated."""
@@ -117,7 +118,7 @@ def walk_in_a_storm(guest, fixture, reader, route):
     walks = Walks(guest, fixture, reader, route)
     with unthrottled(guest):
         for period in (4001, 4513, 5003, 5507):
-            with held(guest, [hardware(period=period)]):
+            with held(guest, [hardware(period=period * guest.kernel.slowness)]):
                 walks.run(1000)
     flags = walks.finish()
     assert any(flags) and not all(flags)
