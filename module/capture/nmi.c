@@ -112,13 +112,25 @@ bool nmi_calls(unsigned long addr)
 	return symbol_has_any(&symbol, "nmi_exit");
 }
 
+static int start_saving(void)
+{
+	int err = lbr_save_begin();
+
+	if (err)
+		return err;
+	err = register_nmi_handler(NMI_LOCAL, nmi_save, NMI_FLAG_FIRST, SAVE_NAME);
+	if (err)
+		lbr_save_end();
+	return err;
+}
+
 int nmi_watch(void)
 {
 	int err = register_nmi_handler(NMI_LOCAL, nmi_note, 0, NOTE_NAME);
 
 	if (err || !lbr_is_restarted_by_nmi())
 		return err;
-	err = register_nmi_handler(NMI_LOCAL, nmi_save, NMI_FLAG_FIRST, SAVE_NAME);
+	err = start_saving();
 	if (err)
 		unregister_nmi_handler(NMI_LOCAL, NOTE_NAME);
 	return err;
@@ -126,7 +138,9 @@ int nmi_watch(void)
 
 void nmi_unwatch(void)
 {
-	if (lbr_is_restarted_by_nmi())
+	if (lbr_is_restarted_by_nmi()) {
 		unregister_nmi_handler(NMI_LOCAL, SAVE_NAME);
+		lbr_save_end();
+	}
 	unregister_nmi_handler(NMI_LOCAL, NOTE_NAME);
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/percpu.h>
+
 #include "arch/x86/lbr.h"
 #include "arch/x86/lbr_read.h"
 #include "arch/x86/lbr_xsave.h"
@@ -19,7 +21,7 @@ struct lbr_reader {
 };
 
 static DEFINE_PER_CPU(struct lbr_reader, lbr_readers);
-static DEFINE_PER_CPU(struct lbr_reader, lbr_saved);
+static struct lbr_reader __percpu *saved_readers;
 
 static u64 read_newest(void)
 {
@@ -170,6 +172,17 @@ const struct lbrcap_branch *lbr_entries(struct lbr_reader *reader, unsigned int 
 	return &reader->entries[age];
 }
 
+int lbr_save_begin(void)
+{
+	saved_readers = alloc_percpu(struct lbr_reader);
+	return saved_readers ? 0 : -ENOMEM;
+}
+
+void lbr_save_end(void)
+{
+	free_percpu(saved_readers);
+}
+
 void lbr_save(void)
 {
 	struct lbr_reader *reader = lbr_read_saved();
@@ -181,5 +194,5 @@ void lbr_save(void)
 
 struct lbr_reader *lbr_read_saved(void)
 {
-	return this_cpu_ptr(&lbr_saved);
+	return this_cpu_ptr(saved_readers);
 }

@@ -27,6 +27,10 @@ const struct lbrcap_branch *lbr_entries(struct lbr_reader *reader, unsigned int 
 /* Whether the LBR has recorded anything since the reading began. */
 bool lbr_has_moved(const struct lbr_reader *reader);
 
+/* May sleep. The two functions after these work only between them. */
+int lbr_save_begin(void);
+void lbr_save_end(void);
+
 /* Reads all of an LBR that is about to move. It may interrupt this CPU's reader. */
 void lbr_save(void);
 /* A reader of what was saved last on this CPU. */
