@@ -215,7 +215,8 @@ static void isolate(void)
 {
 	struct ifreq up = { .ifr_name = "lo", .ifr_flags = IFF_UP };
 
-	must(unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS));
+	must(unshare(CLONE_NEWNS));
+	unshare(CLONE_NEWIPC | CLONE_NEWUTS); /* a small kernel has neither */
 	must(mount("none", "/tmp", "tmpfs", 0, NULL));
 	must(chdir("/tmp"));
 	must(ioctl(udp(), SIOCSIFFLAGS, &up));

@@ -24,6 +24,7 @@ KERNEL_TROUBLE = re.compile(
     r"\] (WARNING:|INFO: (task|possible|inconsistent|suspicious|trying))|cut here|BUG[: ]|Oops"
     r"|Kernel panic|UBSAN:|unchecked MSR access|detected stall|NMI received for unknown reason"
     r"|Out of memory|suspected memory leaks|general protection fault")
+CHECKER_REPORTS = re.compile(r"BUG: KASAN|UBSAN:|WARNING: (possible|inconsistent|suspicious)")
 FIXTURE_WARNS = re.compile(r"cut here|WARNING:.* fixture_(warn|complain)")
 SHOW_TASKS = """for task in /proc/[0-9]*/task/*; do
     grep -q '^State:.[DR]' $task/status || [ -e $task/exe ] || continue
@@ -137,6 +138,8 @@ class Guest:
         """The kernel's new messages, for a case that expects trouble in them."""
         log = self.run("dmesg -c").stdout
         self.qemu.read_console()
+        if CHECKER_REPORTS.search(log):
+            raise MachineError(f"one of the kernel's checkers has reported\n{log}")
         return log
 
     def crash(self, command: str, timeout: float = TIMEOUT) -> str:

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from expect import assert_nothing_attached
+from expect import assert_nothing_attached, needs_ordinary_paths
 from incidents import VALUE, arm_for_crashes, kept_before, read_log, start_of_warn, store_of
 from machine import build, host
 from machine.host import TOP
@@ -39,6 +39,7 @@ def test_warns_and_oopses(guest, fixture, reader):
         guest.run(f"fixture {name} {VALUE} {address}", check=False)
     hits = read_log(reader, guest.take_log(), *with_lines(guest))
     assert [hit["at"] for hit in hits] == ["warn"] * 2 + ["oops"] * 4
+    needs_ordinary_paths(guest)
     for (name, _, source), hit in zip(cases, hits):
         kept = kept_before(fixture, name, hit, ends[name])
         assert kept >= (12 if guest.kernel.version >= (5, 10) else 1), name
@@ -58,6 +59,7 @@ def test_a_wild_call_or_jump_names_its_instruction(guest, reader):
     log = guest.take_log()
     hits = read_log(reader, log, *with_lines(guest))
     assert len(hits) == len(cases)
+    needs_ordinary_paths(guest)
     for (name, address), hit in zip(cases, hits):
         assert hit["branches"], (name, hex(address), hit["flags"])
         culprit = next(branch for branch in hit["branches"]

@@ -55,6 +55,7 @@ def test_init_code_stays_known_though_another_module_loads(guest):
     reader.signal(signal.SIGCONT)
     reader.signal(signal.SIGINT)
     failure, = Trace(reader).finish(60).failures
+    assert failure["flags"] == []
     assert failure["origin"]["src"].endswith(CHECK)
 
 

@@ -80,7 +80,7 @@ def test_the_whole_machine_pays_only_while_a_session_needs_that(guest):
 
 def test_a_hit_that_a_tasks_lbr_misses_widens_it(guest):
     """perf turns a task's LBR on in this function."""
-    name = next(name for name in guest.kernel_symbols if name.startswith("finish_task_switch"))
+    name = min(name for name in guest.kernel_symbols if name.startswith("finish_task_switch"))
     trace = guest.capture(f"--func {name} -- sh -c 'for i in 1 2 3 4; do sleep 0.3; done'")
     assert any(hit["flags"] == ["stale"] for hit in trace.hits) and trace.hits[-1]["branches"]
     assert trace.reader.stderr.count(WIDE) == 1
