@@ -12,6 +12,7 @@
 
 #define MAX_REQUEST (512 << 10) /* each site has its own condition */
 #define MAX_QUEUE   (8 << 20)
+#define UNASKED	    0 /* the sequence number of a message that answers no request */
 
 static struct nla_policy policy[__LBRCAP_A_MAX] = {
 	[LBRCAP_A_BRANCH] = { .type = NLA_U32 },
@@ -102,6 +103,10 @@ const char *socket_open(struct module_socket *sock, bool may_load)
 						     "  as root, run 'insmod lbrcap.ko', or 'modprobe lbrcap' if it is installed";
 
 	nl_socket_disable_auto_ack(sock->socket);
+#if defined(SOL_NETLINK) && defined(NETLINK_CAP_ACK)
+	/* Or an error would repeat the whole request, and might not fit. */
+	setsockopt(sock->fd, SOL_NETLINK, NETLINK_CAP_ACK, &(int){ 1 }, sizeof(int));
+#endif
 	set_buffer(sock->fd, SO_SNDBUFFORCE, SO_SNDBUF, 2 * MAX_REQUEST);
 	sock->buffer = xzalloc(LBRCAP_MAX_MESSAGE);
 	return NULL;
@@ -155,15 +160,19 @@ int socket_receive(struct module_socket *sock, struct message *message)
 	return size ? 0 : EBADMSG;
 }
 
+/* The kernel answers a request while it is being sent, so an answer that isn't there was dropped.
+ */
 static int await(struct module_socket *sock, u32 seq, struct message *message)
 {
+	struct pollfd socket = { .fd = sock->fd, .events = POLLIN };
+
 	for (;;) {
 		int error = socket_receive(sock, message);
 
-		if (error == EAGAIN)
-			poll(&(struct pollfd){ .fd = sock->fd, .events = POLLIN }, 1, -1);
-		else if (error || message->seq == seq)
+		if (error != EAGAIN && (error || message->seq == seq))
 			return error;
+		if (error && poll(&socket, 1, seq == UNASKED ? -1 : 0) == 0)
+			return ENOBUFS;
 	}
 }
 
@@ -225,6 +234,6 @@ void socket_abandon(struct module_socket *sock)
 	struct message message = { 0 };
 
 	socket_stop(sock);
-	while (message.cmd != LBRCAP_MSG_END && !await(sock, 0, &message))
+	while (message.cmd != LBRCAP_MSG_END && !await(sock, UNASKED, &message))
 		;
 }

@@ -97,6 +97,11 @@ def test_a_name_that_lbrcap_shares_means_the_kernels_function(guest):
     assert sites and own[min(shared)] not in [int(json.loads(site)["ip"], 16) for site in sites]
 
 
-def test_lbrcaps_own_functions_are_refused(guest):
-    reader = guest.run("lbrcap-read --func 'lbrcap:*' --duration 1", check=False)
+@pytest.mark.every_kernel
+@pytest.mark.parametrize("tests", [0, 8])
+def test_lbrcaps_own_functions_are_refused(guest, tests):
+    """With a condition for each, the request is larger than the socket that gets the refusal."""
+    where = " || ".join(f"arg1 == {value}" for value in range(tests))
+    reader = guest.run("lbrcap-read --func 'lbrcap:*' --duration 1"
+                       + f" --where '{where}'" * bool(tests), check=False, timeout=40)
     assert reader.status == 1 and "itself" in reader.stderr
