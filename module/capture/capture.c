@@ -50,7 +50,7 @@ void capture_abandon(struct hit *hit)
 {
 	if (lbr_was_on(hit->control))
 		capture_resume(hit->control);
-	raw_local_irq_restore(hit->irq_flags);
+	quiet_irq_restore(&hit->irqs);
 }
 
 /* Since Linux 5.8 a debug exception counts as an NMI, and no breakpoint fires in a real one. */
@@ -120,7 +120,7 @@ void capture_hit(struct hit *hit)
 	}
 	barrier();
 	WRITE_ONCE(cpu->state, CPU_NOT_IN_HIT);
-	raw_local_irq_restore(hit->irq_flags);
+	quiet_irq_restore(&hit->irqs);
 }
 
 /* A trampoline has reused the return address's slot, which is lent for this and then put back. */
@@ -163,7 +163,7 @@ void capture_stepped(unsigned long way_out)
 	cpu_note_iret(way_out);
 	if (lbr_was_on(hit.control) || is_stopped_by_debug(hit.control))
 		capture_resume(hit.control);
-	raw_local_irq_restore(hit.irq_flags);
+	quiet_irq_restore(&hit.irqs);
 }
 
 static void forget_way_out(void *unused)

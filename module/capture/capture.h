@@ -6,19 +6,14 @@
 #ifndef LBRCAP_CAPTURE_CAPTURE_H
 #define LBRCAP_CAPTURE_CAPTURE_H
 
-#include <linux/irqflags.h>
-
 #include "arch/x86/lbr.h"
 #include "capture/hit.h"
 
 /* A handler's first act, which takes no branch. Then comes capture_hit() or capture_abandon(). */
 static __always_inline void capture_freeze(struct hit *hit)
 {
-	unsigned long flags;
-
-	raw_local_irq_save(flags);
+	quiet_irq_save(&hit->irqs);
 	hit->control = lbr_freeze();
-	hit->irq_flags = flags;
 	hit->args = NULL;
 	hit->path = NULL;
 	hit->called_at = 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch/x86/ladder.h"
 #include "compat/ftrace.h"
+#include "compat/irqflags.h"
 #include "probe/gate.h"
 #include "probe/switches.h"
 
@@ -11,12 +12,12 @@ static atomic_t kprobes_seen_off = ATOMIC_INIT(0);
 
 static bool kprobes_are_on(void)
 {
-	unsigned long flags;
+	struct irq_state irqs;
 	bool on;
 
-	raw_local_irq_save(flags);
+	quiet_irq_save(&irqs);
 	on = READ_ONCE(has_gate) && gate_pass(NULL, NULL);
-	raw_local_irq_restore(flags);
+	quiet_irq_restore(&irqs);
 	return on;
 }
 

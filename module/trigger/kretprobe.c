@@ -11,6 +11,7 @@
 #include "base/own.h"
 #include "capture/capture.h"
 #include "capture/cpu.h"
+#include "compat/irqflags.h"
 #include "probe/gate.h"
 #include "trigger/armed.h"
 #include "trigger/hook.h"
@@ -67,15 +68,15 @@ static void kretprobe_enter(struct return_probe *retp, struct pt_regs *regs)
 static void kretprobe_handle_hook(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 				  struct ftrace_regs *fregs)
 {
-	unsigned long flags;
+	struct irq_state irqs;
 	struct hook *hook;
 
-	raw_local_irq_save(flags);
+	quiet_irq_save(&irqs);
 	hook = hook_find(&return_hooks, ip, ops);
 	if (hook)
 		kretprobe_enter(container_of(hook, struct return_probe, hook),
 				ftrace_get_regs(fregs));
-	raw_local_irq_restore(flags);
+	quiet_irq_restore(&irqs);
 }
 
 static struct hook_table return_hooks = { .func = kretprobe_handle_hook };

@@ -14,6 +14,7 @@
 #include "base/ksym.h"
 #include "base/own.h"
 #include "capture/cpu.h"
+#include "compat/irqflags.h"
 #include "compat/kprobes.h"
 #include "compat/tracepoint.h"
 #include "probe/switches.h"
@@ -98,10 +99,10 @@ static void handle_call(unsigned long ip, unsigned long parent_ip, struct ftrace
 {
 	struct pt_regs *regs = ftrace_get_regs(fregs);
 	struct address_probe *ap;
-	unsigned long flags;
+	struct irq_state irqs;
 	struct hook *hook;
 
-	raw_local_irq_save(flags);
+	quiet_irq_save(&irqs);
 	hook = hook_find(&call_hooks, ip, ops);
 	if (hook && !cpu_is_in_hit()) {
 		ap = container_of(hook, struct address_probe, hook);
@@ -110,7 +111,7 @@ static void handle_call(unsigned long ip, unsigned long parent_ip, struct ftrace
 			atomic_long_inc(&ap->missed);
 		capture_passed(&ap->probe, ip + REL32_INSN_SIZE);
 	}
-	raw_local_irq_restore(flags);
+	quiet_irq_restore(&irqs);
 }
 
 static struct hook_table call_hooks = { .func = handle_call };

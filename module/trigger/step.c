@@ -12,6 +12,7 @@
 #include "base/loading.h"
 #include "capture/capture.h"
 #include "capture/cpu.h"
+#include "compat/irqflags.h"
 #include "compat/kprobes.h"
 #include "compat/sched.h"
 #include "probe/gate.h"
@@ -74,10 +75,10 @@ static void step_handle_hook(unsigned long ip, unsigned long parent_ip, struct f
 			     struct ftrace_regs *fregs)
 {
 	static DEFINE_PER_CPU(bool, is_entering);
-	unsigned long flags;
+	struct irq_state irqs;
 	struct hook *hook;
 
-	raw_local_irq_save(flags);
+	quiet_irq_save(&irqs);
 	hook = hook_find(&step_hooks, ip, ops);
 	if (hook && !this_cpu_read(is_entering)) {
 		this_cpu_write(is_entering, true);
@@ -85,7 +86,7 @@ static void step_handle_hook(unsigned long ip, unsigned long parent_ip, struct f
 			step_enable(ftrace_get_regs(fregs));
 		this_cpu_write(is_entering, false);
 	}
-	raw_local_irq_restore(flags);
+	quiet_irq_restore(&irqs);
 }
 
 static struct hook_table step_hooks = { .func = step_handle_hook };
