@@ -15,7 +15,7 @@ def assert_whole(guest, hit, path):
     """Every entry that the capture path left holds the newest branches of `path`."""
     left = guest.cpu.depth - hit["wasted"]
     assert len(path) >= left, "the path is too short to tell"
-    assert hit["flags"] == ([] if left else ["exhausted"])
+    assert hit["flags"] == ([] if left else ["exhausted"]), hit
     assert history(hit) == path[:left]
 
 
@@ -34,7 +34,7 @@ def return_path(fixture, name, value, branch="any"):
 
 def needs_ordinary_paths(guest):
     if "PROVE_LOCKING" in guest.kernel.config:
-        pytest.skip("the kernel's checkers fill the LBR before a real function's path does")
+        pytest.skip("the kernel's checkers make its paths too long for the LBR, or for stepping")
 
 
 def turn_ftrace_off(guest):

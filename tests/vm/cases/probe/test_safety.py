@@ -10,7 +10,7 @@ import capstone
 import pytest
 
 from events import RETPROBE, measure, probe
-from expect import assert_nothing_attached, eventually, refusal
+from expect import assert_nothing_attached, eventually, needs_ordinary_paths, refusal
 from netlink import (A_DEPTH, A_RATE, A_REASON, A_ROUTE, A_SITE_STATES, FORBIDDEN, NO_BREAKPOINT,
                      OPTIONAL, REFUSED, RETURN, START, send, site, talk, u32)
 
@@ -114,6 +114,7 @@ def test_a_trap_that_the_kernel_boosts_is_no_history(guest):
     trace = guest.capture("--func kstrtobool --return --attach kprobe --branch any -- "
                           "sh -c 'echo Y >/sys/module/printk/parameters/time'")
     hit, = trace.hits
+    needs_ordinary_paths(guest)
     assert "cut" in hit["flags"]
     assert all(branch["from_sym"].startswith("kstrtobool") for branch in hit["branches"])
 

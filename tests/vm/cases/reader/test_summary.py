@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from expect import epoll_function
+from expect import epoll_function, needs_ordinary_paths
 from machine.host import TOP
 
 CHECKS = "sh -c 'for input in 0 1 2 4; do fixture check $input --count $((input + 2)); done'"
@@ -111,6 +111,7 @@ def test_the_graph_renders_with_the_failures_marked(guest):
 
 
 def test_epoll_ctls_errors_have_three_checks(guest):
+    needs_ordinary_paths(guest)
     name = epoll_function(guest, "ctl")
     found = groups(guest, f"--func {name} --return -- epoll ctl 20")
     checks = [found[error]["deciding"][0] for error in ("EPERM", "EEXIST", "ENOENT")]

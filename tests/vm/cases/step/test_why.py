@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from expect import refusal
+from expect import needs_ordinary_paths, refusal
 from machine import build
 
 ROOT_IS_FULL = "rmdir /bin"
@@ -43,6 +43,7 @@ def test_each_check_has_its_line(guest, reader, tmp_path, value, error, label):
 def test_repeats_are_folded_and_paths_are_text(guest):
     command = r"""cat /a /b /a /a "$(printf '/\033[1m\377')" """
     done = guest.run(f"lbrcap-read --why --syscall open,openat -- {command}")
+    needs_ordinary_paths(guest)
     lines = [line for line in done.stdout.splitlines() if line.startswith("open")]
     assert [re.search('"(.*)"', line)[1] for line in lines] == ["/a", "/b", r"/\x1b[1m\xff"]
     assert ["as above" in line for line in lines] == [False, True, True]
@@ -63,6 +64,7 @@ def test_a_recording_reads_as_the_live_trace_did(guest, reader):
                               capture_output=True).stdout.decode()
 
     assert read("--json", "--tree") == live
+    needs_ordinary_paths(guest)
     kinds = [json.loads(line) for line in read("--json", "--summary").splitlines()[1:-1]]
     assert [(kind["type"], kind["errno"], kind["count"]) for kind in kinds] == [
         ("failures", "ENOENT", 2), ("failures", "ESRCH", 1)]

@@ -6,7 +6,8 @@ import statistics
 
 import pytest
 
-from expect import assert_nothing_attached, assert_whole, epoll_function, refusal, return_path
+from expect import (assert_nothing_attached, assert_whole, epoll_function, needs_ordinary_paths,
+                    refusal, return_path)
 from machine.trace import history
 
 
@@ -98,8 +99,9 @@ def test_a_return_through_another_tracer_is_right_or_flagged(guest, fixture, any
         guest.run("echo >go; sleep 2")
     for hit in (first, *trace.hits):
         assert history(hit) == path[:len(hit["branches"])]
-        assert hit["branches"] or "shared" in hit["flags"]
     assert len(trace.hits) == 1
+    needs_ordinary_paths(guest)
+    assert all(hit["branches"] or "shared" in hit["flags"] for hit in (first, *trace.hits))
 
 
 def test_a_blacklisted_function_is_refused_though_it_has_a_hook(guest, any_function):
