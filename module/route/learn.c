@@ -108,16 +108,31 @@ static unsigned long take_callee(struct extent *text)
 	return callee;
 }
 
-/* DEBUG_PREEMPT does more for a count that leaves 0, and in the self-test none does. */
-static void learn_preempt_count(unsigned long addr)
+/*
+ * What a debugging kernel's checkers do depends on the preempt count and on the locks that are
+ * held, and the self-test shows only its own. Learns the function at @addr if it is such a checker,
+ * and returns its text.
+ */
+static struct extent learn_checker(unsigned long addr)
 {
 	struct symbol symbol;
 
-	if (!symbol_find(&symbol, addr) || !symbol_has_any(&symbol, "preempt_count"))
-		return;
+	if (!symbol_find(&symbol, addr) || !symbol_has_any(&symbol, "preempt_count", "_held"))
+		return (struct extent){};
 	learn_function(addr, 0);
-	while ((addr = take_callee(&symbol.text)))
+	return symbol.text;
+}
+
+/* With what it calls, and what the checkers among those call. */
+static void learn_checkers(unsigned long addr)
+{
+	struct extent outer = learn_checker(addr), inner;
+
+	while ((addr = take_callee(&outer))) {
 		learn_function(addr, 0);
+		for (inner = learn_checker(addr); (addr = take_callee(&inner));)
+			learn_function(addr, 0);
+	}
 }
 
 /*
@@ -134,7 +149,7 @@ void learn_frames(const u64 *frames, unsigned int nr)
 		text = learn_machinery(frames[nr]);
 		while ((addr = take_callee(&text))) {
 			learn_machinery(addr);
-			learn_preempt_count(addr);
+			learn_checkers(addr);
 		}
 	}
 }

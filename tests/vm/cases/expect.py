@@ -16,13 +16,13 @@ def assert_whole(guest, hit, path):
     left = guest.cpu.depth - hit["wasted"]
     assert len(path) >= left, "the path is too short to tell"
     assert hit["flags"] == ([] if left else ["exhausted"]), hit
-    assert history(hit) == path[:left]
+    assert history(hit) == path[:left], hit
 
 
 def assert_cut(guest, hit, path):
     """The history is `path`, which began at an earlier visit to a probe."""
     left = guest.cpu.depth - hit["wasted"]
-    assert history(hit) == path[:left]
+    assert history(hit) == path[:left], hit
     if len(path) < left:
         assert hit["flags"] == ["cut"]
 

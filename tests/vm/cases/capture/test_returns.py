@@ -3,7 +3,7 @@
 
 import pytest
 
-from expect import assert_cut, epoll_function, return_path
+from expect import assert_cut, epoll_function, needs_ordinary_paths, return_path
 from machine.trace import history
 
 ROUTES = ["auto", "kprobe"]
@@ -62,6 +62,8 @@ def test_the_deciding_branch_of_a_real_error_is_kept(guest, call, workload, erro
     passed = guest.capture(f"--func {name} --return -- {good}").hits
     failed = guest.capture(f"--func {name} --errno -- epoll {workload} 9").hits
     assert [hit["errno"] for hit in failed] == [error] * 9
+    if guest.cpu.vendor != "intel":  # which has breakpoints that waste nothing
+        needs_ordinary_paths(guest)
 
     # Most histories, all but those with an interrupt, have a branch of the function's own that
     # no successful call takes.

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from events import ANY, KERNEL, hardware, held
+from expect import needs_ordinary_paths
 
 PLAN = {("entry", "ftrace"), ("entry", "kprobe"), ("entry", "breakpoint"), ("offset", "kprobe"),
         ("offset", "breakpoint"), ("return", "kprobe"), ("return", "breakpoint")}
@@ -79,6 +80,8 @@ def test_waste_is_that_of_a_real_hit(guest):
 def test_a_route_that_uses_up_the_lbr_is_tried_with_cond(guest):
     check = Check(guest)
     assert check.results("return", "kprobe", "any") == {"exhausted"}
+    assert "wrong" not in check.results("return", "kprobe", "cond")
+    needs_ordinary_paths(guest)
     assert check.results("return", "kprobe", "cond") == {"right"}
     with guest.trace("--func fixture_target --branch any"):
         check = Check(guest)

@@ -6,8 +6,8 @@ import errno
 import pytest
 
 from events import measure, probe
-from expect import (assert_nothing_attached, assert_whole, eventually, lbr_is_on, refusal,
-                    return_path, turn_ftrace_off)
+from expect import (assert_nothing_attached, assert_whole, eventually, lbr_is_on,
+                    needs_ordinary_paths, refusal, return_path, turn_ftrace_off)
 from machine.fixture import inputs
 
 FIVE = " ".join(f"--func fixture_{name}" for name in ("target", "long", "inner", "check", "walk"))
@@ -46,9 +46,11 @@ def test_auto_keeps_half_of_a_short_lbr(guest, fixture, at, others):
     trace = guest.capture(f"{others} --func {function} {at} -- fixture {name} --seed 4 --count 9")
     branch = trace.header["branch"]
     for value, hit in zip(inputs(4, 9), trace.hits, strict=True):
-        assert len(hit["branches"]) >= 8
         assert_whole(guest, hit, return_path(fixture, name, value, branch) if at else
                      fixture.path(name, value, function, branch))
+    if others and at:
+        needs_ordinary_paths(guest)
+    assert all(len(hit["branches"]) >= 8 for hit in trace.hits)
     print(hit["attach"], branch, "keeps", len(hit["branches"]))
 
 
