@@ -79,7 +79,7 @@ enum hit_kind {
 struct hit {
 	/* From the trigger. */
 	u64 control; /* the LBR's, before the freeze */
-	struct irq_state irqs;
+	struct quiet_irqs irqs;
 	struct probe *probe;
 	struct pt_regs *regs;	/* with the stack pointer as it is at the site; or NULL */
 	const u64 *args;	/* if they aren't in @regs */

@@ -10,7 +10,7 @@
 #include <linux/irqflags.h>
 #include <linux/sched.h>
 
-struct irq_state {
+struct quiet_irqs {
 	unsigned long flags;
 	int lockdep_sees_on;
 };
@@ -30,14 +30,14 @@ static __always_inline int show_lockdep(int are_on)
 	return were_on;
 }
 
-static __always_inline void quiet_irq_save(struct irq_state *state)
+static __always_inline void quiet_irq_save(struct quiet_irqs *state)
 {
 	raw_local_irq_save(state->flags);
 	if (IS_ENABLED(CONFIG_TRACE_IRQFLAGS))
 		state->lockdep_sees_on = show_lockdep(0);
 }
 
-static __always_inline void quiet_irq_restore(const struct irq_state *state)
+static __always_inline void quiet_irq_restore(const struct quiet_irqs *state)
 {
 	if (IS_ENABLED(CONFIG_TRACE_IRQFLAGS))
 		show_lockdep(state->lockdep_sees_on);

@@ -12,7 +12,7 @@ static atomic_t kprobes_seen_off = ATOMIC_INIT(0);
 
 static bool kprobes_are_on(void)
 {
-	struct irq_state irqs;
+	struct quiet_irqs irqs;
 	bool on;
 
 	quiet_irq_save(&irqs);

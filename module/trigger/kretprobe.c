@@ -68,7 +68,7 @@ static void kretprobe_enter(struct return_probe *retp, struct pt_regs *regs)
 static void kretprobe_handle_hook(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 				  struct ftrace_regs *fregs)
 {
-	struct irq_state irqs;
+	struct quiet_irqs irqs;
 	struct hook *hook;
 
 	quiet_irq_save(&irqs);

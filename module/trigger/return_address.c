@@ -99,7 +99,7 @@ static void handle_call(unsigned long ip, unsigned long parent_ip, struct ftrace
 {
 	struct pt_regs *regs = ftrace_get_regs(fregs);
 	struct address_probe *ap;
-	struct irq_state irqs;
+	struct quiet_irqs irqs;
 	struct hook *hook;
 
 	quiet_irq_save(&irqs);

@@ -75,7 +75,7 @@ static void step_handle_hook(unsigned long ip, unsigned long parent_ip, struct f
 			     struct ftrace_regs *fregs)
 {
 	static DEFINE_PER_CPU(bool, is_entering);
-	struct irq_state irqs;
+	struct quiet_irqs irqs;
 	struct hook *hook;
 
 	quiet_irq_save(&irqs);
