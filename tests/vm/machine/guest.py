@@ -160,7 +160,8 @@ class Guest:
             return log
         try:
             if self.channel.timed_out:
-                problem = "the guest hung\n" + self.run(SHOW_TASKS, timeout=15).stdout
+                tasks = self.run(SHOW_TASKS, timeout=15 * self.kernel.slowness)
+                problem = f"the guest hung\n{tasks.stdout}"
             else:
                 reset = self.run("exec reset-guest", check=False)
                 log = reset.stdout

@@ -110,7 +110,10 @@ def test_a_pmi_in_most_hits(guest, fixture, reader):
         pytest.fail("three storms have died")
 
     flagged = {route: flagged_share(route) for route in routes(guest)}
+    print("flagged:", flagged)
     assert flagged["auto"] < 0.5, flagged
+    if guest.kernel.version >= (4,):  # the reading is then most of a hit, and a PMI spares it
+        assert flagged["auto"] < 0.2, flagged
 
 
 def walk_in_a_storm(guest, fixture, reader, route):

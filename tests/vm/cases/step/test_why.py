@@ -16,7 +16,7 @@ ROOT_IS_FULL = "rmdir /bin"
 @pytest.mark.cpus("no-pmu")
 def test_one_command_answers_on_a_machine_with_no_lbr(guest):
     assert "lbrcap-read --why -- COMMAND" in refusal(guest, "--func fixture_walk")
-    trace = guest.capture(f"--why -- {ROOT_IS_FULL}")
+    trace = guest.capture(f"--why -- {ROOT_IS_FULL}", timeout=120 * guest.kernel.slowness)
     failure, = (each for each in trace.failures if each["syscall"] == "rmdir")
     assert (failure["errno"], failure["retval"]) == ("ENOTEMPTY", -39)
     assert failure["strings"][0] == "/bin"
