@@ -16,7 +16,8 @@ struct table {
 static inline u64 hash_mix(u64 hash, u64 value)
 {
 	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL; /* 2^64 over the golden ratio */
-	return hash << 32 | hash >> 32;		       /* the upper half is the better mixed */
+	/* The upper half is the better mixed. */
+	return hash << 32 | hash >> 32;
 }
 
 static inline struct table_slot *table_slot(const struct table *table, u64 key)

@@ -160,8 +160,7 @@ int socket_receive(struct module_socket *sock, struct message *message)
 	return size ? 0 : EBADMSG;
 }
 
-/* The kernel answers a request while it is being sent, so an answer that isn't there was dropped.
- */
+/* The kernel answers a request as it is sent, so an answer that isn't there was dropped. */
 static int await(struct module_socket *sock, u32 seq, struct message *message)
 {
 	struct pollfd socket = { .fd = sock->fd, .events = POLLIN };
