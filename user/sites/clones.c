@@ -84,6 +84,18 @@ static bool uses_result(const struct survey *survey, u64 start)
 	return is_used;
 }
 
+/* Two bytes of some operand may well look like a short jump to the clone. In doubt, it does. */
+static bool starts_instruction(struct kernel *kernel, u64 addr)
+{
+	const struct symbol *function = symtab_find(&kernel->symtab, addr);
+	u64 at = function ? function->addr : addr;
+	struct insn insn;
+
+	while (at < addr && insn_decode(kernel, at, &insn))
+		at = insn_end(&insn);
+	return at <= addr;
+}
+
 /* Looks for calls and tail calls. Near the clone, one of those may be a short jump. */
 static void survey_block(struct survey *survey, u64 start)
 {
@@ -99,12 +111,13 @@ static void survey_block(struct survey *survey, u64 start)
 			continue;
 		branch = branch_at(survey->kernel, addr);
 		if (branch.target != survey->clone ||
-		    kernel_same_function(survey->kernel, addr, survey->clone))
+		    kernel_same_function(survey->kernel, addr, survey->clone) ||
+		    (!may_branch_far(block[i]) && !starts_instruction(survey->kernel, addr)))
 			continue;
 		survey->is_called = true;
 		if (branch.flow != FLOW_CALL)
 			survey->is_used = returns_a_result(survey, addr);
-		else if (may_branch_far(block[i])) /* and not a prefix of that call */
+		else
 			survey->is_used = !insn_decode(survey->kernel, addr, &call) ||
 					  uses_result(survey, insn_end(&call));
 	}
