@@ -10,7 +10,8 @@ import subprocess
 import pytest
 
 from events import ANY, ANY_CALL, IP, KERNEL, hardware, held, measure, probe
-from expect import DOUBTFUL, assert_nothing_attached, assert_whole, refusal, return_path
+from expect import (DOUBTFUL, assert_nothing_attached, assert_whole, needs_ordinary_paths, refusal,
+                    return_path)
 from machine.fixture import inputs
 from machine.trace import history
 
@@ -124,6 +125,8 @@ def walk_in_a_storm(guest, fixture, reader, route):
             with held(guest, [hardware(period=period * guest.kernel.slowness)]):
                 walks.run(1000)
     flags = walks.finish()
+    if all(flags):
+        needs_ordinary_paths(guest)
     assert any(flags) and not all(flags)
 
 
