@@ -78,6 +78,7 @@ def routes(guest):
 @contextlib.contextmanager
 def unthrottled(guest):
     """perf would end a storm on a CPU as slow as the emulated one."""
+    guest.spent = True  # a storm that dies may leave the LBR frozen
     folder = "/proc/sys/kernel"
     guest.run(f"echo 25 >{folder}/perf_cpu_time_max_percent; "
               f"echo 100000 >{folder}/perf_event_max_sample_rate; "

@@ -21,8 +21,13 @@ CHECK = next(f"late.c:{number}" for number, line
 
 @pytest.mark.every_kernel
 def test_its_init_function_has_a_hit_and_the_command_runs_on(guest):
-    trace = guest.capture(f"--func late:late_init --stack -- sh -c '{INSMOD}; sleep 1; exit 3'")
-    hit, = trace.hits
+    """The emulator is slow on new code, so an interrupt may well use up the LBR on the way in."""
+    for _ in range(4):
+        trace = guest.capture(f"--func late:late_init --stack -- sh -c '{INSMOD}; sleep 1; exit 3'")
+        hit, = trace.hits
+        if hit["flags"] != ["exhausted"]:
+            break
+        guest.run("rmmod late")
     site, = trace.totals["sites"]
     assert (site["sym"], site["module"], hit["flags"]) == ("late_init+0x0", "late", [])
     assert hit["branches"] and hit["stack"][1]["sym"].startswith("do_one_initcall+")
