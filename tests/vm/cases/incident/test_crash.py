@@ -20,8 +20,14 @@ def source_of(place):
     return PATHS[int(line) - 1]
 
 
-def die(guest, words):
-    assert guest.run(f"fixture {words} --context task", check=False).status
+def log_of(guest, words):
+    """The handler of a #GP turns interrupts on, and now and then one uses up the LBR."""
+    for _ in range(3):
+        guest.run(f"fixture {words}", check=False)
+        log = guest.take_log()
+        if not re.search(r" oops: .* branches 0,", log):
+            break
+    return log
 
 
 def with_lines(guest):
@@ -35,9 +41,8 @@ def test_warns_and_oopses(guest, fixture, reader):
     cases = [("warn", 0, "WARN_ON(1)"), ("complain", 0, "WARN(1,"), ("oops", 8, "movq"),
              ("oops", UNMAPPED, "movq"), ("oops", NOT_CANONICAL, "movq"), ("bug", 0, "BUG()")]
     arm_for_crashes(guest)
-    for name, address, _ in cases:
-        guest.run(f"fixture {name} {VALUE} {address}", check=False)
-    hits = read_log(reader, guest.take_log(), *with_lines(guest))
+    log = "".join(log_of(guest, f"{name} {VALUE} {address}") for name, address, _ in cases)
+    hits = read_log(reader, log, *with_lines(guest))
     assert [hit["at"] for hit in hits] == ["warn"] * 2 + ["oops"] * 4
     needs_ordinary_paths(guest)
     for (name, _, source), hit in zip(cases, hits):
@@ -54,9 +59,8 @@ def test_a_wild_call_or_jump_names_its_instruction(guest, reader):
     # A real CPU faults at such a call. The emulated one jumps, and RHEL 8 then faults again.
     cases += [("wild", NOT_CANONICAL)] * (guest.kernel.version != (4, 18))
     arm_for_crashes(guest)
-    for name, address in cases:
-        die(guest, f"{name} {VALUE} {address}")
-    log = guest.take_log()
+    log = "".join(log_of(guest, f"{name} {VALUE} {address} --context task")
+                  for name, address in cases)
     hits = read_log(reader, log, *with_lines(guest))
     assert len(hits) == len(cases)
     needs_ordinary_paths(guest)
