@@ -5,6 +5,7 @@ import contextlib
 import functools
 import os
 import re
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,7 +22,13 @@ def workspace(name: str, *settings: object) -> Iterator[Path]:
     with locked(folder):
         tool("rsync", "-rlp", "--checksum", "--delete", "--exclude=.git",
              f"--exclude-from={TOP}/.gitignore", f"{TOP}/", folder)
-        yield folder
+        began = time.time()
+        try:
+            yield folder
+        except MachineError:
+            # Or the next build would take them as done, and not repeat their warnings.
+            tool("find", folder, "-type", "f", "-newermt", f"@{began}", "-delete")
+            raise
 
 
 def make(*command: str | Path) -> None:

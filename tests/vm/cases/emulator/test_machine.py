@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from machine import build
 from machine.fixture import inputs
 from machine.host import MachineError
 
@@ -91,3 +92,11 @@ def test_commands_work_under_lockdown(guest):
     guest.lock_down("confidentiality")
     assert b"[confidentiality]" in guest.get("/sys/kernel/security/lockdown")
     assert not guest.reusable
+
+
+def test_a_warning_fails_the_next_build_too(tmp_path):
+    rules = tmp_path / "Makefile"
+    rules.write_text("warned.o:\n\tsleep 0.1; touch $@; echo 'warned.c:1: warning: unused'\n")
+    for _ in range(2):
+        with pytest.raises(MachineError, match="has warnings"), build.workspace("warning") as top:
+            build.make("make", "-C", top, "-f", rules)
