@@ -26,6 +26,7 @@ struct overhead {
 	struct extent own;	  /* the pages around lbrcap's code that are lbrcap's */
 	unsigned long trampoline; /* to which a function with a kretprobe returns */
 	bool debug_stops_lbr;	  /* as on Intel, but not under KVM */
+	unsigned long thunk_call; /* the call that AMD's return thunk makes, or 0 */
 	unsigned int nr_thunks;
 	unsigned long thunks[LBRCAP_MAX_THUNKS]; /* in a return thunk, on the way there */
 

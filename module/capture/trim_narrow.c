@@ -46,6 +46,15 @@ static void find_way_in(const struct trim *trim, struct history *history)
 		history->wasted = age;
 }
 
+/* The function's own return is no part of its history. Those of its callees look the same. */
+static void pass_return_thunk(const struct trim *trim, struct history *history)
+{
+	const struct lbrcap_branch *branch = branch_at(trim, history->wasted);
+
+	if (branch && branch->from == overhead.thunk_call)
+		history->wasted++;
+}
+
 /*
  * The filter hides an NMI's last branch, so its end can't be parted from what follows, and it may
  * have come after the probed instruction. Its mark is no help: the end alone can fill the LBR.
@@ -71,6 +80,8 @@ void trim_narrow(const struct trim *trim, struct history *history)
 		history->wasted = trim->stopped_by_debug ? 0 : trim->depth;
 	else
 		find_way_in(trim, history);
+	if (!trim->ip && overhead.thunk_call && !history->flags)
+		pass_return_thunk(trim, history);
 	if (history->wasted == trim->depth)
 		history->flags = LBRCAP_HIT_EXHAUSTED;
 	else if (trim->follows_nmi && holds_end_of_nmi(trim, history->wasted))

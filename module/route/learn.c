@@ -163,3 +163,13 @@ void learn_thunks(const struct lbrcap_branch *branches, unsigned int nr)
 		smp_store_release(&overhead.nr_thunks, overhead.nr_thunks + 1);
 	}
 }
+
+/* The same under a narrow filter, which can show no more of a return thunk than a call. */
+void learn_thunk_call(const struct lbrcap_branch *newest)
+{
+	struct symbol symbol;
+
+	if (text_opcode(newest->from) == OPCODE_CALL && symbol_find(&symbol, newest->from) &&
+	    symbol_has_any(&symbol, "return_thunk"))
+		WRITE_ONCE(overhead.thunk_call, newest->from);
+}

@@ -13,5 +13,6 @@ void learn_functions(const struct lbrcap_branch *branches, unsigned int nr);
 void learn_way_in(const struct lbrcap_branch *branches, unsigned int nr);
 void learn_frames(const u64 *frames, unsigned int nr);
 void learn_thunks(const struct lbrcap_branch *branches, unsigned int nr);
+void learn_thunk_call(const struct lbrcap_branch *newest);
 
 #endif

@@ -239,8 +239,11 @@ static void selftest_learn(const struct probe *probe)
 	walk_here(READ_HISTORY);
 	if (probe->trigger->in_debug_exception && test.stopped_by_debug)
 		overhead.debug_stops_lbr = true;
-	if (probe->trigger->comes_after_return && !branch_filter_is_narrow(branch_filter) &&
-	    !test.interrupted)
+	if (!probe->trigger->comes_after_return || test.interrupted || !test.history.nr)
+		return;
+	if (branch_filter_is_narrow(branch_filter))
+		learn_thunk_call(test.branches);
+	else
 		learn_thunks(test.branches, test.history.nr);
 }
 
