@@ -157,12 +157,17 @@ static void send_detached(struct sender *sender, struct session_site *site)
 	send_message(sender, skb);
 }
 
-static void send_widened(struct sender *sender)
+static void widen_if_needed(struct sender *sender)
 {
-	struct sk_buff *skb = begin_message(sender, LBRCAP_MSG_WIDENED, NLMSG_DEFAULT_SIZE);
+	enum lbrcap_reason reason = session_widen(sender->session);
+	struct sk_buff *skb;
 
+	if (!reason)
+		return;
+	skb = begin_message(sender, LBRCAP_MSG_WIDENED, NLMSG_DEFAULT_SIZE);
 	if (!skb)
 		return;
+	nla_put_u32(skb, LBRCAP_A_REASON, reason);
 	nla_put_u32(skb, LBRCAP_A_SCOPE, sender->session->hold.scope);
 	send_message(sender, skb);
 }
@@ -266,8 +271,7 @@ static int sender_thread(void *data)
 		return 0;
 	sender->deadline = ktime_get_mono_fast_ns() + sender->session->config->duration;
 	while (!sender->has_detached) {
-		if (session_widen(sender->session))
-			send_widened(sender);
+		widen_if_needed(sender);
 		send_round(sender);
 		wait_for_work(sender->session);
 		detach_if_over(sender);

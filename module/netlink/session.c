@@ -250,15 +250,22 @@ static int session_attach(struct session *session, struct refusal *why)
 	return err;
 }
 
-bool session_widen(struct session *session)
+enum lbrcap_reason session_widen(struct session *session)
 {
+	struct hold *hold = &session->hold;
+
+	if (smp_load_acquire(&hold->has_made_way)) {
+		hold->has_made_way = false;
+		return LBRCAP_REASON_LBR_BUSY;
+	}
 	if (!READ_ONCE(session->recorder.lacked_keeper) || !session->branch ||
-	    session->hold.scope != LBRCAP_SCOPE_TASKS)
-		return false;
+	    READ_ONCE(hold->scope) != LBRCAP_SCOPE_TASKS)
+		return LBRCAP_REASON_NONE;
 	probes_lock();
-	scope_widen(&session->hold, &session->config->filter);
+	scope_widen(hold, &session->config->filter);
+	hold->has_made_way = false;
 	probes_unlock();
-	return true;
+	return LBRCAP_REASON_NO_LBR;
 }
 
 void session_detach(struct session *session)

@@ -53,8 +53,8 @@ void session_config_free(struct session_config *config);
 
 /* Takes over @config. Returns the session attached, and already filling its rings. */
 struct session *session_create(struct session_config *config, struct refusal *why);
-/* Turns the LBR on beyond its tasks, if a hit has shown the need. Returns whether it did. */
-bool session_widen(struct session *session);
+/* Turns the LBR on beyond its tasks if need be. Says once why that was done, by it or another. */
+enum lbrcap_reason session_widen(struct session *session);
 /* After this no hit touches the session. May be called again. */
 void session_detach(struct session *session);
 void session_destroy(struct session *session);

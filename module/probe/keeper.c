@@ -171,12 +171,29 @@ int keeper_refuse_filter(struct refusal *why)
 		"a CPU has one branch filter, and another user of lbrcap has set a different one");
 }
 
+/*
+ * On AMD a task's keeper clears the filter whenever the task is switched out, also that of a keeper
+ * which stays on the CPU. So there a hold can follow tasks only while it is alone.
+ */
+static void make_way(void)
+{
+	struct hold *hold;
+
+	list_for_each_entry(hold, &holds, node) {
+		if (hold->scope == LBRCAP_SCOPE_TASKS && !lbr_filter_is_arbitrated()) {
+			keeper_set_scope(hold, LBRCAP_SCOPE_MACHINE, NULL);
+			smp_store_release(&hold->has_made_way, true);
+		}
+	}
+}
+
 int keeper_get(struct hold *hold, u32 filter, struct refusal *why)
 {
 	int err;
 
 	if (branch_filter && filter != branch_filter)
 		return keeper_refuse_filter(why);
+	make_way();
 	hold->scope = LBRCAP_SCOPE_MACHINE;
 	INIT_LIST_HEAD(&hold->followers);
 	list_add(&hold->node, &holds);
@@ -278,7 +295,7 @@ int keeper_follow(struct hold *hold, struct task_struct *task, enum heirs heirs)
 		return 0;
 	list_for_each_entry(other, &holds, node)
 		others += follows(other, task);
-	if (others >= MAX_FOLLOWERS)
+	if (others >= MAX_FOLLOWERS || (keeper_is_shared() && !lbr_filter_is_arbitrated()))
 		return -EBUSY;
 	attr.inherit = heirs == HEIRS_ALL;
 	if (heirs == HEIRS_THREADS)
@@ -296,7 +313,9 @@ void keeper_set_scope(struct hold *hold, enum lbrcap_scope scope, const unsigned
 {
 	hold->scope = scope;
 	hold->cpus = cpus;
-	cpu_events_update(&events); /* or soon, by their tending */
+	if (scope != LBRCAP_SCOPE_TASKS && !lbr_filter_is_arbitrated())
+		drop_followers(hold); /* first, or their end would clear the new keepers' filter */
+	cpu_events_update(&events);   /* or soon, by their tending */
 	if (scope != LBRCAP_SCOPE_TASKS)
 		drop_followers(hold);
 }

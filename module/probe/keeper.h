@@ -17,6 +17,7 @@ struct hold {
 	bool is_guarded; /* an overload would end its user */
 
 	enum lbrcap_scope scope;
+	bool has_made_way; /* it was for tasks, until another hold came. Its user may clear this */
 	const unsigned long *cpus;
 	struct list_head followers; /* the keepers of tasks */
 	struct list_head node;
@@ -38,8 +39,7 @@ bool keeper_is_shared(void);
 
 /* While the scope is the machine: gives a task keepers of its own. */
 int keeper_follow(struct hold *hold, struct task_struct *task, enum heirs heirs);
-/* @cpus is a bitmap, which has to last, for LBRCAP_SCOPE_CPUS. Any but tasks drops the followers.
- */
+/* LBRCAP_SCOPE_CPUS takes a bitmap, which has to last. Any but tasks drops the followers. */
 void keeper_set_scope(struct hold *hold, enum lbrcap_scope scope, const unsigned long *cpus);
 
 /* Whether each of the CPU's context switches pays for this hold. */

@@ -191,6 +191,7 @@ bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 an
 	const struct options *options = pipeline->options;
 	struct trace *trace = &pipeline->trace;
 	struct nl_msg *request = make_request(sock, pipeline, ancestor, waited_ns);
+	bool names_tasks = ancestor || options->filter.pids.len || options->filter.tids.len;
 	u64 asked_ns = clock_ns(CLOCK_MONOTONIC);
 	struct message reply;
 	unsigned int wasted;
@@ -217,7 +218,8 @@ bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 an
 		trace->branch_filter = BRANCH_ANY | BRANCH_KERNEL;
 
 	if (trace->lbr.kind && message_u32(&reply, LBRCAP_A_SCOPE) == LBRCAP_SCOPE_MACHINE)
-		say_scope("", LBRCAP_SCOPE_MACHINE, "; --pid, --cpu or -- COMMAND confines it");
+		say_scope("", LBRCAP_SCOPE_MACHINE,
+			  names_tasks ? "" : "; --pid, --cpu or -- COMMAND confines it");
 	if (trace->lbr.kind &&
 	    (options->session.branch_filter & ~trace->branch_filter & BRANCH_ANY))
 		say("recording only conditional branches (--branch cond): with 'any', the way to the probe would use most of the LBR");
@@ -236,7 +238,9 @@ bool session_take(struct pipeline *pipeline, const struct message *message)
 	if (!protocol_events(message, &pipeline->trace, pipeline_event, pipeline))
 		return false;
 	if (message->cmd == LBRCAP_MSG_WIDENED)
-		say_scope("a hit came where its task's LBR was off, so now ",
+		say_scope(message_u32(message, LBRCAP_A_REASON) == LBRCAP_REASON_LBR_BUSY ?
+				  "lbrcap has another user, so now " :
+				  "a hit came where its task's LBR was off, so now ",
 			  message_u32(message, LBRCAP_A_SCOPE), "");
 	if (message->cmd == LBRCAP_MSG_END &&
 	    message_u32(message, LBRCAP_A_REASON) == LBRCAP_REASON_NO_TASK) {

@@ -53,7 +53,8 @@
  * LBRCAP_MSG_PATH: INDEX (the path's number), STEPS. The next part of a stepped call's path. All
  *	its parts come before its hit.
  * LBRCAP_MSG_DETACHED: INDEX, REASON, TEXT, TIME. The module has detached one site.
- * LBRCAP_MSG_WIDENED: SCOPE. A wanted hit came where the LBR was off, so the scope has grown.
+ * LBRCAP_MSG_WIDENED: SCOPE, REASON. The scope has grown, because a wanted hit came where the LBR
+ *	was off (NO_LBR) or, on AMD, because lbrcap has another user (LBR_BUSY).
  * LBRCAP_MSG_END: TOTALS, SITE_TOTALS, [STEP_TOTALS], [BAD_POINTERS], [REASON]. The session's last
  *	message: it was stopped, has reached COUNT or DURATION, or has no site left; or, with the
  *	reason NO_TASK, no task. Its probes are gone.

@@ -78,6 +78,21 @@ def test_the_whole_machine_pays_only_while_a_session_needs_that(guest):
     assert wide.reader.stderr.count(WIDE) == 1
 
 
+@pytest.mark.cpus("zen4")
+@pytest.mark.parametrize("command_first", [False, True])
+def test_a_command_leaves_another_reader_its_filter(guest, fixture, command_first):
+    """AMD's driver clears the filter whenever it takes an event off a CPU."""
+    options = ["--func fixture_target",
+               "--func fixture_decide -- sh -c 'while sleep 0.1; do :; done'"]
+    with guest.trace(options[command_first]) as first:
+        with guest.trace(options[not command_first]) as second:
+            guest.run(f"for cpu in 0 1 0 1 0 1; do sleep 0.2; {WALK} --cpu $cpu; done")
+    wide, command = (second, first) if command_first else (first, second)
+    assert_all_whole(guest, fixture, wide, 6)
+    assert command.reader.stderr.count(WIDE) == 1 and "confines" not in command.reader.stderr
+    assert ("another user" in command.reader.stderr) == command_first
+
+
 def test_a_hit_that_a_tasks_lbr_misses_widens_it(guest):
     """perf turns a task's LBR on in this function."""
     name = min(name for name in guest.kernel_symbols if name.startswith("finish_task_switch"))
