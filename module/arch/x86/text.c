@@ -167,8 +167,8 @@ bool symbol_handles_probes(const struct symbol *symbol)
 	return symbol_is_thunk(symbol) ||
 	       symbol_has_any(symbol, "int3", "kprobe", "kretprobe", "rethook", "ftrace_",
 			      "__fentry__", "text_poke", "kgdb_", "pre_handler",
-			      "optimized_callback", "trampoline_handler", "__SCT__", "__pfx_",
-			      "__cfi_");
+			      "optimized_callback", "trampoline_handler", "objpool_push",
+			      "objpool_pop", "__SCT__", "__pfx_", "__cfi_");
 }
 
 /*
