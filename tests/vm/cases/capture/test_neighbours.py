@@ -145,11 +145,14 @@ def test_a_pmi_in_amds_safe_return(guest, fixture, reader):
 @FOUR_CPUS
 @pytest.mark.slow
 def test_a_long_pmi_storm(guest, fixture, reader):
-    flagged, period = {}, STORM_PERIOD + 21
-    with unthrottled(guest), held(guest, [hardware(period=period)]):
+    """Several periods, since one of them alone may keep step with the hits."""
+    flagged = {}
+    with unthrottled(guest):
         for route in routes(guest):
             walks = Walks(guest, fixture, reader, route)
-            assert walks.run_in_storm(20000, period)
+            for period in (STORM_PERIOD + offset for offset in (-997, -331, 21, 353, 953)):
+                with held(guest, [hardware(period=period)]):
+                    assert walks.run_in_storm(4000, period)
             flagged[route] = walks.flagged_share()
     print("flagged:", flagged)
     assert flagged["auto"] < 0.03 and flagged["auto --return"] < 0.03
