@@ -29,4 +29,6 @@ def test_entries_kept(guest, fixture, reader):
     hit, = read_log(reader, guest.crash(f"fixture panic {VALUE}"))
     kept["panic"] = kept_before(fixture, "panic", hit, ends["panic"])
     print("entries kept:", guest.kernel.name, guest.cpu.name, kept)
-    assert kept["complain"] and kept["panic"] or guest.kernel.version < (4, 0)
+    # From Linux 6.19 on a WARN with a message is a trap too, whose way in takes 16 entries.
+    is_used_up = guest.kernel.version >= (6, 19) and guest.cpu.depth == 16
+    assert (kept["complain"] or is_used_up) and kept["panic"] or guest.kernel.version < (4, 0)
