@@ -25,6 +25,13 @@ FILTERS = {
     "any_ret": {"ret"},
     **{kind: {kind} for kind in ("cond", "call", "ind_call", "ind_jmp")},
 }
+# For an erratum, the kernel's table for Nehalem and Silvermont adds jumps. It has no "call".
+NEHALEM_FILTERS = FILTERS | {
+    "any_call": {"call", "ind_call", "jump", "ind_jmp"},
+    "any_ret": {"ret", "jump", "ind_jmp"},
+    "ind_call": {"ind_call", "ind_jmp"},
+    "call": set(),
+}
 
 
 class Branch(NamedTuple):
@@ -144,7 +151,8 @@ class Fixture:
     def path(self, name: str, value: int, until: str | int | None = None,
              branch: str = "any") -> list[tuple[int, int]]:
         """The (from, to) of those branches() that the filter `branch` lets through."""
-        kinds = set().union(*(FILTERS[word] for word in branch.split(",")))
+        filters = NEHALEM_FILTERS if self.guest.cpu.name == "silvermont" else FILTERS
+        kinds = set().union(*(filters[word] for word in branch.split(",")))
         return [(source, target) for source, target, kind in self.branches(name, value, until)
                 if kind in kinds]
 

@@ -71,7 +71,9 @@ def test_sampled_branch_stacks_are_the_fixtures_path(guest, fixture, branch, cpu
     full = [sample for sample in samples if agreeing_entries(sample, path) == guest.cpu.depth]
     assert len(full) >= 3
     # A step goes where it went in the walk before; only a clash in the predictor misses it.
-    assert sum(sample[0].mispredicted for sample in full) < len(full) / 2
+    steps = fixture.path("walk", value, branch="cond")
+    missed = [entry.mispredicted for sample in full for entry in sample if entry[:2] in steps]
+    assert sum(missed) < len(missed) / 2
     if branch == "any" and guest.cpu.lbr != "intel-format-1":
         # But fixture_leaf never returns to the same place twice in a row
         assert any(entry.mispredicted for sample in full for entry in sample)

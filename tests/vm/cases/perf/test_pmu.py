@@ -35,7 +35,8 @@ def test_branch_stacks_are_the_fixtures_path(guest, fixture):
             assert kept >= guest.cpu.depth - waste
             assert sample.ip == fixture.address("fixture_target")
             assert sample.branches == fixture.path("walk", value, "fixture_target", word)[:kept]
-            assert all(flags & 3 in (1, 2) for flags in sample.branch_flags)  # predicted or not
+            verdicts = {0} if guest.cpu.lbr == "intel-format-1" else {1, 2}  # predicted or not
+            assert {flags & 3 for flags in sample.branch_flags} <= verdicts
     after_close(guest)
 
 
