@@ -51,7 +51,11 @@ static void pass_return_thunk(const struct trim *trim, struct history *history)
 {
 	const struct lbrcap_branch *branch = branch_at(trim, history->wasted);
 
-	if (branch && branch->from == overhead.thunk_call)
+	if (!branch)
+		return;
+	if ((overhead.thunk_call && branch->from == overhead.thunk_call) ||
+	    (extent_has(&trim->function, branch->from) &&
+	     !extent_has(&trim->function, branch->to) && text_jumps_to_return(branch->from)))
 		history->wasted++;
 }
 
@@ -80,7 +84,7 @@ void trim_narrow(const struct trim *trim, struct history *history)
 		history->wasted = trim->stopped_by_debug ? 0 : trim->depth;
 	else
 		find_way_in(trim, history);
-	if (!trim->ip && overhead.thunk_call && !history->flags)
+	if (!trim->ip && !history->flags)
 		pass_return_thunk(trim, history);
 	if (history->wasted == trim->depth)
 		history->flags = LBRCAP_HIT_EXHAUSTED;

@@ -121,6 +121,13 @@ static unsigned long jump_target(unsigned long addr)
 	return text_target(addr);
 }
 
+bool text_jumps_to_return(unsigned long addr)
+{
+	unsigned long target = jump_target(addr);
+
+	return target && text_opcode(target) == OPCODE_RET;
+}
+
 /* A kprobe's trampoline is generated code that begins by pushing %ss or %rsp. */
 static bool is_kprobe_trampoline(unsigned long addr)
 {

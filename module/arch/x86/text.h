@@ -38,6 +38,8 @@ bool text_is_iret(unsigned long addr);
 bool text_is_its_thunk(unsigned long addr);
 /* A return, or what may be a jump to a return thunk. */
 bool text_may_return(unsigned long addr);
+/* A jump to a bare return, as that of the mitigation of ITS is. */
+bool text_jumps_to_return(unsigned long addr);
 /* The instruction after the ENDBR with which a function may begin. */
 unsigned long text_first_insn(unsigned long function);
 

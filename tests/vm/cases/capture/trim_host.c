@@ -84,6 +84,11 @@ bool text_is_iret(unsigned long addr)
 	return AREA(addr) == IRET;
 }
 
+bool text_jumps_to_return(unsigned long addr)
+{
+	return false;
+}
+
 unsigned long text_target(unsigned long addr)
 {
 	return 0;
