@@ -19,14 +19,14 @@ LANDMARK = "dword ptr [rax + 0x4c4252]"
 ENTRIES = {"int": "call_int", "pointer": "call_pointer"}
 
 # The words of --branch, and the kinds of branch that each lets through.
-FILTERS = {
+FILTERS: dict[str, set[str]] = {
     "any": {"cond", "jump", "ind_jmp", "call", "ind_call", "ret"},
     "any_call": {"call", "ind_call"},
     "any_ret": {"ret"},
     **{kind: {kind} for kind in ("cond", "call", "ind_call", "ind_jmp")},
 }
 # For an erratum, the kernel's table for Nehalem and Silvermont adds jumps. It has no "call".
-NEHALEM_FILTERS = FILTERS | {
+NEHALEM_FILTERS: dict[str, set[str]] = FILTERS | {
     "any_call": {"call", "ind_call", "jump", "ind_jmp"},
     "any_ret": {"ret", "jump", "ind_jmp"},
     "ind_call": {"ind_call", "ind_jmp"},
