@@ -23,8 +23,9 @@ def source_of(place):
 def log_of(guest, words):
     """The handler of a #GP turns interrupts on, and now and then one uses up the LBR."""
     for _ in range(3):
-        guest.run(f"fixture {words}", check=False)
+        status = guest.run(f"fixture {words}", check=False).status
         log = guest.take_log()
+        assert status or " oops: " not in log
         if not re.search(r" oops: .* branches 0,", log):
             break
     return log
