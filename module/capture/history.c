@@ -35,13 +35,29 @@ static u8 doubt_in_advance(const struct hit *hit)
 	return hit->has_freeze_flag ? hit->freeze_flag : nmi_flag_for_freeze(hit->stopped_by_debug);
 }
 
-/* Nothing under a narrow filter would part a guest, or another tracer, from the program. */
-static u8 doubt_about_site(const struct probe *probe)
+/* The self-test can't have learned the start of such a way in, and a hit's may be a bit shorter. */
+static bool way_in_fills_lbr(const struct hit *hit)
 {
+	if (hit->in_debug_exception)
+		return false;
+	return hit->probe->fills_lbr ||
+	       (hit->ip && hit->probe->is_stepped && overhead.trap_fills_lbr);
+}
+
+/* Under a narrow filter, a guest, another tracer or an unknown way in would pass for the program.
+ */
+static u8 doubt_about_site(struct hit *hit)
+{
+	const struct probe *probe = hit->probe;
+
 	if (!branch_filter_is_narrow(branch_filter))
 		return 0;
 	if (probe->has_company && probe->has_company(probe))
 		return LBRCAP_HIT_DISTURBED | LBRCAP_HIT_SHARED;
+	if (way_in_fills_lbr(hit)) {
+		hit->history.wasted = lbr.about.depth;
+		return LBRCAP_HIT_EXHAUSTED;
+	}
 	return lbr_records_guests() && current_runs_guest() ? LBRCAP_HIT_DISTURBED : 0;
 }
 
@@ -134,7 +150,7 @@ unsigned int hit_history(struct hit *hit, struct lbrcap_branch *branches, unsign
 	}
 
 	*history = (struct history){ .branches = branches, .end = hit->ip, .wanted = max };
-	history->flags = doubt_in_advance(hit) ?: doubt_about_site(hit->probe);
+	history->flags = doubt_in_advance(hit) ?: doubt_about_site(hit);
 	if (!history->flags)
 		history_read(hit);
 	if (history->flags & HIT_DOUBTFUL) {

@@ -53,6 +53,8 @@ struct probe {
 	struct probe_load __percpu *load;
 	u32 trap_cycles; /* of a hit, spent outside capture_hit() */
 	bool is_timed;	 /* a tap wants to know when each call began */
+	bool is_stepped; /* a kprobe that stays a trap */
+	bool fills_lbr;	 /* with its way in, by the self-test under the keepers' filter */
 	/* Optional. Whether another tracer's handler may have run on this hit's way in. */
 	bool (*has_company)(const struct probe *probe);
 
@@ -65,7 +67,6 @@ struct probe {
 	unsigned int kprobes_seen_off; /* the count of such times, when it began */
 	bool is_settled;
 	bool may_be_jump;    /* a kprobe that covers the instructions after its own, or soon will */
-	bool is_stepped;     /* a kprobe that stays a trap */
 	bool blocks_patches; /* of its function, by a kprobe on the hook */
 };
 

@@ -31,6 +31,7 @@ struct overhead {
 	unsigned long thunks[LBRCAP_MAX_THUNKS]; /* in a return thunk, on the way there */
 
 	/* Under the narrow filter in use. With "any" the anchor shows where the way in starts. */
+	bool trap_fills_lbr; /* the way in of a kprobe that stays a trap does */
 	unsigned int nr_functions;
 	struct overhead_function {
 		struct extent text;

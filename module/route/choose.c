@@ -36,7 +36,9 @@ static void follow_branch_filter(void)
 		return;
 	narrow_filter = branch_filter;
 	memset(with_narrow, 0, sizeof(with_narrow));
-	overhead.nr_functions = 0; /* no hit reads a history under the new filter yet */
+	/* No hit reads a history under the new filter yet. */
+	overhead.nr_functions = 0;
+	overhead.trap_fills_lbr = false;
 }
 
 static enum lbrcap_at stand_in(const struct trigger_ops *trigger, const struct site *site)
@@ -116,9 +118,12 @@ int route_prepare(struct probe *probe, const struct probe_config *config, struct
 	const struct measurement *measurement;
 	int err = route_measure(probe->trigger, &probe->site, config, &measurement, why);
 
-	if (!err)
-		WRITE_ONCE(probe->trap_cycles, measurement->trap_cycles);
-	return err;
+	if (err)
+		return err;
+	WRITE_ONCE(probe->trap_cycles, measurement->trap_cycles);
+	if (config->needs_history)
+		WRITE_ONCE(probe->fills_lbr, measurement->result.flags == LBRCAP_HIT_EXHAUSTED);
+	return 0;
 }
 
 unsigned int route_wasted(const struct probe *probe, u32 filter)

@@ -217,6 +217,10 @@ static void learn_in_company(const struct site *site)
 	if (register_kprobe(&bystander))
 		return;
 	selftest_learn_functions();
+	if (bystander.post_handler) {
+		walk_here(READ_HISTORY);
+		WRITE_ONCE(overhead.trap_fills_lbr, test.history.flags == LBRCAP_HIT_EXHAUSTED);
+	}
 	unregister_kprobe(&bystander);
 }
 
