@@ -36,10 +36,10 @@ class Entry(NamedTuple):
     speculation: int
 
 
-def take_samples(guest, value, branch="any", cpu=0, under=""):
+def take_samples(guest, value, branch="any", cpu=0, under="", periods=(20011, 17389)):
     """With two periods, since one may keep step with the walk and see only a few places in it."""
     guest.run("sysctl kernel.perf_cpu_time_max_percent=0")  # or a busy host means few samples
-    lines = [line for period in (20011, 17389) for line in guest.run(
+    lines = [line for period in periods for line in guest.run(
         f"{under} sample_branches {cpu} {period} {BRANCH_SAMPLE_TYPES[branch]} "
         f"fixture walk {value} --repeat 7500 --cpu {cpu}").stdout.splitlines()]
     return [[Entry(*(int(field, 0) for field in word.split("/"))) for word in line.split()]
@@ -107,9 +107,13 @@ def test_the_registers_that_a_model_lacks_fault(guest):
 
 
 def share_stopped_at_a_breakpoint(guest, fixture):
-    """How many of the samples end at fixture_target, while a breakpoint is set there."""
+    """How many of the samples end at fixture_target, while a breakpoint is set there.
+
+    Each PMI starts the LBR again, so a period has to outlast a walk and its debug exception.
+    """
     target = fixture.address("fixture_target")
-    samples = take_samples(guest, 0, under=f"perf stat -e mem:{target:#x}:x")
+    samples = take_samples(guest, 0, under=f"perf stat -e mem:{target:#x}:x",
+                           periods=(200003, 173891))
     return sum(entries[0].target == target for entries in samples) / len(samples)
 
 
