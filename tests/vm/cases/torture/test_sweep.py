@@ -41,7 +41,7 @@ def is_lbrcaps_own_work(hit):
     """An interrupt may land on its tasks. A stack that was cut may have had one."""
     frames = [frame.get("sym", "") for frame in hit["stack"]]
     return (hit["comm"].startswith(("lbrcap-read", "lbrcap/"))
-            and not any(re.search("irq|interrupt|nmi|apic", name) for name in frames)
+            and not any(re.search("irq|interrupt|sysvec|nmi|apic", name) for name in frames)
             and any(re.search("^kthread|^do_syscall|^system_call", name) for name in frames))
 
 
