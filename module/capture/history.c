@@ -35,29 +35,13 @@ static u8 doubt_in_advance(const struct hit *hit)
 	return hit->has_freeze_flag ? hit->freeze_flag : nmi_flag_for_freeze(hit->stopped_by_debug);
 }
 
-/* The self-test can't have learned the start of such a way in, and a hit's may be a bit shorter. */
-static bool way_in_fills_lbr(const struct hit *hit)
+/* Nothing under a narrow filter would part a guest, or another tracer, from the program. */
+static u8 doubt_about_site(const struct probe *probe)
 {
-	if (hit->in_debug_exception)
-		return false;
-	return hit->probe->fills_lbr ||
-	       (hit->ip && hit->probe->is_stepped && overhead.trap_fills_lbr);
-}
-
-/* Under a narrow filter, a guest, another tracer or an unknown way in would pass for the program.
- */
-static u8 doubt_about_site(struct hit *hit)
-{
-	const struct probe *probe = hit->probe;
-
 	if (!branch_filter_is_narrow(branch_filter))
 		return 0;
 	if (probe->has_company && probe->has_company(probe))
 		return LBRCAP_HIT_DISTURBED | LBRCAP_HIT_SHARED;
-	if (way_in_fills_lbr(hit)) {
-		hit->history.wasted = lbr.about.depth;
-		return LBRCAP_HIT_EXHAUSTED;
-	}
 	return lbr_records_guests() && current_runs_guest() ? LBRCAP_HIT_DISTURBED : 0;
 }
 
@@ -83,12 +67,17 @@ static bool may_be_diverted(const struct hit *hit)
 	       !extent_has(&probe->site.function, hit->history.end) && probe->has_company(probe);
 }
 
-static void trim_by_filter(const struct trim *trim, struct history *history)
+static void trim_by_filter(struct trim *trim, struct hit *hit)
 {
-	if (branch_filter_is_narrow(branch_filter))
-		trim_narrow(trim, history);
-	else
-		trim_any(trim, history);
+	const struct probe *probe = hit->probe;
+
+	if (!branch_filter_is_narrow(branch_filter)) {
+		trim_any(trim, &hit->history);
+		return;
+	}
+	trim->is_partly_learned =
+		probe->fills_lbr || (hit->ip && probe->is_stepped && overhead.trap_fills_lbr);
+	trim_narrow(trim, &hit->history);
 }
 
 /* An NMI has let the LBR go on under the reader, so this starts again from what it has saved. */
@@ -103,7 +92,7 @@ static noinline void trim_saved(struct trim *trim, struct hit *hit)
 	history->end = hit->ip;
 	history->nr = history->wasted = history->flags = 0;
 	trim->reader = lbr_read_saved();
-	trim_by_filter(trim, history);
+	trim_by_filter(trim, hit);
 }
 
 static void history_read(struct hit *hit)
@@ -124,7 +113,7 @@ static void history_read(struct hit *hit)
 		.has_user = branch_filter & PERF_SAMPLE_BRANCH_USER,
 	};
 
-	trim_by_filter(&trim, &hit->history);
+	trim_by_filter(&trim, hit);
 	if ((READ_ONCE(cpu->nmi.recent) || READ_ONCE(cpu->nmi.unmarked)) &&
 	    lbr_has_moved(trim.reader))
 		trim_saved(&trim, hit);
@@ -150,7 +139,7 @@ unsigned int hit_history(struct hit *hit, struct lbrcap_branch *branches, unsign
 	}
 
 	*history = (struct history){ .branches = branches, .end = hit->ip, .wanted = max };
-	history->flags = doubt_in_advance(hit) ?: doubt_about_site(hit);
+	history->flags = doubt_in_advance(hit) ?: doubt_about_site(hit->probe);
 	if (!history->flags)
 		history_read(hit);
 	if (history->flags & HIT_DOUBTFUL) {

@@ -32,7 +32,8 @@ struct trim {
 	struct way_out last;
 	bool ip_follows_call; /* the instruction before @ip is a call of the handler */
 	bool in_debug_exception;
-	bool stopped_by_debug; /* so that the LBR holds no way in */
+	bool stopped_by_debug;	/* so that the LBR holds no way in */
+	bool is_partly_learned; /* the self-test's way in was too long for the LBR */
 	bool follows_nmi;
 	bool has_user; /* the filter lets branches in user space through */
 };

@@ -59,6 +59,18 @@ static void pass_return_thunk(const struct trim *trim, struct history *history)
 		history->wasted++;
 }
 
+/* Whether the way in surely ends here: what is older may otherwise be its unlearned start. */
+static bool has_reached_program(const struct trim *trim, unsigned int wasted)
+{
+	const struct lbrcap_branch *branch = wasted ? branch_at(trim, wasted - 1) : NULL;
+
+	if (branch && trim_is_anchor(trim, branch))
+		return true;
+	branch = branch_at(trim, wasted);
+	return !branch || extent_has(&trim->function, branch->from) ||
+	       extent_has(&trim->function, branch->to);
+}
+
 /*
  * The filter hides an NMI's last branch, so its end can't be parted from what follows, and it may
  * have come after the probed instruction. Its mark is no help: the end alone can fill the LBR.
@@ -86,6 +98,9 @@ void trim_narrow(const struct trim *trim, struct history *history)
 		find_way_in(trim, history);
 	if (!trim->ip && !history->flags)
 		pass_return_thunk(trim, history);
+	if (trim->is_partly_learned && !trim->in_debug_exception && !history->flags &&
+	    !has_reached_program(trim, history->wasted))
+		history->wasted = trim->depth;
 	if (history->wasted == trim->depth)
 		history->flags = LBRCAP_HIT_EXHAUSTED;
 	else if (trim->follows_nmi && holds_end_of_nmi(trim, history->wasted))

@@ -185,6 +185,15 @@ static void take_host_ids(struct trace *trace, const struct message *reply,
 		    buf_string(&pairs));
 }
 
+static const char *remedy_for_waste(const struct pipeline *pipeline)
+{
+	if (pipeline->options->query.watches.len)
+		return "--stack still shows how a watch was reached";
+	if (pipeline->trace.branch_filter & BRANCH_COND)
+		return "try another --attach";
+	return "try --branch cond, or another --attach";
+}
+
 bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 ancestor,
 		   u64 waited_ns)
 {
@@ -227,9 +236,7 @@ bool session_start(struct module_socket *sock, struct pipeline *pipeline, u32 an
 		say("the way to the probe uses %u of the LBR's %u entries, which leaves %s\n"
 		    "  %s",
 		    MIN(wasted, trace->lbr.depth), trace->lbr.depth,
-		    wasted < trace->lbr.depth ? "little" : "nothing",
-		    options->query.watches.len ? "--stack still shows how a watch was reached" :
-						 "try --branch cond, or another --attach");
+		    wasted < trace->lbr.depth ? "little" : "nothing", remedy_for_waste(pipeline));
 	return true;
 }
 

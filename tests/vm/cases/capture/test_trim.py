@@ -39,10 +39,11 @@ def trim(tmp_path_factory):
 
     def run(entries, ip=SITE, narrow=False, debug=False, nmi=False, user=False, way_out=0,
             depth=DEPTH, wanted=None, function=(PROGRAM + 0x800, 0x1000), returned_to=HANDLER,
-            thunks=None):
+            thunks=None, partly_learned=False):
         history = History((Branch * depth)(), wanted=wanted or depth)
         hit = (ctypes.c_uint64 * 9)(ip, *function, way_out, returned_to, *(thunks or ()))
-        bits = narrow | debug << 1 | nmi << 2 | user << 3 | (thunks is not None) << 4
+        bits = (narrow | debug << 1 | nmi << 2 | user << 3 | (thunks is not None) << 4
+                | partly_learned << 5)
         reads = library.trim_array((Branch * depth)(*entries[:depth]), depth, hit, bits,
                                    ctypes.byref(history))
         kept = [(branch.source, branch.target) for branch in history.branches[:history.nr]]
@@ -99,6 +100,25 @@ def test_a_narrow_filter_goes_by_the_learned_roles(trim):
     assert trim([handler, mark] + PATH, narrow=True).kept == []
     assert trim([helper] * DEPTH, narrow=True).flags == EXHAUSTED
     assert trim([PATH[0], (NMI, NMI + 8)], narrow=True, nmi=True).flags == DISTURBED
+
+
+def test_a_partly_learned_way_in_has_to_reach_the_program(trim):
+    handler, unknown = (HANDLER, HANDLER + 8), (PROGRAM + 0x9000, PROGRAM + 0x9008)
+    found = trim([handler, unknown, *PATH], narrow=True, partly_learned=True)
+    assert (found.kept, found.wasted, found.flags) == ([], DEPTH, EXHAUSTED)
+    assert trim([handler, *PATH], narrow=True, partly_learned=True).kept == PATH[:-1]
+    anchored = [handler, (SITE, HANDLER), unknown]
+    assert trim(anchored, narrow=True, partly_learned=True).kept == [unknown]
+
+
+@pytest.mark.kernels("6.1")
+@pytest.mark.cpus("silvermont")
+@pytest.mark.parametrize("branch, remedy", [("any", "try --branch cond, or"),
+                                            ("cond,any_call", "try another --attach")])
+def test_the_remedy_for_waste_is_one_that_isnt_in_use(guest, branch, remedy):
+    reader = guest.run(f"lbrcap-read --func fixture_decide --return --attach kprobe "
+                       f"--branch {branch} -- true")
+    assert "the way to the probe uses" in reader.stderr and remedy in reader.stderr
 
 
 def test_a_narrow_history_doesnt_begin_in_a_helper_of_an_nmi(trim):

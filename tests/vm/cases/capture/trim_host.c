@@ -109,6 +109,7 @@ unsigned int trim_array(const struct lbrcap_branch *entries, unsigned int depth,
 		.last = { .to = hit[3] },
 		.in_debug_exception = bits & 2,
 		.stopped_by_debug = bits & 2,
+		.is_partly_learned = bits & 32,
 		.follows_nmi = bits & 4,
 		.has_user = bits & 8,
 	};
