@@ -84,9 +84,13 @@ def test_user_addresses_are_named_after_the_process_has_gone(guest):
 
 
 def test_user_addresses_of_an_older_process_are_named(guest):
-    """Though it has run another program by the time that the hit is read."""
+    """Though it has run another program by the time that the hits are read.
+
+    There are three, since an interrupt may fill the history of one.
+    """
     needs_ordinary_paths(guest)
-    shell = guest.start("mkfifo fifo; echo ready; read word <fifo; echo $word >/dev/null; "
+    shell = guest.start("mkfifo fifo; echo ready; read word <fifo; "
+                        "for i in 1 2 3; do echo $word >/dev/null; done; "
                         "exec sh -c 'echo replaced; sleep 60'")
     shell.wait_for("ready")
     with guest.trace(f"--syscall write --user --pid {shell.pid}") as trace:
@@ -94,7 +98,8 @@ def test_user_addresses_of_an_older_process_are_named(guest):
         guest.run("echo word >fifo")
         shell.wait_for("replaced")
         trace.reader.signal(signal.SIGCONT)
-    assert "busybox" in {branch.get("from_module") for branch in trace.hits[0]["branches"]}
+    assert {branch.get("from_module") for hit in trace.hits[:3] for branch in hit["branches"]
+            if int(branch["from"], 16) < 1 << 63} == {"busybox"}
 
 
 @pytest.mark.slow
