@@ -3,6 +3,7 @@
 #include "arch/x86/regs.h"
 #include "incident/lookout.h"
 #include "incident/snapshot.h"
+#include "probe/site.h"
 #include "route/choose.h"
 
 static int lookout_find_site(const struct lookout *lookout, struct site *site, struct refusal *why)

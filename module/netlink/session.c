@@ -7,6 +7,7 @@
 #include "netlink/session.h"
 #include "probe/guard.h"
 #include "probe/health.h"
+#include "probe/site.h"
 #include "route/choose.h"
 
 #define MAX_POOL_MEMORY (128 << 20) /* for the instances of one session's kretprobes */

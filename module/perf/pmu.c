@@ -13,6 +13,7 @@
 #include "perf/sample.h"
 #include "probe/guard.h"
 #include "probe/keeper.h"
+#include "probe/site.h"
 #include "route/choose.h"
 
 #define CONFIG_BITS                                                           \

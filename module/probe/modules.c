@@ -2,6 +2,7 @@
 #include "base/loading.h"
 #include "probe/modules.h"
 #include "probe/probe.h"
+#include "probe/site.h"
 
 /* Only the kernel's own kind is marked, and only since Linux 4.7. */
 static bool is_patch(struct module *mod)

@@ -15,7 +15,8 @@
 #define LBRCAP_PROBE_PROBE_H
 
 #include "base/lock.h"
-#include "probe/site.h"
+#include "base/refusal.h"
+#include "capture/hit.h"
 
 /* Enough for a function in which every thread of a server sleeps. The kernel's default is 10. */
 #define DEFAULT_MAXACTIVE 4096U

@@ -9,6 +9,7 @@
 #include "base/loading.h"
 #include "compat/kprobes.h"
 #include "compat/tracepoint.h"
+#include "probe/probe.h"
 #include "probe/site.h"
 
 /* The rarely run part of a function, "name.cold", is as safe as the function. */
@@ -123,6 +124,19 @@ static void site_describe(struct site *site, const struct symbol *symbol, unsign
 	site->breakpoint_hazard = site->kprobe_hazard;
 }
 
+/* This may read all of vmlinux, so others have the probe lock meanwhile. A module could go. */
+static const char *hazard_by_callers(const struct site *site)
+{
+	const char *hazard;
+
+	if (site->addr >= MODULES_VADDR)
+		return "its callers in a module are unknown";
+	probes_unlock();
+	hazard = callers_hazard(&site->function, site->at == LBRCAP_AT_RETURN);
+	probes_lock();
+	return hazard;
+}
+
 /*
  * The kernel's own kprobe events refuse every function without a hook. A breakpoint is safe in more
  * of them than a kprobe: it patches no code, swaps no return address, and is set only while its CPU
@@ -140,7 +154,7 @@ static void judge_without_hook(struct site *site, enum lbrcap_route route)
 	if (site->breakpoint_hazard)
 		site->kprobe_hazard = site->breakpoint_hazard;
 	else if (route == LBRCAP_ROUTE_AUTO || route == LBRCAP_ROUTE_KPROBE)
-		site->kprobe_hazard = callers_hazard(&site->function, site->at == LBRCAP_AT_RETURN);
+		site->kprobe_hazard = hazard_by_callers(site);
 	else
 		site->kprobe_hazard = "its callers haven't been looked at";
 }

@@ -8,7 +8,7 @@
 #include "base/refusal.h"
 #include "capture/hit.h"
 
-/* Whether the address starts an instruction is for the trigger to find out. */
+/* May yield. Whether the address starts an instruction is for the trigger to find out. */
 int site_init(struct site *site, const struct lbrcap_site *spec, enum lbrcap_route route,
 	      struct refusal *why);
 /* The caller keeps the probe lock until the site has its probe, or else its module could go. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/cpu.h"
 #include "probe/health.h"
+#include "probe/site.h"
 #include "probe/switches.h"
 #include "route/choose.h"
 #include "route/selftest.h"

@@ -8,6 +8,7 @@
 #include "capture/cpu.h"
 #include "capture/history.h"
 #include "compat/kprobes.h"
+#include "probe/site.h"
 #include "route/learn.h"
 #include "route/selftest.h"
 

@@ -2,6 +2,7 @@
 #include <linux/jiffies.h>
 
 #include "capture/capture.h"
+#include "probe/site.h"
 #include "probe/switches.h"
 #include "trigger/armed.h"
 

@@ -5,6 +5,7 @@
  */
 #include "arch/x86/ladder.h"
 #include "capture/cpu.h"
+#include "probe/site.h"
 #include "probe/switches.h"
 #include "trigger/armed.h"
 #include "trigger/debugreg.h"

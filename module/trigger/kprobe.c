@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A kprobe: the trigger that reaches any instruction. */
 #include "capture/capture.h"
+#include "probe/site.h"
 #include "trigger/armed.h"
 #include "trigger/trigger.h"
 

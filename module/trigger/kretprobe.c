@@ -13,6 +13,7 @@
 #include "capture/cpu.h"
 #include "compat/irqflags.h"
 #include "probe/gate.h"
+#include "probe/site.h"
 #include "trigger/armed.h"
 #include "trigger/hook.h"
 #include "trigger/trigger.h"

@@ -17,6 +17,7 @@
 #include "compat/irqflags.h"
 #include "compat/kprobes.h"
 #include "compat/tracepoint.h"
+#include "probe/site.h"
 #include "probe/switches.h"
 #include "trigger/armed.h"
 #include "trigger/debugreg.h"

@@ -16,6 +16,7 @@
 #include "compat/kprobes.h"
 #include "compat/sched.h"
 #include "probe/gate.h"
+#include "probe/site.h"
 #include "probe/switches.h"
 #include "trigger/stepper.h"
 #include "trigger/armed.h"

@@ -30,6 +30,7 @@ struct function {
 	struct rb_node node;
 	bool has_hook;
 	bool sets_up_cpu;
+	u8 harmless_to; /* the greatest depth at which changes_cpu() has found nothing */
 	enum {
 		UNJUDGED,
 		QUEUED,
@@ -204,12 +205,14 @@ static struct function *function_get(unsigned long addr)
 
 /* By its own instructions or, as on a paravirtual kernel, through @depth hookless helpers. */
 /* NOLINTNEXTLINE(misc-no-recursion): @depth bounds it. */
-static bool changes_cpu(const struct function *function, unsigned int depth)
+static bool changes_cpu(struct function *function, unsigned int depth)
 {
 	unsigned long at = function->text.start + 1, target;
-	const struct function *callee;
+	struct function *callee;
 
-	for (; depth && at + sizeof(s32) <= function->text.start + function->text.size; at++) {
+	if (function->sets_up_cpu || depth <= function->harmless_to)
+		return function->sets_up_cpu;
+	for (; at + sizeof(s32) <= function->text.start + function->text.size; at++) {
 		target = target_at(at);
 		if (!is_rel32_opcode((const u8 *)at - 1) || !extent_has(&graph.text, target))
 			continue;
@@ -218,7 +221,8 @@ static bool changes_cpu(const struct function *function, unsigned int depth)
 				       !callee->has_hook && changes_cpu(callee, depth - 1)))
 			return true;
 	}
-	return function->sets_up_cpu;
+	function->harmless_to = depth;
+	return false;
 }
 
 static bool callers_enqueue(struct function *function)
@@ -340,8 +344,6 @@ const char *callers_hazard(const struct extent *text, bool at_return)
 {
 	struct function *function;
 
-	if (text->start >= MODULES_VADDR)
-		return "its callers in a module are unknown";
 	if (!graph.buckets && !graph_build())
 		return "there is no memory to look for its callers";
 	function = extent_has(&graph.text, text->start) ? function_get(text->start) : NULL;

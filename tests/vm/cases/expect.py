@@ -37,6 +37,11 @@ def needs_ordinary_paths(guest):
         pytest.skip("the kernel's checkers make its paths too long for the LBR, or for stepping")
 
 
+def needs_lib(guest):
+    if guest.kernel.version < (5, 8):
+        pytest.skip("this kernel's blacklist is too short to show that lib/ is safe")
+
+
 def turn_ftrace_off(guest):
     guest.run("echo 0 >/proc/sys/kernel/ftrace_enabled", check=False)
     if guest.get("/proc/sys/kernel/ftrace_enabled") != b"0\n":

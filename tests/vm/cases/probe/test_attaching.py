@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from expect import assert_nothing_attached, eventually
+from expect import assert_nothing_attached, eventually, needs_lib
 from machine import build
 from machine.host import tool
 
@@ -50,6 +50,22 @@ def test_an_attach_holds_up_no_module_no_end_and_no_guard(guest):
     guest.run("rmmod fixture && insmod /modules/fixture.ko")
     interrupt(guest, reader)
     assert_nothing_attached(guest)
+
+
+def test_a_search_for_callers_holds_up_no_module(guest):
+    """A busy loop on the reader's CPU makes the search outlast an rmmod."""
+    needs_lib(guest)
+    searching = "grep -Eq 'callers_hazard|graph_build' /proc/vmallocinfo"
+    reader = guest.start("exec taskset 2 lbrcap-read --func kstrtoll --attach kprobe --no-lbr "
+                         "--duration 0.1")
+    load = guest.start(f"until {searching}; do :; done; renice -n 19 -p {reader.pid}; echo slow; "
+                       "exec taskset 2 sh -c 'while :; do :; done'")
+    load.wait_for("slow")
+    guest.run(f"rmmod fixture && {searching} && ! grep kstrtoll /sys/kernel/debug/kprobes/list")
+    load.signal(signal.SIGKILL)
+    load.wait(check=False)
+    guest.run("insmod /modules/fixture.ko")
+    assert "tracing" in reader.wait().stderr
 
 
 def test_a_module_may_go_while_its_site_waits_for_the_others(guest):

@@ -10,18 +10,13 @@ import capstone
 import pytest
 
 from events import RETPROBE, measure, probe
-from expect import assert_nothing_attached, eventually, needs_ordinary_paths, refusal
+from expect import assert_nothing_attached, eventually, needs_lib, needs_ordinary_paths, refusal
 from netlink import (A_DEPTH, A_RATE, A_REASON, A_ROUTE, A_SITE_STATES, FORBIDDEN, NO_BREAKPOINT,
                      OPTIONAL, REFUSED, RETURN, START, send, site, talk, u32)
 
 OLD_AND_NEW = pytest.mark.kernels("5.10", "6.12")
 AUTO, BREAKPOINT = 0, 3
 BAD_NUMBER = "sh -c 'for i in 1 2 3; do echo x >/proc/self/oom_score_adj; done; true'"
-
-
-def needs_lib(guest):
-    if guest.kernel.version < (5, 8):
-        pytest.skip("this kernel's blacklist is too short to show that lib/ is safe")
 
 
 @OLD_AND_NEW

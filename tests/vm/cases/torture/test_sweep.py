@@ -75,7 +75,7 @@ def batches(names):
 def test_entries(guest):
     names, rng = functions(guest), random.Random(1)
     chosen = [name for name in names if re.search("|".join(DELICATE.values()), name)]
-    chosen += rng.sample(names, max(300, 2600 - len(chosen)))
+    chosen += rng.sample(names, max(300, 2700 - len(chosen)))
     attached = sum(sweep(guest, batch, "") for batch in batches(sorted(set(chosen))))
     print("attached:", attached, "of", len(set(chosen)))
     assert attached >= 2000
