@@ -56,12 +56,12 @@ def test_a_search_for_callers_holds_up_no_module(guest):
     """A busy loop on the reader's CPU makes the search outlast an rmmod."""
     needs_lib(guest)
     searching = "grep -Eq 'callers_hazard|graph_build' /proc/vmallocinfo"
-    reader = guest.start("exec taskset 2 lbrcap-read --func kstrtoll --attach kprobe --no-lbr "
+    reader = guest.start("exec taskset 2 lbrcap-read --func kstrtoint --attach kprobe --no-lbr "
                          "--duration 0.1")
     load = guest.start(f"until {searching}; do :; done; renice -n 19 -p {reader.pid}; echo slow; "
                        "exec taskset 2 sh -c 'while :; do :; done'")
     load.wait_for("slow")
-    guest.run(f"rmmod fixture && {searching} && ! grep kstrtoll /sys/kernel/debug/kprobes/list")
+    guest.run(f"rmmod fixture && {searching} && ! grep kstrtoint /sys/kernel/debug/kprobes/list")
     load.signal(signal.SIGKILL)
     load.wait(check=False)
     guest.run("insmod /modules/fixture.ko")
