@@ -37,6 +37,7 @@ def test_the_manuals_recipes(guest, perf):
     needs_sampling(guest)
     if "do_epoll_wait" not in guest.kernel_symbols:
         pytest.skip("the recipes name do_epoll_wait, which this kernel has inlined or lacks")
+    guest.install("addr2line")  # perf dies of SIGPIPE if that ends before it writes to it
     recipes = re.findall(r"```sh\n(.*?)```", MANUAL.read_text(), re.S)
     count, script, tree, errors, group = (shell(guest, recipe) for recipe in recipes)
     assert re.search(r"^ +50 +lbrcap/", count.stderr, re.M)
