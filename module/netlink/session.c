@@ -5,7 +5,6 @@
 #include "compat/kprobes.h"
 #include "netlink/scope.h"
 #include "netlink/session.h"
-#include "probe/guard.h"
 #include "probe/health.h"
 #include "probe/site.h"
 #include "route/choose.h"
@@ -219,7 +218,6 @@ static int start_sites(struct session *session, struct refusal *why)
 		site->rec.tap.hold = has_lbr ? &session->hold : NULL;
 		tap_start(&site->rec.tap);
 	}
-	guard_wake();
 	return 0;
 }
 

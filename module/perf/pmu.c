@@ -11,7 +11,6 @@
 #include "filter/rate.h"
 #include "perf/pmu.h"
 #include "perf/sample.h"
-#include "probe/guard.h"
 #include "probe/keeper.h"
 #include "probe/site.h"
 #include "route/choose.h"
@@ -190,7 +189,6 @@ static int pmu_tap_attach(struct pmu_tap *ptap, struct refusal *why)
 		return err;
 	}
 	tap_start(&ptap->tap);
-	guard_wake();
 	return 0;
 }
 

@@ -43,11 +43,12 @@ static u64 allowance(u64 nanoseconds)
 	return nanoseconds / NSEC_PER_USEC * tsc_khz / MSEC_PER_SEC / CPU_SHARES;
 }
 
+/* Also by a tap that hasn't started: its probe traps all through the rest of a long attach. */
 static bool is_guarded(struct probe *probe)
 {
 	struct tap *tap;
 
-	hlist_for_each_entry(tap, &probe->taps, started)
+	list_for_each_entry(tap, &probe->users, opened)
 		if (tap->guarded)
 			return true;
 	return false;
@@ -146,8 +147,9 @@ static void look_at(int cpu, u64 now)
 
 static void guard_look(void)
 {
-	bool has_guarded = false;
+	bool has_guarded = false, has_holder = false;
 	struct probe *probe;
+	struct tap *tap;
 	u64 now;
 	int cpu;
 
@@ -157,9 +159,13 @@ static void guard_look(void)
 		look_at(cpu, now);
 	last_look = now;
 
-	list_for_each_entry(probe, &probes, node)
-		has_guarded |= is_guarded(probe);
-	count_switches(has_guarded);
+	list_for_each_entry(probe, &probes, node) {
+		list_for_each_entry(tap, &probe->users, opened) {
+			has_guarded |= tap->guarded;
+			has_holder |= tap->guarded && tap->hold;
+		}
+	}
+	count_switches(has_holder);
 	if (has_guarded)
 		guard_wake();
 	probes_unlock();

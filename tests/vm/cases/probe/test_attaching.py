@@ -19,8 +19,8 @@ def listed(guest):
     return int(guest.run(LISTED, check=False).stdout)
 
 
-def start_slow_attach(guest):
-    reader = guest.start(f"exec lbrcap-read {SLOW_SITES} -- touch ran")
+def start_slow_attach(guest, first=""):
+    reader = guest.start(f"exec lbrcap-read {first} {SLOW_SITES} -- touch ran")
     eventually(lambda: listed(guest) > 1)
     return reader
 
@@ -48,6 +48,20 @@ def test_an_attach_holds_up_no_module_no_end_and_no_guard(guest):
     load.signal(signal.SIGKILL)
     load.wait(check=False)
     guest.run("rmmod fixture && insmod /modules/fixture.ko")
+    interrupt(guest, reader)
+    assert_nothing_attached(guest)
+
+
+def test_the_guard_watches_a_site_that_waits_for_the_others(guest):
+    def is_armed():
+        return "fixture_leaf" in guest.get("/sys/kernel/debug/kprobes/list").decode()
+
+    reader = start_slow_attach(guest, "--func fixture_leaf")
+    assert is_armed()
+    load = guest.start("exec taskset 2 fixture loop 2000 --context task --count 100000000")
+    eventually(lambda: not is_armed())
+    load.signal(signal.SIGKILL)
+    load.wait(check=False)
     interrupt(guest, reader)
     assert_nothing_attached(guest)
 
