@@ -5,6 +5,7 @@
 #include "compat/kprobes.h"
 #include "netlink/scope.h"
 #include "netlink/session.h"
+#include "probe/guard.h"
 #include "probe/health.h"
 #include "probe/site.h"
 #include "route/choose.h"
@@ -106,6 +107,7 @@ static int open_sites(struct session *session, struct refusal *why)
 		err = open_site(session, site, why);
 		if (err && site_failed(site, last_err = err, why))
 			return err;
+		guard_wake();
 	}
 	for_each_site(site, session) {
 		const struct probe_config config = config_of(session, site);

@@ -11,6 +11,7 @@
 #include "filter/rate.h"
 #include "perf/pmu.h"
 #include "perf/sample.h"
+#include "probe/guard.h"
 #include "probe/keeper.h"
 #include "probe/site.h"
 #include "route/choose.h"
@@ -189,6 +190,7 @@ static int pmu_tap_attach(struct pmu_tap *ptap, struct refusal *why)
 		return err;
 	}
 	tap_start(&ptap->tap);
+	guard_wake();
 	return 0;
 }
 

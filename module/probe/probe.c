@@ -10,7 +10,6 @@
 #include "capture/capture.h"
 #include "compat/kprobes.h"
 #include "compat/sched.h"
-#include "probe/guard.h"
 #include "probe/probe.h"
 #include "probe/switches.h"
 
@@ -203,8 +202,6 @@ void tap_open(struct tap *tap, struct probe *probe)
 	INIT_HLIST_NODE(&tap->started);
 	tap->probe = probe;
 	list_add(&tap->opened, &probe->users);
-	if (tap->guarded)
-		guard_wake();
 }
 
 int tap_settle(struct tap *tap, struct refusal *why)
