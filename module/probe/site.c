@@ -87,6 +87,14 @@ static int init_exits(struct site *site, const struct symbol *symbol,
 	return 0;
 }
 
+/* With lockdep the trampoline calls these before it bars other probes, and so after each return. */
+static bool checks_rcu_for_trampoline(const struct symbol *symbol)
+{
+	return symbol_has_any(symbol, "rcu_read_lock_held", "rcu_read_lock_any_held",
+			      "rcu_lockdep_current_cpu_online", "rcu_rdp_cpu_online",
+			      "rcu_rnp_online_cpus");
+}
+
 static int init_return(struct site *site, const struct symbol *symbol, struct refusal *why)
 {
 	if (site->at != LBRCAP_AT_ENTRY)
@@ -94,6 +102,9 @@ static int init_return(struct site *site, const struct symbol *symbol, struct re
 	if (!KERNEL_GUARDS_KRETPROBE_LOCKS && symbol_has_any(symbol, "_raw_spin_", "queued_spin_"))
 		return refuse(why, FORBIDDEN, -EINVAL,
 			      "on this kernel a return probe on a spinlock can deadlock");
+	if (checks_rcu_for_trampoline(symbol))
+		return refuse(why, FORBIDDEN, -EINVAL,
+			      "the kernel calls it to handle a return probe, which would recurse");
 	site->at = LBRCAP_AT_RETURN;
 	return 0;
 }

@@ -41,6 +41,14 @@ def test_a_named_site_is_refused_with_the_reason(guest):
     assert_nothing_attached(guest)
 
 
+def test_a_return_that_the_trampoline_would_meet_again_is_refused(guest):
+    if "PROVE_RCU" not in guest.kernel.config:
+        pytest.skip("only a kernel that checks its use of RCU has these functions")
+    for name in "rcu_read_lock_held", "rcu_read_lock_any_held", "rcu_lockdep_current_cpu_online":
+        assert "would recurse" in refusal(guest, f"--func {name} --return")
+    assert_nothing_attached(guest)
+
+
 @OLD_AND_NEW
 def test_perf_follows_the_same_rule(guest):
     entry = "ret_from_fork_asm" if "ret_from_fork_asm" in guest.kernel_symbols else "ret_from_fork"
