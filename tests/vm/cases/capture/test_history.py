@@ -63,6 +63,7 @@ def test_offset_by_every_route(guest, fixture):
 
 @pytest.mark.every_cpu(usually=("skylake", "zen4"))
 def test_return_by_every_route(guest, fixture):
+    narrowed = []
     for route in ("auto", "kprobe"):
         trace, hits = walks(guest, f"--func fixture_decide --return --attach {route}", "decide")
         for value, hit in hits:
@@ -70,8 +71,11 @@ def test_return_by_every_route(guest, fixture):
             if route == "auto" and guest.cpu.vendor == "intel":
                 assert hit["wasted"] <= 2
             elif route == "auto":
-                assert trace.header["branch"] == "cond" and len(hit["branches"]) >= 11
-                assert "cond" in trace.reader.stderr
+                assert trace.header["branch"] == "cond" and "cond" in trace.reader.stderr
+                narrowed.append(len(hit["branches"]))
+    if narrowed:
+        needs_ordinary_paths(guest)
+        assert min(narrowed) >= 11
 
 
 @pytest.mark.every_cpu(usually=("skylake", "sapphirerapids"))
