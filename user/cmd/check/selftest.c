@@ -188,26 +188,44 @@ static void explain_refusal(struct check *check)
 		finding(check, "selftest", STATUS_FAILED, "refused: %s", check->refused.refusal);
 }
 
-static bool is_right_at(const struct check *check, enum lbrcap_at at)
+enum right_on {
+	RIGHT_ON_NO_CPU,
+	RIGHT_ON_SOME_CPUS, /* and exhausted on the rest */
+	RIGHT_ON_EVERY_CPU,
+};
+
+static enum right_on best_at(const struct check *check, enum lbrcap_at at)
 {
+	enum right_on best = RIGHT_ON_NO_CPU;
+
 	for (const struct trial *trial = check->trials.at;
-	     trial < check->trials.at + check->trials.len; trial++)
-		if (trial->at == at && trial->results.len && worst_outcome(trial) == OUTCOME_RIGHT)
-			return true;
-	return false;
+	     trial < check->trials.at + check->trials.len; trial++) {
+		if (trial->at != at || !trial->results.len || trouble_of(trial))
+			continue;
+		if (worst_outcome(trial) == OUTCOME_RIGHT)
+			return RIGHT_ON_EVERY_CPU;
+		vector_for_each(result, &trial->results)
+			if (outcome_of(result) == OUTCOME_RIGHT)
+				best = RIGHT_ON_SOME_CPUS;
+	}
+	return best;
 }
 
 static void sum_up(struct check *check)
 {
-	bool everywhere = true;
+	enum right_on worst = RIGHT_ON_EVERY_CPU;
 
 	for (enum lbrcap_at at = 0; at <= LBRCAP_AT_RETURN; at++)
-		everywhere = everywhere && is_right_at(check, at);
-	if (everywhere)
+		worst = MIN(worst, best_at(check, at));
+	if (worst == RIGHT_ON_EVERY_CPU)
 		finding(check, "selftest", STATUS_OK,
 			"right on every CPU, at an entry, an offset and a return");
+	else if (worst == RIGHT_ON_SOME_CPUS)
+		finding(check, "selftest", STATUS_WARNING,
+			"right where a history is left; at some kind of site, only some hits will have one\n"
+			"  a kernel with lockdep uses more entries for each lock that is held");
 	else if ((check->held_filter || check->perf_holds_any) &&
-		 is_right_at(check, LBRCAP_AT_ENTRY))
+		 best_at(check, LBRCAP_AT_ENTRY) != RIGHT_ON_NO_CPU)
 		finding(check, "selftest", STATUS_WARNING,
 			"right where a history is left; \"cond\" can't be tried while another user has set \"any\"\n"
 			"  try again when the LBR's other users have ended");

@@ -106,6 +106,9 @@ def test_a_breakpoint_that_repeats_the_newest_entry_isnt_chosen(guest):
     assert hit["attach"] == "kprobe" and len(hit["branches"]) > 1
     lines = check(guest)
     assert lines[-1]["status"] == "ok" and "came twice" in finding(lines, "selftest")["text"]
+    # The reader holds locks during the self-test, and a kretprobe has lockdep walk them.
+    if "PROVE_LOCKING" in guest.kernel.config:
+        assert lines[-2]["status"] == "warning" and "only some hits" in lines[-2]["text"]
 
 
 @pytest.mark.cpus("sapphirerapids", "zen4", "skylake")
