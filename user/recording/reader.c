@@ -193,6 +193,17 @@ static bool save_stream(struct reader *reader, FILE *copy)
 	return !errno;
 }
 
+/* By a writer that still runs, since the segments were listed. The input is at its start. */
+static bool is_overwritten(struct reader *reader, const struct ring_segment *segment)
+{
+	struct segment_header header;
+
+	if (!fill(reader, sizeof(struct record_header) + sizeof(header)))
+		return false;
+	memcpy(&header, reader->input.data + sizeof(struct record_header), sizeof(header));
+	return header.sequence != segment->sequence;
+}
+
 /* A segment ends where its checksums do. The next one's counts show whether any hit is missing. */
 static enum progress read_segments(struct reader *reader)
 {
@@ -203,6 +214,8 @@ static enum progress read_segments(struct reader *reader)
 
 		reader->offset = lseek(reader->fd, (off_t)segment->start, SEEK_SET);
 		reader->taken = reader->input.len = 0;
+		if (is_overwritten(reader, segment))
+			continue;
 		while (progress == GOT_RECORD && !reader->has_ended &&
 		       reader->offset - segment->start < reader->ring.segment_size)
 			progress = read_record(reader, reader->offset == segment->start);

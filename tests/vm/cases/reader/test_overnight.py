@@ -2,6 +2,8 @@
 """What a long trace needs: --overwrite, SIGUSR1, errors to leave out, and the wall clock."""
 
 import json
+import struct
+import subprocess
 import re
 import signal
 import time
@@ -11,6 +13,7 @@ from machine.fixture import inputs
 
 SIZE = 300 << 10
 RING = f"--func fixture_target --args --rate 0 --write ring.lbr --max-size {SIZE} --overwrite"
+RECORD_HEADER, RECORD_RING = 16, 12
 
 
 def read_ring(guest, command="lbrcap-read --json --read ring.lbr"):
@@ -29,15 +32,46 @@ def test_the_newest_hits_are_kept(guest):
     assert read_ring(guest, "cat ring.lbr | lbrcap-read --json --read -") == (kept, totals)
 
 
-def test_the_file_opens_after_a_kill(guest):
-    reader = guest.start(f"exec lbrcap-read {RING}")
+def write_and_kill(guest, options):
+    reader = guest.start(f"exec lbrcap-read {options}")
     reader.wait_for("tracing")
     guest.run("fixture walk --seed 4 --count 1500")
     eventually(lambda: read_ring(guest)[1]["hits"] == 1500)
     reader.signal(signal.SIGKILL)
     reader.wait(check=False)
+
+
+def test_the_file_opens_after_a_kill(guest):
+    write_and_kill(guest, RING)
     kept, totals = read_ring(guest)
     assert totals["cut_short"] and len(kept) > 100 and kept == list(inputs(4, 1500))[-len(kept):]
+
+
+def segments_of(ring):
+    """Each one's place in the file, oldest first."""
+    start, kind = 16, None
+    while kind != RECORD_RING:
+        kind, size = struct.unpack_from("<II", ring, start)
+        start += RECORD_HEADER + size
+    size, count = struct.unpack_from("<QI", ring, start - size)
+    return sorted((slice(at, at + size) for at in range(start, start + size * count, size)),
+                  key=lambda place: struct.unpack_from("<Q", ring, place.start + RECORD_HEADER))
+
+
+def test_a_segment_may_be_overwritten_while_the_file_is_read(guest, reader, tmp_path):
+    write_and_kill(guest, RING.replace(str(SIZE), "900K"))
+    ring, path = guest.get("ring.lbr"), tmp_path / "ring.lbr"
+    _, middle, newest = segments_of(ring)
+    path.write_bytes(ring)
+    with subprocess.Popen([reader, "--json", "--read", path], stdout=subprocess.PIPE) as process:
+        lines = [process.stdout.readline() for _ in range(5)]  # it waits in the oldest segment
+        with path.open("r+b") as file:
+            file.seek(middle.start)
+            file.write(ring[newest])
+        *records, totals = map(json.loads, lines + process.stdout.readlines())
+    kept = [int(each["args"][0], 16) for each in records if each["type"] == "hit"]
+    assert process.returncode == 0 and totals["lost"] > 0 and kept[-1] == list(inputs(4, 1500))[-1]
+    assert len(kept) + totals["lost"] + totals["overwritten"] == totals["hits"] == 1500
 
 
 def test_sigusr1_prints_the_summary_so_far(guest):
