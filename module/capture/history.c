@@ -67,17 +67,19 @@ static bool may_be_diverted(const struct hit *hit)
 	       !extent_has(&probe->site.function, hit->history.end) && probe->has_company(probe);
 }
 
-static void trim_by_filter(struct trim *trim, struct hit *hit)
+static bool is_partly_learned(const struct hit *hit)
 {
 	const struct probe *probe = hit->probe;
 
-	if (!branch_filter_is_narrow(branch_filter)) {
-		trim_any(trim, &hit->history);
-		return;
-	}
-	trim->is_partly_learned =
-		probe->fills_lbr || (hit->ip && probe->is_stepped && overhead.trap_fills_lbr);
-	trim_narrow(trim, &hit->history);
+	return probe->fills_lbr || (probe->is_stepped && hit->ip && overhead.trap_fills_lbr);
+}
+
+static void trim_by_filter(const struct trim *trim, struct history *history)
+{
+	if (branch_filter_is_narrow(branch_filter))
+		trim_narrow(trim, history);
+	else
+		trim_any(trim, history);
 }
 
 /* An NMI has let the LBR go on under the reader, so this starts again from what it has saved. */
@@ -92,7 +94,7 @@ static noinline void trim_saved(struct trim *trim, struct hit *hit)
 	history->end = hit->ip;
 	history->nr = history->wasted = history->flags = 0;
 	trim->reader = lbr_read_saved();
-	trim_by_filter(trim, hit);
+	trim_by_filter(trim, history);
 }
 
 static void history_read(struct hit *hit)
@@ -108,12 +110,13 @@ static void history_read(struct hit *hit)
 		.last = cpu->way_out,
 		.in_debug_exception = hit->in_debug_exception,
 		.stopped_by_debug = hit->stopped_by_debug,
+		.is_partly_learned = is_partly_learned(hit),
 		/* No NMI interrupts another. A kprobe that is a trap only counts as one. */
 		.follows_nmi = cpu->nmi.recent && !(in_nmi() && hit->way_out),
 		.has_user = branch_filter & PERF_SAMPLE_BRANCH_USER,
 	};
 
-	trim_by_filter(&trim, hit);
+	trim_by_filter(&trim, &hit->history);
 	if ((READ_ONCE(cpu->nmi.recent) || READ_ONCE(cpu->nmi.unmarked)) &&
 	    lbr_has_moved(trim.reader))
 		trim_saved(&trim, hit);
