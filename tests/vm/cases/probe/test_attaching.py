@@ -53,13 +53,12 @@ def test_an_attach_holds_up_no_module_no_end_and_no_guard(guest):
 
 
 def test_the_guard_watches_a_site_that_waits_for_the_others(guest):
-    def is_armed():
-        return "fixture_leaf" in guest.get("/sys/kernel/debug/kprobes/list").decode()
-
+    is_armed = "grep -q fixture_leaf /sys/kernel/debug/kprobes/list"
     reader = start_slow_attach(guest, "--func fixture_leaf")
-    assert is_armed()
+    guest.run(is_armed)
     load = guest.start("exec taskset 2 fixture loop 2000 --context task --count 100000000")
-    eventually(lambda: not is_armed())
+    # Seldom, and on the other CPU: what takes time from the load keeps it under the guard's limit.
+    guest.run(f"taskset 1 sh -c 'while {is_armed}; do sleep 1; done'", timeout=30)
     load.signal(signal.SIGKILL)
     load.wait(check=False)
     interrupt(guest, reader)
