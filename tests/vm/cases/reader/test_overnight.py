@@ -2,10 +2,10 @@
 """What a long trace needs: --overwrite, SIGUSR1, errors to leave out, and the wall clock."""
 
 import json
-import struct
-import subprocess
 import re
 import signal
+import struct
+import subprocess
 import time
 
 from expect import eventually
