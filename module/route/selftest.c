@@ -96,14 +96,22 @@ static void selftest_walk(void *reading)
 	test.interrupted = nmis != this_cpu_read(capture_cpu.nmi.count);
 }
 
+/* If NMIs come too fast for any run to escape them, one that has kept its history will do. */
+static bool needs_another_run(unsigned int tries)
+{
+	if (!test.interrupted || test.reading == READ_STACK)
+		return false;
+	return tries < MAX_TRIES || (test.history.flags && tries < 2 * MAX_TRIES);
+}
+
 static int walk_on(int cpu, enum reading reading)
 {
-	unsigned int tries = MAX_TRIES;
+	unsigned int tries = 0;
 	int err;
 
 	do {
 		err = smp_call_function_single(cpu, selftest_walk, &reading, true);
-	} while (!err && test.interrupted && reading != READ_STACK && --tries);
+	} while (!err && needs_another_run(++tries));
 	return err;
 }
 

@@ -118,6 +118,19 @@ def test_a_pmi_in_most_hits(guest, fixture, reader):
         assert flagged["auto"] < 0.2, flagged
 
 
+@pytest.mark.slow
+@pytest.mark.kernels("newest")
+@pytest.mark.cpus("haswell")
+def test_a_pmi_in_every_walk_of_the_self_test(guest):
+    """On this kernel a walk through a breakpoint is about as long as the period."""
+    for _ in range(15):
+        guest.run("rmmod lbrcap && insmod /modules/lbrcap.ko")
+        with unthrottled(guest), held(guest, [hardware(period=5003)]):
+            result = guest.run("taskset 1 lbrcap-read --func do_epoll_wait --attach breakpoint "
+                               "--rate 0 -- true")
+        assert "tracing" in result.stderr and "entries" not in result.stderr, result
+
+
 def walk_in_a_storm(guest, fixture, reader, route):
     """Several periods, since one of them alone may keep landing on the same few branches."""
     walks = Walks(guest, fixture, reader, route)
