@@ -265,7 +265,7 @@ def test_debug_information_of_another_build_is_refused(guest):
 
 @pytest.mark.slow
 @pytest.mark.kernels("cloud")
-@pytest.mark.boot(memory=2048)
+@pytest.mark.boot(memory=3072)
 def test_debug_information_is_found_without_root(guest):
     assert not Check(guest, user="nobody")["debuginfo"]["found"]
     guest.put("/tmp/debug/vmlinux", guest.kernel.vmlinux)
