@@ -21,6 +21,15 @@ def test_the_history_leads_to_the_write(guest, fixture):
     assert_nothing_attached(guest)
 
 
+@pytest.mark.kernels("5.10", "6.12")
+def test_a_write_in_a_stepped_call_is_one_hit(guest):
+    """The step and the watch share a debug exception."""
+    with guest.trace("--watch fixture_word --no-lbr") as watched:
+        stepped = guest.capture("--step --syscall ioctl --comm fixture -- fixture write 1 2")
+    assert [hit["value"] for hit in watched.hits] == ["0x2"]
+    assert [hit["flags"] for hit in stepped.hits] == [[]]
+
+
 def test_reads_sizes_addresses_and_a_condition(guest):
     work = "-- sh -c 'fixture half 0 1; fixture half 1 -2; fixture half 2 3; fixture read'"
     site = json.loads(guest.run("lbrcap-read --list --json --watch fixture_halves").stdout)
