@@ -36,12 +36,16 @@ class Entry(NamedTuple):
     speculation: int
 
 
-def take_samples(guest, value, branch="any", cpu=0, under="", periods=(20011, 17389)):
-    """With two periods, since one may keep step with the walk and see only a few places in it."""
+def take_samples(guest, value, branch="any", cpu=0, under="", periods=(20011, 17389), scale=1):
+    """With two periods, since one may keep step with the walk and see only a few places in it.
+
+    The command starts on the other CPU: with a kernel's checkers its exec outlasts the walks.
+    """
     guest.run("sysctl kernel.perf_cpu_time_max_percent=0")  # or a busy host means few samples
     lines = [line for period in periods for line in guest.run(
-        f"{under} sample_branches {cpu} {period} {BRANCH_SAMPLE_TYPES[branch]} "
-        f"fixture walk {value} --repeat 7500 --cpu {cpu}").stdout.splitlines()]
+        f"taskset {2 >> cpu} {under} sample_branches {cpu} {period * scale} "
+        f"{BRANCH_SAMPLE_TYPES[branch]} fixture walk {value} --repeat {7500 * scale} --cpu {cpu}"
+    ).stdout.splitlines()]
     return [[Entry(*(int(field, 0) for field in word.split("/"))) for word in line.split()]
             for line in lines if line]
 
@@ -49,7 +53,8 @@ def take_samples(guest, value, branch="any", cpu=0, under="", periods=(20011, 17
 def sample_walks(guest, fixture, value, branch="any", cpu=0):
     """The samples whose newest entry is a conditional branch of fixture_walk."""
     steps = fixture.path("walk", value, branch="cond")
-    samples = take_samples(guest, value, branch, cpu)
+    # A period has to outlast the end of a PMI, or the samples show little else.
+    samples = take_samples(guest, value, branch, cpu, scale=guest.kernel.slowness)
     return [entries for entries in samples if entries[0][:2] in steps]
 
 
