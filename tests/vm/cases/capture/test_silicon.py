@@ -67,7 +67,9 @@ def test_why_steps_through_its_thunks(guest):
 
 @with_eibrs
 def test_the_loop_that_clears_the_branch_history_is_folded_and_named(guest):
-    text = guest.run("lbrcap-read --func __x64_sys_epoll_wait -- epoll wait 1").stdout
+    """The emulator is slow on new code, so a tick may well get into the first hit's history."""
+    hits = guest.run("lbrcap-read --func __x64_sys_epoll_wait -- epoll wait 20").stdout
+    text = hits.strip().split("\n\n")[-1]
     assert "clear_bhb_loop" in text and "a mitigation" in text and text.count("clear_bhb") <= 3
     assert "spectre_bhi=vmexit" in finding(check(guest), "mitigations")["remedy"]
 
