@@ -195,7 +195,7 @@ static int open_with_history(struct session *session, struct refusal *why)
 		return err;
 	if (joins_narrowed)
 		return any_leaves_little(session) ? 0 : keeper_refuse_filter(why);
-	if (any_leaves_little(session) && !keeper_is_shared())
+	if (any_leaves_little(session) && !keeper_is_shared() && keeper_can_narrow())
 		return narrow_filter(session, why);
 	return 0;
 }

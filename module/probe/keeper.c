@@ -121,18 +121,34 @@ static int perf_refusal(int err, struct refusal *why)
 	}
 }
 
-/* perf accepts a type of branch that its table for this CPU lacks, and then suppresses them all. */
-static int require_some_branches(struct refusal *why)
+static bool any_keeper(bool (*test)(const struct perf_event *keeper))
 {
 	int cpu;
 
 	for_each_online_cpu(cpu) {
 		const struct perf_event *keeper = per_cpu(capture_cpu, cpu).keeper.event;
 
-		if (keeper && lbr_would_record_nothing(keeper))
-			return refuse(why, BAD_FILTER, -EOPNOTSUPP,
-				      "this kernel records no such branches on this CPU");
+		if (keeper && test(keeper))
+			return true;
 	}
+	return false;
+}
+
+/* While a hold's scope is the machine. */
+bool keeper_can_narrow(void)
+{
+	return !any_keeper(lbr_would_record_everything);
+}
+
+/* perf accepts a filter that it won't set, and a type of branch that it maps to none. */
+static int require_filter(u32 filter, struct refusal *why)
+{
+	if (branch_filter_is_narrow(filter) && !keeper_can_narrow())
+		return refuse(why, BAD_FILTER, -EOPNOTSUPP,
+			      "this kernel sets no branch filter on this CPU");
+	if (any_keeper(lbr_would_record_nothing))
+		return refuse(why, BAD_FILTER, -EOPNOTSUPP,
+			      "this kernel records no such branches on this CPU");
 	return 0;
 }
 
@@ -147,7 +163,7 @@ static int keeper_start(u32 filter, struct refusal *why)
 	err = require_active(why) ?: lbr_take(why);
 	if (err)
 		goto close;
-	err = require_some_branches(why);
+	err = require_filter(filter, why);
 	if (err)
 		goto give_back;
 	err = nmi_watch();

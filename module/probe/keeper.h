@@ -36,6 +36,7 @@ int keeper_refuse_filter(struct refusal *why);
 int keeper_get(struct hold *hold, u32 filter, struct refusal *why);
 void keeper_put(struct hold *hold);
 bool keeper_is_shared(void);
+bool keeper_can_narrow(void);
 
 /* While the scope is the machine: gives a task keepers of its own. */
 int keeper_follow(struct hold *hold, struct task_struct *task, enum heirs heirs);

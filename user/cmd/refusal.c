@@ -28,7 +28,7 @@ static const struct {
 	[LBRCAP_REASON_NO_TASK] = { "no such task", "check --pid and --tid with 'ps -eL'" },
 	[LBRCAP_REASON_UNKNOWN_LBR] = { "this LBR is unknown",
 					"a later lbrcap may know it; --no-lbr captures all but the branches" },
-	[LBRCAP_REASON_BAD_FILTER] = { "this CPU lacks that filter", "try --branch any or cond" },
+	[LBRCAP_REASON_BAD_FILTER] = { "this CPU lacks that filter", "try --branch any" },
 	[LBRCAP_REASON_FILTER_BUSY] = { "another filter is set", ONE_FILTER
 					": give the same --branch and --user, or end the other user" },
 	[LBRCAP_REASON_LBR_BUSY] = { "another perf event holds the LBR", ONE_FILTER

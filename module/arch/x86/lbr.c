@@ -264,6 +264,12 @@ bool lbr_has_filter_of(const struct perf_event *keeper)
 	       !((lbr_rdmsr(LBR_MSR_AMD_SELECT) ^ keeper->hw.branch_reg.config) & AMD_SELECT_BITS);
 }
 
+/* Without a table of filters for this CPU, perf claims no register and sifts only its samples. */
+bool lbr_would_record_everything(const struct perf_event *keeper)
+{
+	return lbr.about.kind == LBRCAP_LBR_INTEL && keeper->hw.branch_reg.idx < 0;
+}
+
 bool lbr_would_record_nothing(const struct perf_event *keeper)
 {
 	return lbr.about.kind == LBRCAP_LBR_INTEL &&

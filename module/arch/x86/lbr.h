@@ -36,6 +36,7 @@ extern struct lbr lbr;
 int lbr_take(struct refusal *why);
 void lbr_give_back(void);
 unsigned int lbr_count_cpus_recording(void);
+bool lbr_would_record_everything(const struct perf_event *keeper);
 bool lbr_would_record_nothing(const struct perf_event *keeper);
 
 bool lbr_is_on(void);

@@ -77,7 +77,7 @@ static enum outcome worst_outcome(const struct trial *trial)
 static bool concerns_every_trigger(enum lbrcap_reason reason)
 {
 	return reason != LBRCAP_REASON_NO_ROUTE && reason != LBRCAP_REASON_NO_BREAKPOINT &&
-	       reason != LBRCAP_REASON_FORBIDDEN && reason != LBRCAP_REASON_BAD_FILTER;
+	       reason != LBRCAP_REASON_FORBIDDEN;
 }
 
 /* The usual remedy for a missing trigger is another --attach, which --check doesn't take. */
@@ -113,6 +113,8 @@ static enum outcome run_trial(struct check *check, struct trial trial)
 	    !check->held_filter) {
 		check->perf_holds_any = true;
 		free(trial.refusal);
+	} else if (trial.reason == LBRCAP_REASON_BAD_FILTER) {
+		free(trial.refusal); /* of a second try, where there is only "any" */
 	} else if (error && concerns_every_trigger(trial.reason)) {
 		check->refused = trial;
 	} else {

@@ -81,10 +81,25 @@ def test_format_1_has_no_prediction(guest, fixture):
     assert not any("mispredicted" in branch for branch in hit["branches"])
 
 
+def sets_a_filter(guest):
+    """On Silvermont, which Linux 4.4 takes for an older Atom."""
+    return "intel_pmu_lbr_init_slm" in guest.kernel_symbols
+
+
 @pytest.mark.cpus("silvermont")
 def test_a_filter_that_the_kernel_maps_to_nothing_is_refused(guest):
-    assert "no such branches" in refusal(guest, "--func fixture_target --branch call")
+    cause = "no such branches" if sets_a_filter(guest) else "sets no branch filter"
+    assert cause in refusal(guest, "--func fixture_target --branch call")
     assert_nothing_attached(guest)
+    assert finding(check(guest), "selftest")["status"] == "ok"
+
+
+@pytest.mark.cpus("silvermont")
+@pytest.mark.boot(emulator="kvm-debug=on")
+def test_a_return_is_narrowed_only_if_the_kernel_sets_a_filter(guest):
+    trace = guest.capture("--func fixture_decide --return -- fixture decide 5")
+    assert trace.header["branch"] == ("cond" if sets_a_filter(guest) else "any")
+    assert len(trace.hits) == 1
 
 
 @pytest.mark.cpus("zen4", "skylake")
