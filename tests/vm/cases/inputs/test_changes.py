@@ -31,6 +31,8 @@ def test_bpf_programs_have_their_names_as_they_come_and_go(guest):
 
 @pytest.mark.every_kernel
 def test_auto_does_without_ftrace_once_that_is_off(guest):
+    if guest.kernel.version < (4, 18) and "FRAME_POINTER" not in guest.kernel.config:
+        pytest.skip("with no frame pointers, this kernel leaves an entry no route but ftrace")
     guest.capture("--func fixture_target -- true")
     turn_ftrace_off(guest)
     hits = guest.capture("--func fixture_target --func fixture_inner -- "

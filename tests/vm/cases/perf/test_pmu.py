@@ -96,6 +96,8 @@ def test_task_and_cpu_events_see_their_own(guest):
 
 
 def test_a_cgroup_event(guest):
+    if "CGROUP_PERF" not in guest.kernel.config:
+        pytest.skip("this kernel has no cgroup for perf")
     guest.run("mkdir cg && mount -t cgroup -o perf_event none cg && mkdir -p cg/in")
     try:
         script = "fixture walk --cpu 0; echo $$ >cg/in/tasks; fixture walk --cpu 0 --count 4"

@@ -111,7 +111,11 @@ def test_no_lbr_has_its_cause_with_or_without_the_module(guest):
     assert check.failed == {"lbr"} and not check.trials
     assert cause in check["lbr"]["text"] and "--no-lbr" in check["lbr"]["remedy"]
     guest.run("rmmod lbrcap")
-    assert Check(guest, user="nobody")["lbr"] == check["lbr"]
+    unaided = Check(guest, user="nobody")["lbr"]
+    if guest.cpu.name == "no-lbr" and not has_caps(guest):
+        assert unaided["status"] == "unknown"
+    else:
+        assert unaided == check["lbr"]
 
 
 @pytest.mark.cpus("zen3")
@@ -121,12 +125,16 @@ def test_zen2_is_named(guest):
     assert "Zen 2, which is unsupported" in Check(guest)["lbr"]["text"]
 
 
+def has_caps(guest):
+    """Before Linux 4.14 sysfs doesn't describe the LBR."""
+    return not guest.run("test -d /sys/bus/event_source/devices/cpu/caps", check=False).status
+
+
 def assert_depth_is_from_sysfs(guest, check):
-    """Before Linux 4.14 it isn't there."""
-    if guest.run("test -d /sys/bus/event_source/devices/cpu/caps", check=False).status:
-        assert check["lbr"]["status"] == "unknown"
-    else:
+    if has_caps(guest):
         assert check["lbr"]["depth"] == guest.cpu.depth
+    else:
+        assert check["lbr"]["status"] == "unknown"
 
 
 def test_without_root(guest):
