@@ -78,6 +78,22 @@ TEST(an_alias_for_the_startup_code_doesnt_hide_a_thunk)
 	CHECK_TEXT(name_at(&symtab, 0xffffffff81000006), "__x86_indirect_thunk_rax");
 }
 
+TEST(a_freed_init_function_names_no_later_modules_code)
+{
+	struct symtab symtab = { 0 };
+
+	load(&symtab, "ffffffffc0200000 T exported\t[newer]\n"
+		      "ffffffffc0200100 t work\t[newer]\n"
+		      "ffffffffc0100000 t other\t[older]\n"
+		      "ffffffffc0300000 T newer_init\t[newer]\n"
+		      "ffffffffc0200000 T older_init\t[older]\n"
+		      "ffffffffc0200120 T older_setup\t[older]\n");
+	CHECK_TEXT(name_at(&symtab, 0xffffffffc0200000), "exported");
+	CHECK_TEXT(name_at(&symtab, 0xffffffffc0200130), "work");
+	CHECK_TEXT(name_at(&symtab, 0xffffffffc0300000), "none");
+	symtab_free(&symtab);
+}
+
 TEST(a_bpf_program_is_named_where_kallsyms_gives_it_no_module)
 {
 	struct symtab symtab = { { 0 } };

@@ -71,8 +71,18 @@ static u8 rank_alias(const char *name, char type)
 struct loader {
 	struct symtab *symtab;
 	u32 module;
+	struct table modules; /* those that have come so far */
+	bool module_is_back;  /* after another's symbols */
 	u64 text_end;
 };
+
+static void enter_module(struct loader *loader, const char *module)
+{
+	if (strcmp(module, loader->symtab->strings.data + loader->module) == 0)
+		return;
+	loader->module = add_string(loader->symtab, module);
+	loader->module_is_back = !table_mark(&loader->modules, hash_string(module));
+}
 
 /* "ffffffffc0a01000 t name\t[module]" */
 static void add_line(struct loader *loader, char *line)
@@ -102,8 +112,10 @@ static void add_line(struct loader *loader, char *line)
 		module = bpf; /* which old kernels leave out */
 	if (module) {
 		*strchrnul(++module, ']') = '\0';
-		if (strcmp(module, symtab->strings.data + loader->module) != 0)
-			loader->module = add_string(symtab, module);
+		enter_module(loader, module);
+		/* ftrace adds freed init functions, whose memory may be another module's by now. */
+		if (loader->module_is_back && type == 'T')
+			return;
 	} else if (line - name == strlen("_stext")) {
 		if (strcmp(name, "_stext") == 0)
 			symtab->text_start = addr;
@@ -222,6 +234,7 @@ bool symtab_load(struct symtab *symtab, const char *path)
 	}
 	add_line(&loader, buf_string(&text));
 	close(fd);
+	table_drop(&loader.modules);
 	finish(&loader);
 	return got == 0;
 }
