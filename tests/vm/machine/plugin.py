@@ -95,6 +95,8 @@ class Guests:
                 return self.current
             except MachineError as error:
                 self.failures[machine] = str(error)
+        if machine.kernel == "own" and "hw perf events fixed" in self.failures[machine]:
+            pytest.skip(f"this kernel is too old for the PMU of {machine.cpu}, and warns of it")
         pytest.fail(self.failures[machine], pytrace=False)
 
     def check(self) -> None:
